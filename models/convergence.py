@@ -1,0 +1,76 @@
+"""What converged means, and the rule that samples until it holds."""
+
+from __future__ import annotations
+
+import itertools
+import logging
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from arviz_stats.base import array_stats
+
+from .spec import Run
+
+if TYPE_CHECKING:
+    from .fit import Fit
+
+MAX_RHAT = 1.01
+MIN_ESS = 400
+# The cap, as a multiple of the first run's length.
+MAX_EFFORT = 32
+
+_log = logging.getLogger(__name__)
+
+
+def convergence_table(posterior: xr.Dataset) -> pd.DataFrame:
+    """ArviZ's R-hat and bulk and tail ESS, a row for each scalar parameter."""
+    chains, draws = posterior.sizes["chain"], posterior.sizes["draw"]
+    variables = [posterior[name] for name in posterior.data_vars]
+    series = np.concatenate([v.values.reshape(chains, draws, -1) for v in variables], axis=-1)
+    series = np.ascontiguousarray(np.moveaxis(series, -1, 0), dtype=float)
+    # A lone chain is judged by its halves.
+    compared = series if chains > 1 else series[..., draws % 2 :].reshape(len(series), 2, -1)
+    with np.errstate(all="ignore"):
+        columns = {
+            "r_hat": array_stats.rhat(compared),
+            "ess_bulk": array_stats.ess(series, method="bulk"),
+            "ess_tail": array_stats.ess(series, method="tail", prob=(0.05, 0.95)),
+        }
+    labels = [label for variable in variables for label in _labels(variable)]
+    table = pd.DataFrame(columns, index=pd.Index(labels, name="parameter"))
+    # A parameter that never moved has no R-hat, and must not pass for that reason.
+    return table.fillna({"r_hat": np.inf, "ess_bulk": 0.0, "ess_tail": 0.0})
+
+
+def _labels(variable: xr.DataArray) -> list[str]:
+    coords = [variable[dim].values.astype(str) for dim in variable.dims[2:]]
+    if not coords:
+        return [str(variable.name)]
+    return [f"{variable.name}[{', '.join(at)}]" for at in itertools.product(*coords)]
+
+
+def sample_until_converged[F: Fit](attempt: Callable[[Run], F], first: Run) -> F:
+    """Lengthen the run until it converges, or until even the longest allowed would not."""
+    effort = 1
+    fit = attempt(first)
+    while not fit.converged:
+        needed = effort * MIN_ESS / max(fit.min_ess, 1.0)
+        # An ESS this small is a rough figure, so the cap gets the benefit of the doubt.
+        if effort == MAX_EFFORT or needed > 2 * MAX_EFFORT:
+            _log.warning(
+                "The fit has not converged: R-hat is up to %.3f and ESS down to %.0f. "
+                "diagnose(fit) says what to do.",
+                fit.max_rhat,
+                fit.min_ess,
+            )
+            break
+        effort = min(MAX_EFFORT, 2 * max(effort, math.ceil(0.75 * needed)))
+        del fit
+        # Past twice the draws a longer run is thinned, which bounds the size of a fit.
+        fit = attempt(replace(first, draws=2 * first.draws, thin=effort // 2))
+    return fit

@@ -1,0 +1,139 @@
+"""What every fit can do, whatever its sport."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import pymc as pm
+import xarray as xr
+
+from . import storage
+from .convergence import MAX_RHAT, MIN_ESS, convergence_table
+from .sampling import INTERPRETED
+from .spec import Spec, html_table
+
+# The probability inside every `lower, upper` pair: ArviZ's default.
+INTERVAL = 0.89
+INTERVAL_QUANTILES = ((1 - INTERVAL) / 2, (1 + INTERVAL) / 2)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit[S: Spec](ABC):
+    """A spec, the table that it was fitted to, and the draws as the DataTree that ArviZ takes."""
+
+    spec: S
+    data: pd.DataFrame
+    idata: xr.DataTree
+
+    @property
+    @abstractmethod
+    def reported(self) -> list[str]:
+        """The posterior variables that summaries show and that must converge."""
+
+    @property
+    def sampler(self) -> str:
+        return self.idata.attrs["sampler"]
+
+    @property
+    def seed(self) -> int:
+        """The seed that repeats this fit."""
+        return int(self.idata.attrs["seed"])
+
+    @cached_property
+    def design(self) -> Any:
+        """The data as the index arrays that the model uses."""
+        return self.spec.design(self.data)
+
+    @cached_property
+    def model(self) -> pm.Model:
+        """The PyMC model that was sampled."""
+        return self.spec.build(self.data, self.sampler)
+
+    def draws(self, name: str) -> np.ndarray:
+        """A posterior variable, with the chains joined along the first axis."""
+        values = self.idata.posterior[name].values
+        return values.reshape(values.shape[0] * values.shape[1], *values.shape[2:])
+
+    @cached_property
+    def convergence(self) -> pd.DataFrame:
+        """`r_hat`, `ess_bulk` and `ess_tail` for each reported parameter."""
+        return convergence_table(self.idata.posterior.to_dataset()[self.reported])
+
+    @property
+    def max_rhat(self) -> float:
+        return float(self.convergence["r_hat"].max())
+
+    @property
+    def min_ess(self) -> float:
+        return float(self.convergence[["ess_bulk", "ess_tail"]].min(axis=None))
+
+    @property
+    def converged(self) -> bool:
+        return self.max_rhat <= MAX_RHAT and self.min_ess >= MIN_ESS
+
+    def log_likelihood(self) -> xr.Dataset:
+        """The log likelihood of each observation under each draw."""
+        return pm.compute_log_likelihood(
+            self.idata, model=self.model, extend_inferencedata=False, progressbar=False
+        )
+
+    def posterior_predictive(self) -> xr.Dataset:
+        """The observations, replicated under each draw."""
+        replicated = pm.sample_posterior_predictive(
+            self.idata, model=self.model, random_seed=self.seed, progressbar=False
+        )
+        return replicated.posterior_predictive.to_dataset()
+
+    def prior(self, draws: int = 500, var_names: Sequence[str] | None = None) -> xr.DataTree:
+        """Draws from the prior, and of the observations under it unless `var_names` omits them."""
+        return pm.sample_prior_predictive(
+            draws,
+            model=self.model,
+            var_names=var_names,
+            random_seed=self.seed,
+            compile_kwargs={"mode": INTERPRETED},
+        )
+
+    def add_log_likelihood(self) -> Self:
+        """Put `log_likelihood` in `idata`, for `az.loo` and its like."""
+        self.idata["log_likelihood"] = self.log_likelihood()
+        return self
+
+    def add_posterior_predictive(self) -> Self:
+        """Put `posterior_predictive` in `idata`, for ArviZ's predictive plots."""
+        self.idata["posterior_predictive"] = self.posterior_predictive()
+        return self
+
+    def add_prior_predictive(self, draws: int = 500) -> Self:
+        """Put `prior` and `prior_predictive` in `idata`."""
+        prior = self.prior(draws)
+        for group in ("prior", "prior_predictive"):
+            self.idata[group] = prior[group].to_dataset()
+        return self
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the draws, data and spec to one netCDF file, whole or not at all."""
+        storage.save(self, path)
+
+    def _overview(self) -> dict[str, str]:
+        sizes = self.idata.posterior.sizes
+        verdict = "converged" if self.converged else "NOT converged"
+        return {
+            "data": f"{len(self.data):,} rows",
+            "draws": f"{sizes['chain']} x {sizes['draw']:,} by {self.sampler}, seed {self.seed}",
+            "verdict": f"{verdict} (R-hat {self.max_rhat:.3f}, ESS {self.min_ess:,.0f})",
+        }
+
+    def __repr__(self) -> str:
+        return f"<{type(self.spec).__name__} fit: {'; '.join(self._overview().values())}>"
+
+    def _repr_html_(self) -> str:
+        rows = self._overview() | {"parameters": ", ".join(self.reported)}
+        return html_table(f"{type(self.spec).__name__} fit", rows)

@@ -1,0 +1,178 @@
+"""One call of `pm.sample`, with as little overhead as PyMC allows and no swallowed Ctrl-C."""
+
+import math
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pymc as pm
+import pytensor
+import pytensor.tensor as pt
+import xarray as xr
+from pymc.backends.ndarray import NDArray
+from pymc.step_methods import BlockedStep
+from pytensor.compile import Mode
+from pytensor.graph.replace import vectorize_graph
+from rich.console import Console
+from rich.progress import Progress
+from threadpoolctl import ThreadpoolController
+
+from .spec import Run
+
+# For graphs that are evaluated a few times, where compiling costs more than it saves.
+INTERPRETED = Mode(linker="py", optimizer=None)
+
+# Variables with this many elements are most of a trace, so they are kept in single precision.
+_LARGE_VARIABLE = 500
+_PROGRESS_EVERY = 50
+
+
+def sample(model: pm.Model, steps: list[BlockedStep] | None, run: Run, seed: int) -> xr.DataTree:
+    """Run `steps` on `model`, or NUTS if there are none."""
+    fused = steps is not None and len(steps) == 1 and hasattr(steps[0], "thin")
+    if steps is None:
+        how = {"nuts_sampler": "pymc", "target_accept": 0.9}
+    else:
+        how = {"step": steps, "trace": _PointTrace.of(model)}
+        if fused:
+            steps[0].thin = run.thin
+    thin = 1 if fused else run.thin
+    draws, tune = run.draws * thin, run.tune * thin
+    with _interruptible(), one_blas_thread(), _progress(run, draws + tune) as callback:
+        idata = pm.sample(
+            draws,
+            tune=tune,
+            chains=run.chains,
+            cores=run.cores,
+            random_seed=seed,
+            model=model,
+            callback=callback,
+            quiet=True,
+            compute_convergence_checks=False,
+            blas_cores=None,
+            **how,
+        )
+    if (idata.posterior.sizes["chain"], idata.posterior.sizes["draw"]) != (run.chains, draws):
+        raise KeyboardInterrupt
+    if thin > 1:
+        for group in ("posterior", "sample_stats"):
+            kept = idata[group].to_dataset().thin(draw=thin).copy(deep=True)
+            idata[group] = kept.assign_coords(draw=np.arange(run.draws))
+    if steps is not None:
+        idata["posterior"] = _constrained(model, idata.posterior.to_dataset())
+    return idata
+
+
+def one_blas_thread() -> Any:
+    """A context in which BLAS stays on one thread: faster at our sizes, and reproducible."""
+    return _thread_pools().limit(limits=1, user_api="blas")
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+class _PointTrace(NDArray):
+    """Records points as they come, where PyMC's trace would compile a function to call on each."""
+
+    @classmethod
+    def of(cls, model: pm.Model) -> "_PointTrace":
+        shapes = {
+            rv.name: tuple(len(model.coords[dim]) for dim in _dims(model, rv.name))
+            for rv in model.free_RVs
+        }
+        dtypes = {
+            name: np.float32 if math.prod(shape) >= _LARGE_VARIABLE else np.float64
+            for name, shape in shapes.items()
+        }
+        return cls(
+            model=model,
+            vars=model.free_RVs,
+            fn=lambda *values: values,
+            var_shapes=shapes,
+            var_dtypes=dtypes,
+        )
+
+    def setup(self, *args: Any) -> None:
+        self.samples: dict[str, np.ndarray] = {}  # Each chain gets a shallow copy of this trace.
+        super().setup(*args)
+
+
+def _constrained(model: pm.Model, points: xr.Dataset) -> xr.Dataset:
+    """Undo the model's transforms and add its deterministics, for all draws at once."""
+    derived = [rv for rv in model.free_RVs if model.rvs_to_transforms[rv]] + model.deterministics
+    if not derived:
+        return points
+    batches = {
+        model.rvs_to_values[rv]: pt.tensor(
+            dtype=points[rv.name].dtype, shape=(None, *points[rv.name].shape[2:])
+        )
+        for rv in model.free_RVs
+    }
+    outputs = vectorize_graph(model.replace_rvs_by_values(derived), batches)
+    evaluate = pytensor.function(
+        list(batches.values()), outputs, mode=INTERPRETED, on_unused_input="ignore"
+    )
+    size = points.sizes["chain"], points.sizes["draw"]
+    stacked = (points[rv.name].values for rv in model.free_RVs)
+    values = evaluate(*(draws.reshape(math.prod(size), *draws.shape[2:]) for draws in stacked))
+    variables = {
+        rv.name: (("chain", "draw", *_dims(model, rv.name)), value.reshape(size + value.shape[1:]))
+        for rv, value in zip(derived, values, strict=True)
+    }
+    new_dims = {dim for rv in derived for dim in _dims(model, rv.name)} - set(points.coords)
+    return points.assign(variables).assign_coords({d: list(model.coords[d]) for d in new_dims})
+
+
+def _dims(model: pm.Model, name: str) -> tuple[str, ...]:
+    return tuple(model.named_vars_to_dims.get(name, ()))
+
+
+class _Interrupted(BaseException):
+    """Ctrl-C, under a name that `pm.sample` does not catch."""
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    if not on_main_thread or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield
+        return
+    parent = os.getpid()
+    pressed = threading.Event()
+
+    def interrupt(*_: Any) -> None:
+        pressed.set()
+        raise _Interrupted if os.getpid() == parent else KeyboardInterrupt
+
+    signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        # Whatever compiled code turned the interruption into, the caller sees Ctrl-C.
+        if pressed.is_set():
+            raise KeyboardInterrupt from None
+
+
+@contextmanager
+def _progress(run: Run, iterations: int) -> Iterator[Callable[..., None] | None]:
+    if not (sys.stderr.isatty() if run.progress is None else run.progress):
+        yield None
+        return
+    # No refresh thread, because PyMC may fork.
+    with Progress(console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
+        task = bar.add_task("Sampling", total=run.chains * iterations)
+
+        def advance(trace: Any, draw: Any) -> None:
+            if draw.draw_idx % _PROGRESS_EVERY == 0:
+                bar.update(task, advance=_PROGRESS_EVERY, refresh=True)
+
+        yield advance

@@ -1,0 +1,178 @@
+"""The contract that every model keeps: read data, declare itself in PyMC, offer steps, fit."""
+
+from __future__ import annotations
+
+import json
+import secrets
+from abc import ABC, abstractmethod
+from dataclasses import asdict, dataclass, fields, replace
+from html import escape
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from .options import options
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import pymc as pm
+    from pymc.step_methods import BlockedStep
+
+    from .fit import Fit
+
+_LEAST = {"seed": 0, "draws": 4, "tune": 0, "chains": 1, "cores": 1}
+
+
+@dataclass(frozen=True)
+class Run:
+    """How long and how wide one call of `pm.sample` is."""
+
+    draws: int = 1000
+    tune: int = 1000
+    chains: int = 4
+    cores: int = 1
+    thin: int = 1
+    progress: bool | None = None
+
+
+@options
+class Spec[Design, Result: Fit](ABC):
+    """A model's options and priors. It holds no data and no draws.
+
+    A family fills in the abstract methods. Its `Design` is the table turned into the index
+    arrays that the declaration, the kernels and the fit all share.
+    """
+
+    samplers: ClassVar[tuple[str, ...]] = ("gibbs", "classic", "nuts")
+
+    @abstractmethod
+    def read(self, data: Any) -> pd.DataFrame:
+        """The validated table that this model would fit."""
+
+    @abstractmethod
+    def design(self, table: pd.DataFrame) -> Design:
+        """The table as arrays."""
+
+    @abstractmethod
+    def _declare(self, design: Design, sampler: str) -> pm.Model:
+        """The PyMC model. Every variable that is not a scalar has named dims."""
+
+    @abstractmethod
+    def _steps(self, design: Design, model: pm.Model, sampler: str) -> list[BlockedStep]:
+        """Our step methods for the model that `_declare` gave. Never asked for NUTS."""
+
+    @abstractmethod
+    def _fit_class(self) -> type[Result]:
+        """The family's result."""
+
+    def _default_run(self, design: Design, sampler: str) -> Run:
+        """A first run that is usually long enough."""
+        return Run()
+
+    def _check_sampler(self, sampler: str) -> None:
+        """Raise `ValueError` unless `sampler` is exact for these options."""
+        if sampler not in self.samplers:
+            raise ValueError(f"sampler must be one of {', '.join(self.samplers)}, not {sampler!r}.")
+
+    def _sample(
+        self, table: pd.DataFrame, sampler: str, run: Run, seed: int, design: Design
+    ) -> Result:
+        """One run of the sampler."""
+        from .sampling import sample
+
+        model = self._declare(design, sampler)
+        steps = None if sampler == "nuts" else self._steps(design, model, sampler)
+        return self._fit_class()(self, table, sample(model, steps, run, seed))
+
+    def build(self, data: Any, sampler: str = "gibbs") -> pm.Model:
+        """The model's one definition, in the parametrisation that suits `sampler`."""
+        self._check_sampler(sampler)
+        table = self.read(data)
+        model = self._declare(self.design(table), sampler)
+        model.sportsbayes_table = table
+        return model
+
+    def steps(self, model: pm.Model, sampler: str = "gibbs") -> list[BlockedStep]:
+        """Step methods for `pm.sample(step=...)`.
+
+        Raises `ValueError` if `model` is not the one that `build` gives, because our kernels
+        would then draw from another posterior than the model's.
+        """
+        import pymc as pm
+
+        from .guard import built_table, require_same_model
+
+        self._check_sampler(sampler)
+        if sampler == "nuts":
+            return [pm.NUTS(model=model, target_accept=0.9)]
+        design = self.design(self.read(built_table(model)))
+        require_same_model(model, self._declare(design, sampler))
+        return self._steps(design, model, sampler)
+
+    def fit(
+        self,
+        data: Any,
+        *,
+        seed: int | None = None,
+        draws: int | None = None,
+        tune: int | None = None,
+        chains: int = 4,
+        cores: int | None = None,
+        sampler: str = "gibbs",
+        progress: bool | None = None,
+    ) -> Result:
+        """Draw from the posterior given `data`, which is anything that the reader takes.
+
+        With `draws=None` it samples until R-hat <= 1.01 and bulk and tail ESS >= 400, up to a
+        cap. A seed gives the same draws on any number of cores; with none, one is drawn and
+        recorded. `progress=None` shows a bar only on a terminal.
+        """
+        asked = _whole_numbers(seed=seed, draws=draws, tune=tune, chains=chains, cores=cores)
+        seed = asked.pop("seed", secrets.randbits(32))
+        self._check_sampler(sampler)
+        table = self.read(data)
+        design = self.design(table)
+
+        from .convergence import sample_until_converged
+
+        def attempt(run: Run) -> Result:
+            fit = self._sample(table, sampler, run, seed, design)
+            fit.idata.attrs.update(sampler=sampler, seed=str(seed))
+            return fit
+
+        run = replace(self._default_run(design, sampler), progress=progress, **asked)
+        return attempt(run) if draws else sample_until_converged(attempt, run)
+
+    def to_json(self) -> str:
+        """The spec as text that `Spec.from_json` reads."""
+        return json.dumps({"model": type(self).__name__, "options": asdict(self)})
+
+    @staticmethod
+    def from_json(text: str) -> Spec:
+        """The spec that `to_json` wrote."""
+        from sportsbayes import models
+
+        saved = json.loads(text)
+        kind = getattr(models, saved["model"], None)
+        if not (isinstance(kind, type) and issubclass(kind, Spec)):
+            raise ValueError(f"{saved['model']!r} is not a sportsbayes model.")
+        return kind(**saved["options"])
+
+    def _repr_html_(self) -> str:
+        rows = {field.name: getattr(self, field.name) for field in fields(self)}
+        return html_table(type(self).__name__, rows)
+
+
+def html_table(title: str, rows: dict[str, Any]) -> str:
+    """A two-column table for Jupyter."""
+    cells = "".join(
+        f'<tr><th>{escape(name)}</th><td style="text-align:left">{escape(str(value))}</td></tr>'
+        for name, value in rows.items()
+    )
+    return f"<table><caption><b>{escape(title)}</b></caption>{cells}</table>"
+
+
+def _whole_numbers(**given: int | None) -> dict[str, Any]:
+    for name, value in given.items():
+        if value is not None and not (isinstance(value, Integral) and value >= _LEAST[name]):
+            raise ValueError(f"{name} must be a whole number from {_LEAST[name]}, not {value!r}.")
+    return {name: int(value) for name, value in given.items() if value is not None}
