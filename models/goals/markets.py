@@ -1,0 +1,127 @@
+"""Every bet on a fixture, read off its one grid of score probabilities."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+OUTLOOK = ["p_home", "p_draw", "p_away", "home_mean", "away_mean"]
+BET = ["market", "line", "selection", "probability", "push", "fair_odds"]
+
+# Exact scores less likely than this share of the likeliest one are offered together, as "other".
+_RAREST_SCORE = 0.002
+_MOST_SCORES = 200
+
+
+class _Bets(NamedTuple):
+    market: np.ndarray
+    line: np.ndarray
+    selection: np.ndarray
+    probability: np.ndarray
+    push: np.ndarray
+
+
+class _Distribution(NamedTuple):
+    """The chances of consecutive whole numbers."""
+
+    values: np.ndarray
+    chances: np.ndarray
+
+    @classmethod
+    def of(cls, outcomes: np.ndarray, grid: np.ndarray) -> "_Distribution":
+        least = outcomes.min()
+        chances = np.bincount((outcomes - least).ravel(), grid.ravel())
+        return cls(least + np.arange(len(chances)), chances)
+
+    def usual_lines(self) -> np.ndarray:
+        """Lines within two standard deviations of the mean: quarters, if the scores are low."""
+        mean = self.values @ self.chances
+        spread = np.sqrt((self.values - mean) ** 2 @ self.chances)
+        step = 0.25 if spread < 3 else 0.5
+        return np.arange(np.floor(mean - 2 * spread), np.ceil(mean + 2 * spread) + step, step)
+
+    def settle(self, lines: np.ndarray) -> np.ndarray:
+        """The expected shares of a stake that end above, on and below each line.
+
+        A quarter line is half a stake on each of its neighbours.
+        """
+        halves = np.stack([np.floor(2 * lines), np.ceil(2 * lines)]) / 2
+        gaps = self.values - halves[..., None]
+        return (np.stack([gaps > 0, gaps == 0, gaps < 0]) @ self.chances).mean(axis=1)
+
+
+def outlook(grid: np.ndarray) -> np.ndarray:
+    """The numbers that `OUTLOOK` names."""
+    home, away = np.ogrid[: grid.shape[0], : grid.shape[1]]
+    results = np.bincount((1 - np.sign(home - away)).ravel(), grid.ravel(), minlength=3)
+    return np.append(results / results.sum(), [(home * grid).sum(), (away * grid).sum()])
+
+
+def price(
+    grids: Iterable[np.ndarray], totals: Sequence[float] | None, handicaps: Sequence[float] | None
+) -> pd.DataFrame:
+    """The columns `fixture` (a position in `grids`) and `BET`."""
+    lines = _checked("totals", totals), _checked("handicaps", handicaps)
+    books = [_book(grid, *lines) for grid in grids]
+    bets = pd.DataFrame(_joined(books)._asdict() if books else [], columns=_Bets._fields)
+    bets["fixture"] = np.repeat(np.arange(len(books)), [len(book.line) for book in books])
+    bets["fair_odds"] = ((1 - bets["push"]) / bets["probability"]).clip(lower=1).fillna(1.0)
+    return bets
+
+
+def _checked(name: str, lines: Sequence[float] | None) -> np.ndarray | None:
+    if lines is None:
+        return None
+    values = np.atleast_1d(np.asarray(lines, dtype=float))
+    if not (np.isfinite(values).all() and (values % 0.25 == 0).all()):
+        raise ValueError(f"{name} must be lines in steps of a quarter, such as 2.25, not {lines}.")
+    return values
+
+
+def _book(grid: np.ndarray, totals: np.ndarray | None, handicaps: np.ndarray | None) -> _Bets:
+    home, away = np.ogrid[: grid.shape[0], : grid.shape[1]]
+    total, deficit = _Distribution.of(home + away, grid), _Distribution.of(away - home, grid)
+    if totals is None:
+        totals = total.usual_lines()
+        totals = totals[totals >= 0.5]
+    if handicaps is None:
+        handicaps = deficit.usual_lines()
+    over, level, under = total.settle(totals)
+    beaten, matched, covered = deficit.settle(handicaps)
+    both = grid[1:, 1:].sum()
+    markets = [
+        _outright("result", ["home", "draw", "away"], outlook(grid)[:3]),
+        _outright("both_score", ["yes", "no"], np.array([both, 1 - both])),
+        _two_way("total", totals, {"over": over, "under": under}, level),
+        _two_way("handicap", handicaps, {"home": covered, "away": beaten}, matched),
+        _exact_scores(grid),
+    ]
+    book = _joined(markets)
+    return book._replace(probability=book.probability.clip(0, 1), push=book.push.clip(0, 1))
+
+
+def _exact_scores(grid: np.ndarray) -> _Bets:
+    likeliest = np.argsort(-grid, axis=None, kind="stable")[:_MOST_SCORES]
+    listed = np.sort(likeliest[grid.flat[likeliest] >= _RAREST_SCORE * grid.max()])
+    scores = np.column_stack(np.unravel_index(listed, grid.shape)).tolist()
+    chances = np.append(grid.flat[listed], np.delete(grid, listed).sum())
+    return _outright("score", [*(f"{home}-{away}" for home, away in scores), "other"], chances)
+
+
+def _outright(market: str, selections: list[str], chances: np.ndarray) -> _Bets:
+    size = len(selections)
+    names = np.array(selections, dtype=object)
+    return _Bets(np.full(size, market, object), np.full(size, np.nan), names, chances, 0 * chances)
+
+
+def _two_way(
+    market: str, lines: np.ndarray, sides: dict[str, np.ndarray], push: np.ndarray
+) -> _Bets:
+    chances = np.column_stack(list(sides.values())).ravel()
+    bets = _outright(market, list(sides) * len(lines), chances)
+    return bets._replace(line=lines.repeat(2), push=push.repeat(2))
+
+
+def _joined(parts: list[_Bets]) -> _Bets:
+    return _Bets(*map(np.concatenate, zip(*parts, strict=True)))
