@@ -1,0 +1,1 @@
+from .executors import run_jobs as run_jobs
