@@ -1,0 +1,166 @@
+"""The fit of the composite and the simplified Poisson models."""
+
+from __future__ import annotations
+
+import warnings
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, lru_cache
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from ..fit import INTERVAL_QUANTILES
+from ..sampling import one_blas_thread
+from . import scores
+from .design import Terms, match_rates
+from .fit import GoalsFit
+
+# Draws times scores in a pointwise log likelihood or a posterior predictive sample.
+MAX_POINTWISE_VALUES = 250_000_000
+_VALUES_AT_ONCE = 500_000
+_CACHED_GRID_CELLS = 4_000_000
+
+
+class PoissonFit(GoalsFit):
+    """Scores are independent Poisson counts, given each team's terms."""
+
+    @property
+    def reported(self) -> list[str]:
+        return self.design.free
+
+    @cached_property
+    def groups(self) -> pd.Series:
+        return pd.Series(self.design.observed.groups, self.teams, name="group")
+
+    def rating_draws(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.draws("offence"), self.draws("defence")
+
+    def home_advantage(self) -> pd.DataFrame:
+        """The goals that each team gains by playing its group's average team at home, not on
+        neutral ground. Empty for the simplified model."""
+        if "home_offence" not in self.design.terms:
+            return pd.DataFrame(columns=["team", "home_advantage", "lower", "upper"])
+        # The sum is all that the data inform: either term alone can shift at the other's cost.
+        visitors = pd.DataFrame(self.draws("home_defence").T).groupby(self.groups.to_numpy())
+        gained = self.draws("home_offence") + visitors.transform("mean").to_numpy().T
+        lower, upper = np.quantile(gained, INTERVAL_QUANTILES, axis=0)
+        mean = gained.mean(axis=0, dtype=float)
+        table = pd.DataFrame({"team": self.teams, "home_advantage": mean})
+        table = table.assign(lower=lower, upper=upper)
+        return table.sort_values("home_advantage", ascending=False, ignore_index=True)
+
+    def replicated_scores(self, draws: int = 200) -> tuple[np.ndarray, np.ndarray]:
+        self._matches("Replicating scores")
+        rng = np.random.default_rng(self.seed)
+        chosen = rng.choice(self._draw_count, draws, replace=draws > self._draw_count)
+        replicated = self._pointwise(chosen, np.int32, lambda rates: self._draw(rates, rng))
+        return replicated[..., 0], replicated[..., 1]
+
+    def log_likelihood(self) -> xr.Dataset:
+        """The log likelihood of each score under each draw, with no weights."""
+        observed, bound = self.design.observed.scores, self.design.max_score
+        return self._for_every_draw(float, lambda rates: scores.log_chance(observed, rates, bound))
+
+    def posterior_predictive(self) -> xr.Dataset:
+        rng = np.random.default_rng(self.seed)
+        return self._for_every_draw(np.int32, lambda rates: self._draw(rates, rng))
+
+    def prior(self, draws: int = 500, var_names: Sequence[str] | None = None) -> xr.DataTree:
+        with warnings.catch_warnings():
+            # Our potentials weigh the likelihood, and are rightly no part of the prior.
+            warnings.filterwarnings("ignore", "The effect of Potentials")
+            return super().prior(draws, var_names)
+
+    def _score_grids(self, fixtures: pd.DataFrame) -> Iterator[np.ndarray]:
+        terms, bound = self._terms_for(fixtures), self.design.max_score
+        usual_cells = (2 * self.design.observed.usual_score + 30) ** 2
+
+        @lru_cache(maxsize=int(_CACHED_GRID_CELLS / usual_cells))
+        def grid(home: int, away: int, at_home: bool) -> np.ndarray:
+            rates = match_rates(terms, home, away, at_home)
+            home_chances, away_chances = (scores.chances(rate, bound) for rate in rates)
+            return home_chances @ away_chances.T / self._draw_count
+
+        with one_blas_thread():
+            yield from map(grid, *(column.tolist() for column in _pairings(fixtures)))
+
+    def _simulate_scores(
+        self, fixtures: pd.DataFrame, seasons: int, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
+        chosen = rng.integers(self._draw_count, size=seasons)
+        terms = {name: draws[chosen] for name, draws in self._terms_for(fixtures).items()}
+        home, away = match_rates(terms, *_pairings(fixtures))
+        return self._draw(home, rng), self._draw(away, rng)
+
+    @property
+    def _draw_count(self) -> int:
+        return len(self._terms["offence"])
+
+    @cached_property
+    def _terms(self) -> Terms:
+        # Column by column, because a forecast reads one team's draws at a time.
+        return {name: np.asfortranarray(self.draws(name), float) for name in self.design.terms}
+
+    def _terms_for(self, fixtures: pd.DataFrame) -> Terms:
+        """Draws of each term, with a column more for each new team, in the order of its code."""
+        new = {
+            code: name
+            for side in ("home", "away")
+            for code, name in zip(fixtures[f"{side}_code"], fixtures[side], strict=True)
+            if code >= len(self.teams)
+        }
+        if not new:
+            return self._terms
+        added = [self._new_team(new[code]) for code in sorted(new)]
+        return {
+            name: np.vstack([draws.T, *(team[name] for team in added)]).T
+            for name, draws in self._terms.items()
+        }
+
+    def _new_team(self, team: str) -> Terms:
+        """Draws from the population, seeded by the name so that no other fixture affects them."""
+        rng = np.random.default_rng([self.seed, zlib.crc32(team.encode())])
+        terms = {}
+        for population in self.design.populations:
+            alpha, mu = (
+                self.draws(name) if name in self.design.free else fixed
+                for name, fixed in population.hyperpriors.items()
+            )
+            for name in population.terms:
+                terms[name] = rng.gamma(alpha, mu / alpha, self._draw_count)
+        return terms
+
+    def _draw(self, rates: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        return scores.draw(rates, self.design.max_score, rng)
+
+    def _for_every_draw(self, dtype: type, of: Callable[[np.ndarray], np.ndarray]) -> xr.Dataset:
+        values = self._pointwise(np.arange(self._draw_count), dtype, of)
+        posterior = self.idata.posterior
+        coords = {dim: posterior[dim].values for dim in ("chain", "draw")}
+        coords |= {dim: list(labels) for dim, labels in self.design.observed.coords.items()}
+        shape = [len(labels) for labels in coords.values()]
+        return xr.Dataset({"score": (list(coords), values.reshape(shape))}, coords)
+
+    def _pointwise(
+        self, draws: np.ndarray, dtype: type, of: Callable[[np.ndarray], np.ndarray]
+    ) -> np.ndarray:
+        """A function of every observed score's rate, (draw, row, side), a few draws at a time."""
+        observed = self.design.observed
+        if len(draws) * observed.scores.size > MAX_POINTWISE_VALUES:
+            raise ValueError(
+                f"{len(draws):,} draws of {observed.scores.size:,} scores are more than "
+                f"{MAX_POINTWISE_VALUES:,} values. Fit with fewer draws."
+            )
+        values: np.ndarray = np.empty((len(draws), *observed.scores.shape), dtype)
+        batch = max(1, _VALUES_AT_ONCE // observed.scores.size)
+        for start in range(0, len(draws), batch):
+            terms = {name: term[draws[start : start + batch]] for name, term in self._terms.items()}
+            values[start : start + batch] = of(np.stack(observed.rates(terms), axis=-1))
+        return values
+
+
+def _pairings(fixtures: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    home, away = fixtures["home_code"].to_numpy(), fixtures["away_code"].to_numpy()
+    return home, away, ~fixtures["neutral"].to_numpy(bool)

@@ -1,0 +1,109 @@
+"""The default sampler: its sweep, its adaptation and the PyMC step that runs them."""
+
+import math
+
+import numpy as np
+import pymc as pm
+
+from ..compiling import kernel
+from ..step import KernelStep, Point, Stats
+from . import hamiltonian, ridge
+from .density import cell_rates, likelihood_slopes, sum_by_term
+from .design import Design
+from .hamiltonian import Tuning
+from .target import Layout, Target, starting_state, target_of
+
+BLOCKS = ["accept_hamiltonian", "accept_ridge"]
+
+_ACCEPTANCE = 0.85
+# In posterior standard deviations. Past a quarter turn (1.57), successive draws anticorrelate.
+_PATH_LENGTH = 2.3
+_MOST_LEAPS = 100
+_WINDOWS = 12
+
+
+@kernel
+def sweeps(
+    target: Target,
+    tuning: Tuning,
+    state: np.ndarray,
+    draws: int,
+    thin: int,
+    rng: np.random.Generator,
+) -> tuple[np.ndarray, np.ndarray]:
+    """`draws` states, `thin` sweeps apart, and the acceptance of `BLOCKS`. Writes to `state`."""
+    states, accepted = np.empty((draws, len(state))), np.zeros((2, draws))
+    for draw in range(draws):
+        for _ in range(thin):
+            accepted[0, draw] += hamiltonian.move(target, tuning, state, rng) / thin
+            accepted[1, draw] += ridge.move(target, state, rng) / thin
+        for i in range(len(state)):
+            states[draw, i] = state[i]
+    return states, accepted
+
+
+class Adaptation:
+    """Learns a chain's `Tuning` from its warm-up, forgetting the early part."""
+
+    def __init__(self, target: Target, start: np.ndarray) -> None:
+        self._target, self._count = target, len(start) - len(target.prior)
+        self._history = start[None]
+        self._step_size, self._windows = 0.25, 0
+        self._hyper_spread = np.minimum(target.prior[:, 1], 1 / math.sqrt(2 * len(target.group)))
+        self.tuning = self._tuning(start[None])
+
+    def learn(self, states: np.ndarray, acceptance: float) -> None:
+        """Take in one window's draws."""
+        self._windows += 1
+        gain = 2.5 / math.sqrt(self._windows)
+        self._step_size *= math.exp(max(gain * (acceptance - _ACCEPTANCE), -1))
+        self._history = np.concatenate([self._history, states])
+        recent = self._history[len(self._history) // 3 :]
+        if self._windows > 2:
+            seen = recent[:, self._count :].var(axis=0) * (self._target.prior[:, 1] > 0)
+            trust = len(recent) / (len(recent) + 10)
+            self._hyper_spread = np.sqrt(trust * seen + (1 - trust) * self._hyper_spread**2)
+        self.tuning = self._tuning(recent)
+
+    def _tuning(self, states: np.ndarray) -> Tuning:
+        """Match each term's `a` and `b` to the likelihood's curvature and slope at the mean."""
+        cells = self._target.cells
+        terms = np.exp(states[:, : self._count]).mean(axis=0) + 1e-100
+        precision = np.maximum(cells.exposure, 0) / cell_rates(cells, terms)
+        a = terms**2 * sum_by_term(cells, precision, cells.coefficient**2, self._count)
+        slopes = likelihood_slopes(cells, terms)
+        a = np.maximum(a, terms * slopes)
+        step = self._step_size * np.append(np.ones(self._count), self._hyper_spread)
+        leaps = min(_PATH_LENGTH / self._step_size, float(_MOST_LEAPS))
+        return Tuning(a, np.maximum(a / terms - slopes, 0), step, leaps)
+
+
+class TunedStep(KernelStep):
+    """Metropolis-within-Gibbs: a Hamiltonian block of every parameter, then the ridge."""
+
+    batch = 500
+
+    def __init__(self, design: Design, model: pm.Model) -> None:
+        super().__init__(model, BLOCKS)
+        self._design, self._target, self._layout = design, target_of(design), Layout(design)
+
+    def setup_chain(self, rng: np.random.Generator, tune: int, draws: int) -> None:
+        super().setup_chain(rng, tune, draws)
+        self._start = starting_state(self._design, self.rng)
+        self._adaptation = Adaptation(self._target, self._start)
+
+    def disperse(self, point: Point) -> Point:
+        return point | self._layout.point(self._start)
+
+    def batch_size(self) -> int:
+        if self.tune:
+            return max(5, min(self.draws_made // 3, self.tune_draws // 6))
+        # Short enough for Ctrl-C and the progress bar to answer.
+        return max(1, min(self.batch, 2_000_000 // (self.thin * len(self._target.cells.count))))
+
+    def advance(self, point: Point, draws: int) -> tuple[Point, Stats]:
+        state, tuning = self._layout.state(point), self._adaptation.tuning
+        states, accepted = sweeps(self._target, tuning, state, draws, self.thin, self.rng)
+        if self.tune:
+            self._adaptation.learn(states, accepted[0].mean())
+        return self._layout.point(states), dict(zip(BLOCKS, accepted, strict=True))
