@@ -24,6 +24,12 @@ INTERVAL = 0.89
 INTERVAL_QUANTILES = ((1 - INTERVAL) / 2, (1 + INTERVAL) / 2)
 
 
+def summarise(name: str, draws: np.ndarray, prefix: str = "") -> dict[str, Any]:
+    """The mean of `draws` over their first axis as the column `name`, and its interval."""
+    lower, upper = np.quantile(draws, INTERVAL_QUANTILES, axis=0)
+    return {name: draws.mean(axis=0, dtype=float), f"{prefix}lower": lower, f"{prefix}upper": upper}
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit[S: Spec](ABC):
     """A spec, the table that it was fitted to, and the draws as the DataTree that ArviZ takes."""

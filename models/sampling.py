@@ -1,6 +1,7 @@
 """One call of `pm.sample`, with as little overhead as PyMC allows and no swallowed Ctrl-C."""
 
 import math
+import multiprocessing
 import os
 import signal
 import sys
@@ -56,6 +57,7 @@ def sample(model: pm.Model, steps: list[BlockedStep] | None, run: Run, seed: int
             quiet=True,
             compute_convergence_checks=False,
             blas_cores=None,
+            mp_ctx=_start_method(),
             **how,
         )
     if (idata.posterior.sizes["chain"], idata.posterior.sizes["draw"]) != (run.chains, draws):
@@ -67,6 +69,12 @@ def sample(model: pm.Model, steps: list[BlockedStep] | None, run: Run, seed: int
     if steps is not None:
         idata["posterior"] = _constrained(model, idata.posterior.to_dataset())
     return idata
+
+
+def _start_method() -> str | None:
+    """The start method that the program chose, else fork wherever that is safe."""
+    chosen = multiprocessing.get_start_method(allow_none=True)
+    return chosen or ("fork" if sys.platform == "linux" else None)
 
 
 def one_blas_thread() -> Any:
@@ -84,10 +92,7 @@ class _PointTrace(NDArray):
 
     @classmethod
     def of(cls, model: pm.Model) -> "_PointTrace":
-        shapes = {
-            rv.name: tuple(len(model.coords[dim]) for dim in _dims(model, rv.name))
-            for rv in model.free_RVs
-        }
+        shapes = {rv.name: variable_shape(model, rv.name) for rv in model.free_RVs}
         dtypes = {
             name: np.float32 if math.prod(shape) >= _LARGE_VARIABLE else np.float64
             for name, shape in shapes.items()
@@ -129,6 +134,11 @@ def _constrained(model: pm.Model, points: xr.Dataset) -> xr.Dataset:
     }
     new_dims = {dim for rv in derived for dim in _dims(model, rv.name)} - set(points.coords)
     return points.assign(variables).assign_coords({d: list(model.coords[d]) for d in new_dims})
+
+
+def variable_shape(model: pm.Model, name: str) -> tuple[int, ...]:
+    """A variable's shape, from its named dims and so without evaluating anything."""
+    return tuple(len(model.coords[dim]) for dim in _dims(model, name))
 
 
 def _dims(model: pm.Model, name: str) -> tuple[str, ...]:

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import json
+import multiprocessing
+import os
 import secrets
+import sys
 from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass, fields, replace
 from html import escape
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from .options import options
 
@@ -32,6 +35,18 @@ class Run:
     cores: int = 1
     thin: int = 1
     progress: bool | None = None
+
+
+def forkable_cores() -> int:
+    """The cores that a large fit uses unasked.
+
+    One, unless workers would be forked: any other way re-runs a script that has no `__main__`
+    guard. A worker process may not have children at all.
+    """
+    method = multiprocessing.get_start_method(allow_none=True) or "fork"
+    if sys.platform != "linux" or method != "fork" or multiprocessing.parent_process():
+        return 1
+    return len(os.sched_getaffinity(0))
 
 
 @options
@@ -64,6 +79,10 @@ class Spec[Design, Result: Fit](ABC):
     def _fit_class(self) -> type[Result]:
         """The family's result."""
 
+    def suited_to(self, table: pd.DataFrame) -> Self:
+        """The spec that `fit` uses for `table`: this one, unless the data allow only less."""
+        return self
+
     def _default_run(self, design: Design, sampler: str) -> Run:
         """A first run that is usually long enough."""
         return Run()
@@ -87,7 +106,8 @@ class Spec[Design, Result: Fit](ABC):
         """The model's one definition, in the parametrisation that suits `sampler`."""
         self._check_sampler(sampler)
         table = self.read(data)
-        model = self._declare(self.design(table), sampler)
+        spec = self.suited_to(table)
+        model = spec._declare(spec.design(table), sampler)
         model.sportsbayes_table = table
         return model
 
@@ -104,9 +124,11 @@ class Spec[Design, Result: Fit](ABC):
         self._check_sampler(sampler)
         if sampler == "nuts":
             return [pm.NUTS(model=model, target_accept=0.9)]
-        design = self.design(self.read(built_table(model)))
-        require_same_model(model, self._declare(design, sampler))
-        return self._steps(design, model, sampler)
+        table = self.read(built_table(model))
+        spec = self.suited_to(table)
+        design = spec.design(table)
+        require_same_model(model, spec._declare(design, sampler))
+        return spec._steps(design, model, sampler)
 
     def fit(
         self,
@@ -130,16 +152,17 @@ class Spec[Design, Result: Fit](ABC):
         seed = asked.pop("seed", secrets.randbits(32))
         self._check_sampler(sampler)
         table = self.read(data)
-        design = self.design(table)
+        spec = self.suited_to(table)
+        design = spec.design(table)
 
         from .convergence import sample_until_converged
 
         def attempt(run: Run) -> Result:
-            fit = self._sample(table, sampler, run, seed, design)
+            fit = spec._sample(table, sampler, run, seed, design)
             fit.idata.attrs.update(sampler=sampler, seed=str(seed))
             return fit
 
-        run = replace(self._default_run(design, sampler), progress=progress, **asked)
+        run = replace(spec._default_run(design, sampler), progress=progress, **asked)
         return attempt(run) if draws else sample_until_converged(attempt, run)
 
     def to_json(self) -> str:

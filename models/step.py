@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -78,9 +79,9 @@ class KernelStep(Step):
         super().setup_chain(rng, tune, draws)
         self.tune_draws, self.total_draws, self.draws_made = tune, tune + draws, 0
         self._last: Point | None = None
-        self._pending: Iterator[tuple[Point, list[Stats]]] = iter(())
+        self._pending: Iterator[tuple[Point, Sequence[Stats]]] = iter(())
 
-    def step(self, point: Point) -> tuple[Point, list[Stats]]:
+    def step(self, point: Point) -> tuple[Point, Sequence[Stats]]:
         draw = next(self._pending, None) if point is self._last or self._unmoved(point) else None
         if draw is None:
             self._pending = self._next_batch(point)
@@ -93,17 +94,15 @@ class KernelStep(Step):
         last = self._last
         return last is not None and all(np.array_equal(point[name], last[name]) for name in last)
 
-    def _next_batch(self, point: Point) -> Iterator[tuple[Point, list[Stats]]]:
-        if self.tune and self.draws_made == 0:
-            point = self.disperse(point)
+    def _next_batch(self, point: Point) -> Iterator[tuple[Point, Sequence[Stats]]]:
+        start = self.disperse(point) if self.tune and self.draws_made == 0 else point
         remaining = (self.tune_draws if self.tune else self.total_draws) - self.draws_made
-        values, stats = self.advance(point, max(1, min(self.batch_size(), remaining)))
-        names, stat_names = list(point), list(stats)
-        points = zip(*(values[name] for name in names), strict=True)
-        records = zip(*(column.tolist() for column in stats.values()), strict=True)
-        return iter(
-            [
-                (dict(zip(names, row)), [dict(zip(stat_names, record))])  # noqa: B905 (hot loop)
-                for row, record in zip(points, records, strict=True)
-            ]
-        )
+        values, stats = self.advance(start, max(1, min(self.batch_size(), remaining)))
+        points = _rows({name: values[name] for name in point})
+        records = _rows({name: column.tolist() for name, column in stats.items()})
+        return zip(points, zip(records, strict=True), strict=True)
+
+
+def _rows(columns: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """A dict for each row, made as it is needed and with no Python code in between."""
+    return map(dict, map(partial(zip, list(columns)), zip(*columns.values(), strict=True)))

@@ -1,0 +1,143 @@
+"""A table of first putts as the arrays that the declaration, the kernels and the fit share."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from sportsbayes.data_io import GREEN, DataError
+
+from .slices import Directions, directions, slice_edges
+from .spec import SpatialPutting
+
+GREEN_KEYS = list(GREEN)
+HOLE_KEYS = [key for key in GREEN if key != "round"]
+
+MAX_PUTTS_ON_A_GREEN = 500
+MAX_PUTTS_WITH_A_FIELD = 100_000
+MAX_PUTTS = 500_000
+
+
+@dataclass(frozen=True)
+class Design:
+    """Arrays over putts are in the table's order. `greens`, `holes` and `players` are indexed
+    by their labels in the posterior."""
+
+    count: np.ndarray  # putts after the first, capped
+    feet: np.ndarray
+    xy: np.ndarray
+    green: np.ndarray  # -1 where the putt has no spot on a green
+    hole: np.ndarray
+    player: np.ndarray
+    directions: Directions  # `slice` indexes the flattened (green, slice) betas
+    slices: int
+    balls: np.ndarray  # the putts that have a spot, green by green
+    starts: np.ndarray  # where each green begins in `balls`, and where the last ends
+    greens: pd.DataFrame
+    holes: pd.DataFrame
+    players: pd.DataFrame
+
+    @classmethod
+    def of(cls, spec: SpatialPutting, table: pd.DataFrame) -> Self:
+        xy = table[["x", "y"]].to_numpy()
+        rows = np.flatnonzero(located(table))
+        green = np.full(len(table), -1)
+        green[rows], greens = _groups(table.iloc[rows], GREEN_KEYS)
+        hole, holes = _groups(table, HOLE_KEYS)
+        player, players = _players(table)
+        numbers = table["hole"].to_numpy()
+        slices = max(len(slice_edges(spec, int(number))) for number in np.unique(numbers))
+        within = directions(spec, numbers, np.nan_to_num(xy))
+        return cls(
+            count=np.minimum(table["putts"].to_numpy(), spec.max_putts) - 1,
+            feet=feet_from_hole(table),
+            xy=xy,
+            green=green,
+            hole=hole,
+            player=player,
+            directions=Directions(
+                np.maximum(green, 0) * slices + within.slice, within.weight * (green >= 0)
+            ),
+            slices=slices,
+            balls=rows[np.argsort(green[rows], kind="stable")],
+            starts=np.append(0, np.bincount(green[rows]).cumsum()),
+            greens=greens,
+            holes=holes,
+            players=players,
+        )
+
+    @cached_property
+    def ball(self) -> np.ndarray:
+        """Each putt's position in `balls`, or -1."""
+        ball = np.full(len(self.count), -1)
+        ball[self.balls] = np.arange(len(self.balls))
+        return ball
+
+    def on_green(self, green: int) -> slice:
+        """Where a green's putts lie in `balls`."""
+        return slice(self.starts[green], self.starts[green + 1])
+
+
+def located(table: pd.DataFrame) -> np.ndarray:
+    """Which putts have both a hole and a position."""
+    return (table["hole"].to_numpy() > 0) & ~np.isnan(table["x"].to_numpy())
+
+
+def feet_from_hole(table: pd.DataFrame) -> np.ndarray:
+    """The distance to the hole's centre, or the recorded one where there is no position."""
+    measured = np.hypot(table["x"].to_numpy(), table["y"].to_numpy())
+    return np.where(np.isnan(measured), table["distance"].to_numpy(), measured)
+
+
+def check_size(table: pd.DataFrame, has_field: bool) -> None:
+    """Refuse a table that one fit could not hold in memory."""
+    limit = MAX_PUTTS_WITH_A_FIELD if has_field else MAX_PUTTS
+    if len(table) > limit:
+        raise DataError(
+            f"One fit of this model takes up to {limit:,} putts, and these are {len(table):,}. "
+            "Fit each tournament by itself with refit, which also totals the season."
+        )
+    if has_field and len(table) > MAX_PUTTS_ON_A_GREEN:
+        sizes = table[located(table)].value_counts(GREEN_KEYS)
+        if sizes.max() > MAX_PUTTS_ON_A_GREEN:
+            green = dict(zip(GREEN_KEYS, map(str, sizes.idxmax()), strict=True))
+            raise DataError(
+                f"The green {green} has {sizes.max():,} putts, and the limit is "
+                f"{MAX_PUTTS_ON_A_GREEN}. Tell rounds and tournaments apart with their columns, "
+                "or choose the distance model."
+            )
+
+
+def _groups(table: pd.DataFrame, keys: list[str]) -> tuple[np.ndarray, pd.DataFrame]:
+    """Each row's group, and the groups' keys under labels such as `R2 H14`."""
+    rows = list(zip(*(table[key].tolist() for key in keys), strict=True))
+    distinct = sorted(set(rows))
+    position = {group: index for index, group in enumerate(distinct)}
+    prefix = {"round": "R", "hole": "H"}
+    shown = [
+        (index, prefix.get(key, ""))
+        for index, key in enumerate(keys)
+        if key in prefix or len({group[index] for group in distinct}) > 1
+    ]
+    labels = [" ".join(f"{mark}{group[index]}" for index, mark in shown) for group in distinct]
+    groups = pd.DataFrame(distinct, columns=keys, index=_distinct(labels, range(len(labels))))
+    return np.array([position[row] for row in rows], dtype=np.int64), groups
+
+
+def _players(table: pd.DataFrame) -> tuple[np.ndarray, pd.DataFrame]:
+    ids, first, player = np.unique(
+        table["player_id"].to_numpy(), return_index=True, return_inverse=True
+    )
+    names = table["player"].to_numpy()[first]
+    return player, pd.DataFrame({"player_id": ids, "player": names}, index=_distinct(names, ids))
+
+
+def _distinct(labels: Iterable[str], tags: Iterable[object]) -> list[str]:
+    """The labels, with its tag added to each that is shared."""
+    uses = Counter(labels)
+    pairs = zip(labels, tags, strict=True)
+    return [label if uses[label] == 1 else f"{label} ({tag})" for label, tag in pairs]

@@ -1,0 +1,144 @@
+"""Moves for the betas, the hole and player effects, and the sd of each."""
+
+import numpy as np
+
+from ..compiling import kernel
+from .likelihood import curve_at, curve_places, expectations, log_likelihood
+from .proposals import (
+    accepts,
+    adopt,
+    deviation_of,
+    overwrite,
+    plus,
+    renewed,
+    renewed_scale,
+    total,
+    value_of,
+    varied,
+)
+from .state import BETA, FIRST_SCALE, Current, CurvePrior, Effects, Putts, State
+
+
+@kernel
+def by_putt(effects: Effects, values: np.ndarray) -> np.ndarray:
+    """Each putt's effect, which is 0 if the model has none."""
+    index, weight = effects.index, effects.weight
+    total = np.zeros(index.shape[1])
+    for layer in range(len(index) if len(values) else 0):
+        for i in range(len(total)):
+            total[i] += weight[layer, i] * values[index[layer, i]]
+    return total
+
+
+@kernel
+def term(
+    putts: Putts, level: float, rises: np.ndarray, kind: int, effect: np.ndarray
+) -> np.ndarray:
+    """What the effects add to the log rate. For the betas that is all of g."""
+    if kind != BETA:
+        return effect
+    return curve_at(putts.knots, level, rises, curve_places(putts.knots, putts.feet, effect))
+
+
+@kernel
+def _expand(
+    putts: Putts, effects: Effects, log_rate: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The log likelihood's gradient and curvature in each effect, at `log_rate`."""
+    moments = expectations(log_rate, weights, putts.scores[:2])
+    gradient, curvature = np.zeros(len(effects.layer)), np.zeros(len(effects.layer))
+    for layer in range(len(effects.index)):
+        for i in range(len(log_rate)):
+            mean, slope = moments[0, i], effects.slope[i] * effects.weight[layer, i]
+            gradient[effects.index[layer, i]] += slope * (putts.count[i] - mean)
+            curvature[effects.index[layer, i]] += slope**2 * (moments[1, i] - mean**2)
+    return gradient, curvature
+
+
+@kernel
+def move_effects(
+    rng: np.random.Generator,
+    putts: Putts,
+    effects: Effects,
+    kind: int,
+    state: State,
+    now: Current,
+    steps: np.ndarray,
+    accepted: np.ndarray,
+) -> None:
+    """Renew each effect, a layer at a time, then move their sd with all of them.
+
+    Writes to `state.effects[kind]`, `state.scales[kind]`, `now` and `accepted`.
+    """
+    values, level, size = state.effects[kind], state.theta[0], len(putts.count)
+    rest = plus(now.log_rate, -1.0, term(putts, level, now.rises, kind, by_putt(effects, values)))
+    # Expanding without the effects keeps the proposal free of their present values.
+    without = plus(rest, 1.0, term(putts, level, now.rises, kind, np.zeros(size)))
+    gradient, curvature = _expand(putts, effects, without, now.weights)
+
+    layers = len(effects.index)
+    for move in range(layers + (effects.scale_prior > 0)):
+        renews, scale = move < layers, state.scales[kind]
+        block = kind if renews else FIRST_SCALE + kind
+        step = varied(rng, steps[block])
+        new_scale = scale if renews else renewed_scale(rng, scale, effects.scale_prior, step)
+        proposal, log_ratio = values.copy(), np.zeros(len(values))
+        for k in range(len(values)):
+            if renews and effects.layer[k] != move:
+                continue
+            deviation = deviation_of(values[k], gradient[k], curvature[k], scale**2)
+            moved = renewed(rng, deviation, step) if renews else deviation
+            proposal[k], weight = value_of(moved, gradient[k], curvature[k], new_scale**2)
+            log_ratio[k] = weight - value_of(deviation, gradient[k], curvature[k], scale**2)[1]
+        log_rate = plus(rest, 1.0, term(putts, level, now.rises, kind, by_putt(effects, proposal)))
+        likelihood = log_likelihood(putts.count, log_rate, now.weights)
+        if renews:
+            kept = _accept_each(rng, effects, move, log_ratio, log_rate, likelihood, now)
+            for k in range(len(values)):
+                if kept[k]:
+                    values[k] = proposal[k]
+                    accepted[block] += 1 / len(values)
+        elif accepts(rng, total(log_ratio) + total(likelihood) - total(now.log_likelihood)):
+            state.scales[kind] = new_scale
+            overwrite(values, proposal, 0, len(values))
+            adopt(now, log_rate, likelihood, 0, size)
+            accepted[block] += 1
+
+
+@kernel
+def _accept_each(
+    rng: np.random.Generator,
+    effects: Effects,
+    layer: int,
+    log_ratio: np.ndarray,
+    log_rate: np.ndarray,
+    likelihood: np.ndarray,
+    now: Current,
+) -> np.ndarray:
+    """Which of the layer's proposals are accepted. Writes to `log_ratio` and `now`."""
+    index = effects.index[layer]
+    for i in range(len(index)):
+        log_ratio[index[i]] += likelihood[i] - now.log_likelihood[i]
+    kept = np.zeros(len(log_ratio))
+    for k in range(len(kept)):
+        if effects.layer[k] == layer and accepts(rng, log_ratio[k]):
+            kept[k] = 1
+    for i in range(len(index)):
+        if kept[index[i]]:
+            now.log_rate[i], now.log_likelihood[i] = log_rate[i], likelihood[i]
+    return kept
+
+
+@kernel
+def trade_with_level(rng: np.random.Generator, prior: CurvePrior, kind: int, state: State) -> None:
+    """Draw how much of the effects' mean belongs to the curve's level, which no putt can tell.
+
+    Writes to `state.effects[kind]` and `state.theta`.
+    """
+    values, variance = state.effects[kind], state.scales[kind] ** 2
+    precision = 1 / prior.sd[0] ** 2 + len(values) / variance
+    pull = (prior.mean[0] - state.theta[0]) / prior.sd[0] ** 2 + total(values) / variance
+    shift = pull / precision + rng.standard_normal() / precision**0.5
+    state.theta[0] += shift
+    for k in range(len(values)):
+        values[k] -= shift

@@ -1,0 +1,161 @@
+"""Moves for the field on each green (the thesis's lambda block), for sigma and for delta."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..compiling import kernel
+from .covariance import nearest_node
+from .likelihood import expectations, log_likelihood
+from .proposals import (
+    accepts,
+    adopt,
+    deviation_of,
+    overwrite,
+    plus,
+    renewed,
+    renewed_scale,
+    total,
+    value_of,
+    varied,
+)
+from .state import DELTA, LAMBDA, SIGMA, Current, Field, Putts, State
+
+
+
+class _Whitened(NamedTuple):
+    """The field as standard deviations in each green's basis, with what turns them back."""
+
+    sigma: np.ndarray
+    delta: np.ndarray
+    gradient: np.ndarray
+    deviation: np.ndarray
+
+
+@kernel
+def _rotated(field: Field, node: np.ndarray, values: np.ndarray, into: bool) -> np.ndarray:
+    """U' `values` on each green if `into` its basis, else U `values`."""
+    single, rotated = np.empty(len(values), np.float32), np.empty(len(values))
+    overwrite(single, values, 0, len(values))
+    for green in range(len(field.owner)):
+        start, stop = field.starts[green], field.starts[green + 1]
+        first, size = field.basis_starts[green], stop - start
+        basis = field.bases[node[field.owner[green]], first : first + size**2].reshape(size, size)
+        product = np.dot(single[start:stop], basis) if into else np.dot(basis, single[start:stop])
+        overwrite(rotated[start:stop], product, 0, size)
+    return rotated
+
+
+@kernel
+def _variances(field: Field, sigma: np.ndarray, node: np.ndarray) -> np.ndarray:
+    """The prior variance along each basis vector."""
+    variance = np.empty(field.starts[-1])
+    for green in range(len(field.owner)):
+        owner, start, stop = field.owner[green], field.starts[green], field.starts[green + 1]
+        eigenvalues, here = field.eigenvalues[node[owner], start:stop], variance[start:stop]
+        for k in range(stop - start):
+            here[k] = sigma[owner] ** 2 * eigenvalues[k]
+    return variance
+
+
+@kernel
+def _coefficients(field: Field, white: _Whitened) -> tuple[np.ndarray, np.ndarray]:
+    """The field in each green's basis, and each coefficient's log weight."""
+    variance = _variances(field, white.sigma, nearest_node(field.nodes, white.delta))
+    values, weights = np.empty(len(variance)), np.empty(len(variance))
+    for k in range(len(variance)):
+        values[k], weights[k] = value_of(white.deviation[k], white.gradient[k], 1.0, variance[k])
+    return values, weights
+
+
+@kernel
+def _propose(
+    rng: np.random.Generator,
+    field: Field,
+    white: _Whitened,
+    gradient: np.ndarray,
+    block: int,
+    step: float,
+) -> _Whitened:
+    sigma, delta, deviation = white.sigma.copy(), white.delta.copy(), white.deviation
+    if block == LAMBDA:
+        deviation = deviation.copy()
+        for k in range(len(deviation)):
+            deviation[k] = renewed(rng, deviation[k], step)
+    elif block == SIGMA:
+        for owner in range(len(sigma)):
+            sigma[owner] = renewed_scale(rng, sigma[owner], field.sigma_prior, step)
+    else:
+        mean, sd = field.log_delta_prior
+        for owner in range(len(delta)):
+            standard = renewed(rng, (math.log(delta[owner]) - mean) / sd, step)
+            delta[owner] = math.exp(mean + sd * standard)
+        # Deviations are held ball by ball, not in the basis, so a small move changes little.
+        old, new = nearest_node(field.nodes, white.delta), nearest_node(field.nodes, delta)
+        deviation = _rotated(field, new, _rotated(field, old, deviation, False), True)
+        return _Whitened(sigma, delta, _rotated(field, new, gradient, True), deviation)
+    return _Whitened(sigma, delta, white.gradient, deviation)
+
+
+@kernel
+def _whiten(field: Field, state: State, gradient: np.ndarray) -> _Whitened:
+    node, scaled = nearest_node(field.nodes, state.delta), state.field.copy()
+    for i in range(len(scaled)):
+        scaled[i] *= field.root_curvature[i]
+    gradient, values = _rotated(field, node, gradient, True), _rotated(field, node, scaled, True)
+    variance = _variances(field, state.sigma, node)
+    for k in range(len(values)):
+        values[k] = deviation_of(values[k], gradient[k], 1.0, variance[k])
+    return _Whitened(state.sigma, state.delta, gradient, values)
+
+
+@kernel
+def move_field(
+    rng: np.random.Generator,
+    putts: Putts,
+    field: Field,
+    state: State,
+    now: Current,
+    steps: np.ndarray,
+    accepted: np.ndarray,
+) -> None:
+    """Renew each green's field, then move sigma and delta, each taking the field along.
+
+    Writes to `state.field`, `state.sigma`, `state.delta`, `now` and `accepted`.
+    """
+    rest = plus(now.log_rate, -1.0, state.field)
+    means = expectations(rest, now.weights, putts.scores[:1])
+    gradient = np.empty(len(state.field))
+    for i in range(len(gradient)):
+        gradient[i] = (putts.count[i] - means[0, i]) / field.root_curvature[i]
+    white = _whiten(field, state, gradient)
+    weights = _coefficients(field, white)[1]
+
+    greens = len(field.owner)
+    for block in (LAMBDA, SIGMA, DELTA):
+        proposal = _propose(rng, field, white, gradient, block, varied(rng, steps[block]))
+        coefficients, new_weights = _coefficients(field, proposal)
+        values = _rotated(field, nearest_node(field.nodes, proposal.delta), coefficients, False)
+        for i in range(len(values)):
+            values[i] /= field.root_curvature[i]
+        log_rate = plus(rest, 1.0, values)
+        likelihood = log_likelihood(putts.count, log_rate, now.weights)
+        change = plus(plus(new_weights, -1.0, weights), 1.0, likelihood[: len(values)])
+        change = plus(change, -1.0, now.log_likelihood[: len(values)])
+        # Greens that share sigma and delta stand or fall together when those move.
+        together = 1 if block == LAMBDA else greens // len(state.sigma)
+        for green in range(0, greens, together):
+            start, stop = field.starts[green], field.starts[green + together]
+            if accepts(rng, total(change[start:stop])):
+                owner = field.owner[green]
+                state.sigma[owner], state.delta[owner] = (
+                    proposal.sigma[owner],
+                    proposal.delta[owner],
+                )
+                overwrite(state.field, values, start, stop)
+                overwrite(white.gradient, proposal.gradient, start, stop)
+                overwrite(white.deviation, proposal.deviation, start, stop)
+                overwrite(weights, new_weights, start, stop)
+                adopt(now, log_rate, likelihood, start, stop)
+                accepted[block] += together / greens

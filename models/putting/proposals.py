@@ -1,0 +1,96 @@
+"""The pieces that the tuned sampler's moves are made of.
+
+Each group of normal terms is written as its mean plus its sd times a standard normal
+`deviation`, where mean and sd are those under a quadratic approximation to the likelihood. A move
+either renews the deviations or holds them while it moves the prior's scale. The exact
+likelihood then accepts or rejects, so the approximation affects only speed.
+"""
+
+import math
+
+import numpy as np
+
+from ..compiling import kernel
+from ..vector_math import log
+from .state import Current
+
+
+@kernel
+def conditional(gradient: float, curvature: float, variance: float) -> tuple[float, float]:
+    """The approximate posterior mean and sd of a term with this prior variance."""
+    shrunk = variance / (1 + variance * curvature)
+    return gradient * shrunk, math.sqrt(shrunk)
+
+
+@kernel
+def deviation_of(value: float, gradient: float, curvature: float, variance: float) -> float:
+    mean, sd = conditional(gradient, curvature, variance)
+    return (value - mean) / sd
+
+
+@kernel
+def value_of(
+    deviation: float, gradient: float, curvature: float, variance: float
+) -> tuple[float, float]:
+    """A term, and its log prior and Jacobian relative to the deviation's standard normal."""
+    mean, sd = conditional(gradient, curvature, variance)
+    value = mean + sd * deviation
+    log_jacobian = -log(1 + variance * curvature) / 2
+    return value, (deviation**2 - value**2 / variance) / 2 + log_jacobian
+
+
+@kernel
+def varied(rng: np.random.Generator, step: float) -> float:
+    """The step, or now and then a short one, which frees a chain where the approximation fails."""
+    return step if rng.random() < 0.9 else step / 3
+
+
+@kernel
+def renewed(rng: np.random.Generator, standard: float, step: float) -> float:
+    """A proposal that is reversible for the standard normal. A step of 1 forgets the past."""
+    return math.sqrt(1 - step**2) * standard + step * rng.standard_normal()
+
+
+@kernel
+def renewed_scale(rng: np.random.Generator, scale: float, prior: float, step: float) -> float:
+    """A proposal that is reversible for HalfNormal(`prior`)."""
+    return prior * abs(renewed(rng, scale / prior, step))
+
+
+@kernel
+def accepts(rng: np.random.Generator, log_ratio: float) -> bool:
+    return log_ratio >= 0 or log_ratio > -rng.standard_exponential()
+
+
+@kernel
+def overwrite(target: np.ndarray, source: np.ndarray, start: int, stop: int) -> None:
+    """Slice assignment, which numba would take seconds to compile."""
+    for i in range(start, stop):
+        target[i] = source[i]
+
+
+@kernel
+def plus(first: np.ndarray, factor: float, second: np.ndarray) -> np.ndarray:
+    """`first + factor * second`, where `second` may cover only the leading putts."""
+    result = first.copy()
+    for i in range(len(second)):
+        result[i] += factor * second[i]
+    return result
+
+
+@kernel
+def total(values: np.ndarray) -> float:
+    """A sum that vectorises, which numba's own does not."""
+    result = 0.0
+    for i in range(len(values)):
+        result += values[i]
+    return result
+
+
+@kernel
+def adopt(
+    now: Current, log_rate: np.ndarray, likelihood: np.ndarray, start: int, stop: int
+) -> None:
+    """Bring `now` up to date for a run of putts whose proposal was accepted."""
+    overwrite(now.log_rate, log_rate, start, stop)
+    overwrite(now.log_likelihood, likelihood, start, stop)
