@@ -1,4 +1,4 @@
-"""Kernels for the log posterior and its slopes. None writes to its arguments."""
+"""Kernels for the log posterior and its slopes."""
 
 import math
 
@@ -8,7 +8,7 @@ from .. import vector_math
 from ..compiling import kernel
 from .target import Cells, Target
 
-# Added to every rate, so that one that underflows still has a logarithm.
+# The least rate, so that one that underflows still has a logarithm.
 _TINY = 1e-300
 
 
@@ -68,17 +68,34 @@ def log_likelihood(cells: Cells, terms: np.ndarray) -> float:
 
 
 @kernel
-def likelihood_slopes(cells: Cells, terms: np.ndarray) -> np.ndarray:
-    """The log likelihood's derivative by each term."""
-    rates = cell_rates(cells, terms)
-    slopes = np.empty(len(rates))
-    for c in range(len(rates)):
-        slopes[c] = cells.count[c] / rates[c] - cells.exposure[c]
-    if cells.bound:
-        last, total = _bounded_series(rates, cells.bound)
-        for c in range(len(rates)):
-            slopes[c] += cells.exposure[c] * last[c] / total[c]
-    return sum_by_term(cells, slopes, cells.coefficient, len(terms))
+def _bounded_exposure(cells: Cells, terms: np.ndarray) -> np.ndarray:
+    """A bound lowers a score's mean by the share of its chance that lies on the bound."""
+    exposure, total = _bounded_series(cell_rates(cells, terms), cells.bound)
+    for c in range(len(exposure)):
+        exposure[c] = cells.exposure[c] * (1 - exposure[c] / total[c])
+    return exposure
+
+
+@kernel
+def likelihood_slopes(
+    cells: Cells, terms: np.ndarray, scratch: np.ndarray, slopes: np.ndarray
+) -> None:
+    """Write the log likelihood's derivative by each term to `slopes`. `scratch` is (part, 2).
+
+    This is the innermost loop, so it does `cell_rates` and `sum_by_term` in one pass.
+    """
+    exposure = _bounded_exposure(cells, terms) if cells.bound else cells.exposure
+    scratch.fill(0.0)
+    slopes.fill(0.0)
+    for e in range(len(cells.part)):
+        scratch[cells.part[e], 0] += cells.coefficient[e] * terms[cells.term[e]]
+    for c in range(len(exposure)):
+        first, second = cells.first[c], cells.second[c]
+        slope = cells.count[c] / max(scratch[first, 0] + scratch[second, 0], _TINY) - exposure[c]
+        scratch[first, 1] += slope
+        scratch[second, 1] += slope
+    for e in range(len(cells.part)):
+        slopes[cells.term[e]] += cells.coefficient[e] * scratch[cells.part[e], 1]
 
 
 @kernel
@@ -118,6 +135,8 @@ def digamma(x: float) -> float:
     shifted = x + 4
     square = 1 / (shifted * shifted)
     series = (
-        math.log(shifted) - 0.5 / shifted - square * (1 / 12 - square * (1 / 120 - square / 252))
+        vector_math.log(shifted)
+        - 0.5 / shifted
+        - square * (1 / 12 - square * (1 / 120 - square / 252))
     )
     return series - (2 * x + 3) * (1 / (x * (x + 3)) + 1 / ((x + 1) * (x + 2)))

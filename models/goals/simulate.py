@@ -63,7 +63,7 @@ def simulate_matches(
         raise ValueError("Give a season or more, two teams a division, and unplayed from 0 to 1.")
 
     rng = np.random.default_rng(seed)
-    names, division = _names(teams, kind.suffixes), np.arange(teams) % divisions
+    names, division = _names(teams, kind.suffixes), np.arange(teams) * divisions // teams
     terms, tables = _terms(kind, teams, rng), []
     for year in range(_LAST_YEAR - seasons + 1, _LAST_YEAR + 1):
         if tables:

@@ -10,22 +10,22 @@ from ..step import KernelStep, Point, Stats
 from . import hamiltonian, ridge
 from .density import cell_rates, likelihood_slopes, sum_by_term
 from .design import Design
-from .hamiltonian import Tuning
+from .hamiltonian import Tuning, Work
 from .target import Layout, Target, starting_state, target_of
 
 BLOCKS = ["accept_hamiltonian", "accept_ridge"]
 
-_ACCEPTANCE = 0.85
+_ACCEPTANCE = 0.91
 # In posterior standard deviations. Past a quarter turn (1.57), successive draws anticorrelate.
-_PATH_LENGTH = 2.3
+_PATH_LENGTH = 2.8
 _MOST_LEAPS = 100
-_WINDOWS = 12
 
 
 @kernel
 def sweeps(
     target: Target,
     tuning: Tuning,
+    work: Work,
     state: np.ndarray,
     draws: int,
     thin: int,
@@ -35,7 +35,7 @@ def sweeps(
     states, accepted = np.empty((draws, len(state))), np.zeros((2, draws))
     for draw in range(draws):
         for _ in range(thin):
-            accepted[0, draw] += hamiltonian.move(target, tuning, state, rng) / thin
+            accepted[0, draw] += hamiltonian.move(target, tuning, work, state, rng) / thin
             accepted[1, draw] += ridge.move(target, state, rng) / thin
         for i in range(len(state)):
             states[draw, i] = state[i]
@@ -48,15 +48,16 @@ class Adaptation:
     def __init__(self, target: Target, start: np.ndarray) -> None:
         self._target, self._count = target, len(start) - len(target.prior)
         self._history = start[None]
-        self._step_size, self._windows = 0.25, 0
+        self._step_size, self._windows = 0.3, 0
         self._hyper_spread = np.minimum(target.prior[:, 1], 1 / math.sqrt(2 * len(target.group)))
         self.tuning = self._tuning(start[None])
 
     def learn(self, states: np.ndarray, acceptance: float) -> None:
         """Take in one window's draws."""
         self._windows += 1
-        gain = 2.5 / math.sqrt(self._windows)
-        self._step_size *= math.exp(max(gain * (acceptance - _ACCEPTANCE), -1))
+        # Rejections grow with the square of the step. The margin damps a lucky window.
+        excess = (1 - acceptance + 0.05) / (1 - _ACCEPTANCE + 0.05)
+        self._step_size /= excess ** (0.5 * min(1, 3 / self._windows))
         self._history = np.concatenate([self._history, states])
         recent = self._history[len(self._history) // 3 :]
         if self._windows > 2:
@@ -71,11 +72,14 @@ class Adaptation:
         terms = np.exp(states[:, : self._count]).mean(axis=0) + 1e-100
         precision = np.maximum(cells.exposure, 0) / cell_rates(cells, terms)
         a = terms**2 * sum_by_term(cells, precision, cells.coefficient**2, self._count)
-        slopes = likelihood_slopes(cells, terms)
-        a = np.maximum(a, terms * slopes)
+        slopes = np.empty_like(terms)
+        likelihood_slopes(cells, terms, np.empty((cells.parts, 2)), slopes)
+        b = np.maximum(a / terms - slopes, 0)
+        # Weak data do not rule out a term near zero, as `term**a` would have it, so they get less say.
+        say = a / (a + 2)
         step = self._step_size * np.append(np.ones(self._count), self._hyper_spread)
         leaps = min(_PATH_LENGTH / self._step_size, float(_MOST_LEAPS))
-        return Tuning(a, np.maximum(a / terms - slopes, 0), step, leaps)
+        return Tuning(say * terms * (b + slopes), say * b, step, leaps)
 
 
 class TunedStep(KernelStep):
@@ -103,7 +107,8 @@ class TunedStep(KernelStep):
 
     def advance(self, point: Point, draws: int) -> tuple[Point, Stats]:
         state, tuning = self._layout.state(point), self._adaptation.tuning
-        states, accepted = sweeps(self._target, tuning, state, draws, self.thin, self.rng)
+        work = Work.of(self._target)
+        states, accepted = sweeps(self._target, tuning, work, state, draws, self.thin, self.rng)
         if self.tune:
             self._adaptation.learn(states, accepted[0].mean())
         return self._layout.point(states), dict(zip(BLOCKS, accepted, strict=True))
