@@ -16,12 +16,10 @@ import xarray as xr
 
 from . import storage
 from .convergence import MAX_RHAT, MIN_ESS, convergence_table
+from .interval import INTERVAL as INTERVAL
+from .interval import INTERVAL_QUANTILES
 from .sampling import INTERPRETED
 from .spec import Spec, html_table
-
-# The probability inside every `lower, upper` pair: ArviZ's default.
-INTERVAL = 0.89
-INTERVAL_QUANTILES = ((1 - INTERVAL) / 2, (1 + INTERVAL) / 2)
 
 
 def summarise(name: str, draws: np.ndarray, prefix: str = "") -> dict[str, Any]:

@@ -16,6 +16,7 @@ from .design import Design
 from .outcomes import Putter
 from .slices import slice_edges
 from .spec import SpatialPutting
+from .totals import total
 
 _REPORTED = (
     *("nu", "curve", "sigma", "delta", "sigma_beta", "sigma_hole", "sigma_player"),
@@ -54,7 +55,7 @@ class PuttingFit(Fit[SpatialPutting]):
         "field" or "none"; by default each round of 20 or more players is adjusted to its field.
         `lower, upper` are for `sg_spatial`, and include luck.
         """
-        return strokes_gained.total(strokes_gained.by_hole(self, baseline, adjust), by)
+        return total(strokes_gained.by_hole(self, baseline, adjust), by)
 
     def skill(self) -> pd.DataFrame:
         """Each player's putting in strokes a round, shrunk for luck, the best first."""

@@ -9,7 +9,8 @@ import pandas as pd
 from scipy.special import softmax
 
 from ..fit import summarise
-from .strokes_gained import LEAST_FIELD, luck_variance
+from .strokes_gained import LEAST_FIELD
+from .totals import luck_variance
 
 if TYPE_CHECKING:
     from .fit import PuttingFit
