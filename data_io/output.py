@@ -77,7 +77,7 @@ def safe_filename(text: str) -> str:
 
 
 def check_writable(folder: str | os.PathLike[str], needed_bytes: int = 0) -> None:
-    """Make `folder` if need be, and raise `DataError` unless `needed_bytes` can be written there."""
+    """Make `folder` if need be, and raise `DataError` unless it can take `needed_bytes`."""
     try:
         Path(folder).mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryFile(dir=folder, buffering=0) as probe:

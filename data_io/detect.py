@@ -1,0 +1,56 @@
+"""Reading a file without knowing beforehand what it holds."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import pandas as pd
+
+from sportsbayes.data_io.errors import DataError
+from sportsbayes.data_io.header import Renaming, read_sheets
+from sportsbayes.data_io.layout import Layout
+from sportsbayes.data_io.layouts import MATCHES, PUTTS, SHOTLINK, TOTALS
+from sportsbayes.data_io.matches import matches_of
+from sportsbayes.data_io.putts import putts_of
+from sportsbayes.data_io.sources import Source
+from sportsbayes.data_io.totals import totals_of
+
+_READERS: dict[str, tuple[Callable[..., pd.DataFrame], set[str]]] = {
+    "putts": (putts_of, {"aliases", "units", "season", "tournament"}),
+    "matches": (matches_of, {"aliases", "teams", "dayfirst", "season", "competition"}),
+    "totals": (totals_of, {"aliases", "teams"}),
+}
+
+
+def read_results(source: Source, *, columns: Renaming = None, **options: Any) -> pd.DataFrame:
+    """Read matches or season totals, whichever `source` holds; `is_totals` tells which it was.
+
+    The options are those of `read_matches`.
+    """
+    return _read(source, (*MATCHES, TOTALS), columns, options)[1]
+
+
+def read_any(
+    source: Source, *, columns: Renaming = None, **options: Any
+) -> tuple[str, pd.DataFrame]:
+    """Read putts, matches or season totals, and say which: 'putts', 'matches' or 'totals'.
+
+    It takes the options of all three readers, and applies those that suit the kind it finds.
+    """
+    return _read(source, (SHOTLINK, PUTTS, *MATCHES, TOTALS), columns, options)
+
+
+def _read(
+    source: Source, layouts: tuple[Layout, ...], columns: Renaming, options: Mapping[str, Any]
+) -> tuple[str, pd.DataFrame]:
+    if unknown := set(options).difference(*(_READERS[layout.kind][1] for layout in layouts)):
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    first, *others = sheets = read_sheets(source, layouts, columns)
+    kind = first.layout.kind
+    for other in others:
+        if other.layout.kind != kind:
+            raise DataError(
+                f"{first.name} holds {kind} and {other.name} holds {other.layout.kind}. "
+                "Read one kind at a time."
+            )
+    reader, suited = _READERS[kind]
+    return kind, reader(sheets, **{name: options[name] for name in suited & options.keys()})

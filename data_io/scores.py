@@ -1,0 +1,133 @@
+"""Scores, and how each match ended."""
+
+import logging
+import re
+
+import numpy as np
+
+from sportsbayes.data_io.cells import MISSING, counts
+from sportsbayes.data_io.columns import Columns
+from sportsbayes.data_io.errors import counted, listed
+from sportsbayes.data_io.limits import MAX_SCORE
+from sportsbayes.data_io.sheet import Sheet
+
+logger = logging.getLogger(__name__)
+
+_DASHES = str.maketrans("\u2010\u2011\u2012\u2013\u2014\u2212", "------")
+_STATUS_WORDS = {
+    "cancelled": re.compile(r"\b(cancell?ed|canc|void(ed)?|annulled|c-c)\b"),
+    "forfeit": re.compile(r"\b(forfeit(ed)?|awarded|awd|walkover|w/o|ff)\b"),
+    "shootout": re.compile(r"^so$|\d ?\(?so\b|/so\b|\bshoot-? ?out|\bpens?\b|\bpenalties|^\(\d+\)"),
+    "overtime": re.compile(r"\b(\d?ot|overtime|a\.?e\.?t|extra time)\b"),
+}
+_UNPLAYED = MISSING | {
+    *("p", "pp", "p-p", "p - p", "p:p", "ppd", "pst", "postp", "postp.", "postponed"),
+    *("a-a", "a - a", "abd", "aban", "abandoned", "suspended"),
+    *("c-c", "canc", "canc.", "cancelled", "canceled", "void"),
+    *("v", "v.", "vs", "vs.", "x", ":", "-:-", "- : -", "?-?", "tba", "tbc", "tbd"),
+    *("scheduled", "not played", "not started", "unplayed", "upcoming"),
+}
+_SCORE = re.compile(
+    r"'?(?:\(\d+\) ?)?(\d{1,9}) ?[-:x] ?(\d{1,9})\*?(?: ?[(\[a-z][^\n]*)?", re.ASCII
+)
+_KICK_OFF = re.compile(r"\d\d?:[0-5]\d( ?[ap]m)?")
+
+_HIGH_SCORING_TOTAL = 20  # in a sport whose usual match has this many points, 1-0 is not played
+
+
+def read_scores(sheet: Sheet, competition: np.ndarray) -> Columns:
+    """`home_score`, `away_score` and `status`."""
+    if "home_score" in sheet and "away_score" in sheet:
+        home, away = _from_two_columns(sheet)
+        written_in = "home_score"
+    else:
+        home, away = _from_one_column(sheet, "score")
+        written_in = "score"
+    if "other_score" in sheet:
+        home, away = np.where(np.isnan(home), _from_one_column(sheet, "other_score"), (home, away))
+    status = _status(sheet, written_in, played=~np.isnan(home))
+    total = home + away
+    unplayed = (status == "cancelled") & (total >= 0)
+    if "status" in sheet:
+        pending = sheet.map("status", lambda text: _plain(text) in _UNPLAYED - MISSING, bool)
+        unplayed |= pending & (total == 0)
+    if not sheet.is_ours:
+        high = _high_scoring(sheet, total, competition) & (status == "")
+        unplayed |= high & (total == 0)
+        status[high & (total == 1)] = "forfeit"
+        _notice(sheet, high & (total == 1), "won 1-0 in a high-scoring sport as forfeited")
+    _notice(sheet, unplayed, "with a cancelled result or a placeholder 0-0 as unplayed")
+    home[unplayed] = away[unplayed] = np.nan
+    return {"home_score": home, "away_score": away, "status": status}
+
+
+def _notice(sheet: Sheet, rows: np.ndarray, verdict: str) -> None:
+    if rows.any():
+        matches, numbers = counted(rows.sum(), "match"), listed(sheet.rows[rows])
+        logger.warning("%s: read %s %s (row %s).", sheet.name, matches, verdict, numbers)
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.lower().translate(_DASHES).split())
+
+
+def _from_two_columns(sheet: Sheet) -> tuple[np.ndarray, np.ndarray]:
+    home = counts(sheet, "home_score", MAX_SCORE, _UNPLAYED)
+    away = counts(sheet, "away_score", MAX_SCORE, _UNPLAYED)
+    problem = "but the other team has a score. Give both scores, or neither if it is unplayed."
+    sheet.refuse(np.isnan(home) & ~np.isnan(away), "home_score", problem)
+    sheet.refuse(np.isnan(away) & ~np.isnan(home), "away_score", problem)
+    return home, away
+
+
+def _from_one_column(sheet: Sheet, field: str) -> tuple[np.ndarray, np.ndarray]:
+    texts, codes = sheet.distinct(field)
+    texts = [_plain(text) for text in texts]
+    dashed = any(re.match(r"\d+ ?- ?\d", text) for text in texts)
+    scores = np.full((len(texts), 2), np.nan)
+    unread = np.zeros(len(texts), dtype=bool)
+    for index, text in enumerate(texts):
+        if text in _UNPLAYED or (_KICK_OFF.fullmatch(text) and (dashed or text.endswith(":00"))):
+            continue
+        score = _SCORE.fullmatch(text)
+        unread[index] = score is None
+        if score:
+            scores[index] = int(score[1]), int(score[2])
+    sheet.refuse(
+        unread[codes],
+        field,
+        "which is not a score. Write two whole numbers like 2-1, or nothing if it is unplayed. "
+        "If a spreadsheet turned scores into dates, format the column as text.",
+    )
+    too_high = (scores > MAX_SCORE).any(axis=1)[codes]
+    sheet.refuse(too_high, field, f"which is past the limit of {MAX_SCORE:,}. Correct it.")
+    return scores[codes, 0], scores[codes, 1]
+
+
+def _status(sheet: Sheet, score_field: str, played: np.ndarray) -> np.ndarray:
+    """The first column to say how a match ended wins. Free text cannot cancel a played match."""
+    status = sheet.map("status", _status_in)
+    for field in ("decided", score_field, "notes"):
+        if field in sheet and not (field == "home_score" and played.all()):
+            said = sheet.map(field, _decided_in if field == "decided" else _status_in)
+            fits = (status == "") & (played != (said == "cancelled"))
+            status[fits] = said[fits]
+    return status
+
+
+def _status_in(text: str) -> str:
+    plain = _plain(text)
+    return next((status for status, words in _STATUS_WORDS.items() if words.search(plain)), "")
+
+
+def _decided_in(text: str) -> str:
+    return "overtime" if text.lower() in {"1", "true", "yes", "y"} else _status_in(text)
+
+
+def _high_scoring(sheet: Sheet, total: np.ndarray, competition: np.ndarray) -> np.ndarray:
+    high = np.full(len(sheet), sheet.layout.high_scoring)
+    for name in set(competition[total >= _HIGH_SCORING_TOTAL]):
+        rows = competition == name
+        contested = total[rows & (total > 1)]
+        high[rows] |= len(contested) >= 2 and np.median(contested) >= _HIGH_SCORING_TOTAL
+    return high
