@@ -1,3 +1,6 @@
+from .dynamic.fit import DynamicFit as DynamicFit
+from .dynamic.settings import Normal as Normal
+from .dynamic.spec import DynamicRatings as DynamicRatings
 from .fit import Fit as Fit
 from .goals.fit import GoalsFit as GoalsFit
 from .goals.matches import latest_season as latest_season

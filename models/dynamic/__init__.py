@@ -1,0 +1,1 @@
+"""Team ratings that drift through time."""

@@ -1,0 +1,80 @@
+"""The PyMC model: the definition that the filter approximates."""
+
+from typing import Any
+
+import numpy as np
+import pymc as pm
+import pytensor.tensor as pt
+
+from ..truncated_poisson import TruncatedPoisson
+from .channels import AWAY_SIGN, Channel, Walk, channel
+from .design import Design
+from .filtering import against_average, rating_walks
+from .scores import ScoreLaw, kind_chances, rates, score_kind
+from .timeline import Steps, last_entries, previous
+
+# Keeps the gradient of a square root finite at a step of no days.
+_LEAST_VARIANCE = 1e-12
+
+
+def declare(design: Design) -> pm.Model:
+    """Priors on the settings, every walk's path, and each source of evidence."""
+    with pm.Model(coords=design.coords) as model:
+        settings = {name: prior.declare(name) for name, prior in design.priors.items()}
+        channels = [channel(name, design, settings) for name in AWAY_SIGN]
+        in_matches, now = zip(*(_declare_channel(each, design) for each in channels), strict=True)
+        for name, rate in zip(("offence", "defence"), rates(*now), strict=True):
+            pm.Deterministic(name, rate, dims="team")
+        _declare_scores(design, ScoreLaw.of(settings), *in_matches)
+    return model
+
+
+def _declare_channel(of: Channel, design: Design) -> tuple[Any, Any]:
+    """The channel in each match, and now for each team against an average rival."""
+    timeline, rated = design.timeline, rating_walks(of)
+    in_match, state = {}, []
+    for name, walk in of.walks.items():
+        steps = timeline.steps[walk.track]
+        path = _path(f"{of.name}_{name}", walk, steps)
+        in_match[name] = (path * of.signs(walk.track, timeline.schedule.at_home)).sum(axis=1)
+        if name in rated.walks:
+            latest = (path + walk.kick).ravel()[last_entries(steps.owner)]
+            state.append(pm.Deterministic(f"{of.name}_{name}", latest, dims=walk.track))
+
+    def loaded(source: str) -> Any:
+        return sum(w.loadings.get(source, 0.0) * in_match[name] for name, w in of.walks.items())
+
+    for name, source in of.sources.items():
+        if source.noise is not None:
+            seen = np.flatnonzero(np.isfinite(source.values))
+            label = f"{of.name}_{name}_reading"
+            pm.modelcontext(None).add_coord(f"{name}_match", design.order[seen])
+            mean = (loaded(name) + source.offset)[seen]
+            pm.Normal(label, mean, source.noise, observed=source.values[seen], dims=f"{name}_match")
+    in_matches = pm.Deterministic(f"match_{of.name}", loaded("score"), dims="match")
+    return in_matches, against_average(rated, design, design.current) @ pt.concatenate(state)
+
+
+def _path(name: str, walk: Walk, steps: Steps) -> Any:
+    """The walk in each (match, side): value = decay * (previous value + its kick) + innovation."""
+    before, move = previous(steps.owner).ravel(), walk.move(steps, pt)
+    dims = ("match", "side")[: steps.owner.shape[1]]
+    noise = pm.Normal(f"{name}_steps", dims=dims).ravel()
+    decay, kick = move.decay.ravel(), pt.broadcast_to(walk.kick, steps.owner.shape).ravel()
+    innovation = move.shift.ravel() + pt.sqrt(move.variance.ravel() + _LEAST_VARIANCE) * noise
+    value = innovation + decay * kick[before]
+    # The recursion, solved by doubling its reach. A first step's decay is 0, which ends it.
+    for _ in range(int(np.bincount(steps.owner.ravel()).max() - 1).bit_length()):
+        value, decay, before = value + decay * value[before], decay * decay[before], before[before]
+    return value.reshape(steps.owner.shape)
+
+
+def _declare_scores(design: Design, law: ScoreLaw, strength: Any, tempo: Any) -> None:
+    scores = design.scores.astype(int)
+    if not design.high_scoring:
+        mu = pt.stack(rates(strength, tempo), axis=1)
+        TruncatedPoisson("score", mu, observed=scores, dims=("match", "side"))
+    noise = law.strength_noise if design.high_scoring else None
+    weights = pt.stack(law.log_weights())
+    total = pt.exp(weights) @ pt.stack(kind_chances(strength, tempo, noise, pt, pt))
+    pm.Potential("dependence", weights[score_kind(*scores.T)] - pt.log(total), dims="match")

@@ -1,0 +1,146 @@
+"""Learning the settings: Laplace's approximation to their posterior, with the walks summed out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from ..priors import LogNormal
+from .design import Design
+from .filtering import Filter, rough_tempo
+from .scores import NODES, WEIGHTS, ScoreLaw, kind_chances, score_kind
+from .settings import Prior, Settings
+
+# Settings are learned from this many of the latest matches: sports and their data change.
+WINDOW = 2500
+
+_NUDGE = 1e-4
+_LONGEST_STEP = 3.0
+_MOST_STEPS = 12
+# The search stops when a step promises less than this gain in log density.
+_CLOSE_ENOUGH = 1.0
+
+
+class Laplace(NamedTuple):
+    """A normal posterior over the settings, each measured in its prior's standard deviations."""
+
+    priors: Mapping[str, Prior]
+    mode: np.ndarray
+    precision: np.ndarray
+
+    @property
+    def settings(self) -> Settings:
+        """At the mode."""
+        return settings_at(self.priors, self.mode)
+
+    def draw(self, shape: tuple[int, ...], rng: np.random.Generator) -> Settings:
+        """Independent draws of every setting."""
+        cov = np.linalg.inv(self.precision)
+        points = rng.multivariate_normal(self.mode, cov, shape, method="cholesky")
+        return settings_at(self.priors, np.moveaxis(points, -1, 0))
+
+
+class _Fitted(NamedTuple):
+    """Fisher's information is the sum of `weights` times products of the slopes of `moments`."""
+
+    log_likelihood: float
+    moments: np.ndarray
+    weights: np.ndarray
+
+
+def settings_at(priors: Mapping[str, Prior], point: Any = None) -> dict[str, Any]:
+    """The settings that lie `point` standard deviations from their priors' medians."""
+    point = np.zeros(len(priors)) if point is None else point
+    settings = {}
+    for (name, prior), deviations in zip(priors.items(), point, strict=True):
+        value = prior.mu + prior.sigma * deviations
+        settings[name] = np.exp(value) if isinstance(prior, LogNormal) else value
+    return settings
+
+
+def learn(design: Design, known: int, high_scoring: bool) -> Laplace:
+    """The settings' posterior, given the first `known` matches."""
+    recent = design.between(known - WINDOW, known, high_scoring)
+    parts, filters = [], []
+    other = rough_tempo(recent, settings_at(recent.priors))
+    for name in ("strength", "tempo"):
+        parts.append(_learn_channel(name, recent, other))
+        filters.append(Filter(name, recent, parts[-1].settings, other).advance())
+        other = filters[-1].forecasts
+    parts.append(_learn_dependence(recent, *filters))
+    return _joined(parts)
+
+
+def with_priors(learned: Laplace, priors: Mapping[str, Prior]) -> Laplace:
+    """Add the settings that `learned` had no evidence on."""
+    rest = {name: prior for name, prior in priors.items() if name not in learned.priors}
+    return _joined([learned, Laplace(rest, np.zeros(len(rest)), np.eye(len(rest)))])
+
+
+def _joined(parts: list[Laplace]) -> Laplace:
+    priors = {name: prior for part in parts for name, prior in part.priors.items()}
+    modes = np.concatenate([part.mode for part in parts])
+    return Laplace(priors, modes, block_diag(*(part.precision for part in parts)))
+
+
+def _learn_channel(name: str, design: Design, other: np.ndarray) -> Laplace:
+    def fitted(settings: Settings) -> _Fitted:
+        run = Filter(name, design, settings, other).advance()
+        record, spread = run.record, run.record.surprise_variance
+        return _Fitted(
+            record.log_likelihood.sum(),
+            np.append(record.surprise, spread),
+            np.append(1 / spread, 0.5 / spread**2),
+        )
+
+    return _climb({key: p for key, p in design.priors.items() if key.startswith(name)}, fitted)
+
+
+def _learn_dependence(design: Design, strength: Filter, tempo: Filter) -> Laplace:
+    gaps = strength.forecasts + NODES[:, None] * np.sqrt(strength.record.variance[:, 0])
+    noise = strength.channel.sources["score"].noise
+    plain = np.maximum(WEIGHTS @ np.array(kind_chances(gaps, tempo.forecasts, noise)), 1e-12)
+    observed = score_kind(*design.scores.T), np.arange(len(design))
+
+    def fitted(settings: Settings) -> _Fitted:
+        chances = plain * np.exp(ScoreLaw.of(settings).log_weights())[:, None]
+        chances /= chances.sum(axis=0)
+        return _Fitted(np.log(chances[observed]).sum(), chances.ravel(), 1 / chances.ravel())
+
+    return _climb(
+        {key: p for key, p in design.priors.items() if key in ScoreLaw._fields[:2]}, fitted
+    )
+
+
+def _climb(priors: Mapping[str, Prior], fitted: Callable[[Settings], _Fitted]) -> Laplace:
+    """Fisher scoring from the priors' medians."""
+
+    def at(point: np.ndarray) -> _Fitted:
+        return fitted(settings_at(priors, point))
+
+    axes, point = np.eye(len(priors)), np.zeros(len(priors))
+    here = at(point)
+    for _ in range(_MOST_STEPS):
+        nudged = [at(point + _NUDGE * axis) for axis in axes]
+        gradient = (
+            np.array([n.log_likelihood - here.log_likelihood for n in nudged]) / _NUDGE - point
+        )
+        slopes = np.array([n.moments - here.moments for n in nudged]) / _NUDGE
+        precision = (slopes * here.weights) @ slopes.T + axes
+        step = np.linalg.solve(precision, gradient)
+        promised = step @ gradient / 2
+        step /= max(1.0, np.abs(step).max() / _LONGEST_STEP)
+        height = here.log_likelihood - point @ point / 2
+        for trial in point + np.outer([1, 1 / 2, 1 / 4, 1 / 16], step):
+            there = at(trial)
+            if there.log_likelihood - trial @ trial / 2 > height:
+                point, here = trial, there
+                break
+        else:
+            break
+        if promised < _CLOSE_ENOUGH:
+            break
+    return Laplace(priors, point, precision)

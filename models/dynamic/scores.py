@@ -1,0 +1,200 @@
+"""From a match's strength and tempo to its scores."""
+
+from __future__ import annotations
+
+from types import ModuleType
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import special
+
+from ..compiling import kernel
+from .evidence import ROOT_OFFSET, roots
+from .settings import Settings
+
+# Rounds off the corner where a hopeless side's root rate would turn negative.
+SOFTNESS = 0.3
+
+# Gauss-Hermite quadrature over a normal variable.
+NODES, WEIGHTS = special.roots_hermitenorm(5)
+WEIGHTS /= WEIGHTS.sum()
+
+
+class ScoreLaw(NamedTuple):
+    """Poisson scores if the noises are zero, else scores whose roots are normal.
+
+    Either way a tie is exp(`ties`) times as likely as that, 0-0 and 1-1 exp(`low_scores`) times
+    more again, and 1-0 and 0-1 as many times less.
+    """
+
+    ties: Any
+    low_scores: Any
+    strength_noise: Any
+    tempo_noise: Any
+
+    @classmethod
+    def of(cls, settings: Settings) -> ScoreLaw:
+        return cls(*(settings.get(name, 0.0) for name in cls._fields))
+
+    def log_weights(self) -> list[Any]:
+        """For each of the kinds of score that `score_kind` numbers."""
+        return [0.0 * self.ties, self.ties, self.ties + self.low_scores, -self.low_scores]
+
+    def arrays(self) -> tuple[np.ndarray, np.ndarray]:
+        """As the kernels take it: the two noises, and each kind's weight over the largest."""
+        weights = np.exp(self.log_weights())
+        return np.array([self.strength_noise, self.tempo_noise]), weights / weights.max()
+
+
+def root_rate(half_sum: Any) -> Any:
+    """The root of a side's scoring rate, from (tempo +/- strength) / 2."""
+    return (half_sum + (half_sum**2 + SOFTNESS**2) ** 0.5) / 2
+
+
+def rates(strength: Any, tempo: Any) -> tuple[Any, Any]:
+    """The home and away sides' scoring rates."""
+    return root_rate((tempo + strength) / 2) ** 2, root_rate((tempo - strength) / 2) ** 2
+
+
+def score_kind(home: Any, away: Any) -> Any:
+    """1 for a tie, but 2 for 0-0 and 1-1; 3 for 1-0 and 0-1; else 0."""
+    return (home == away) * (1 + (home <= 1)) + 3 * (home + away == 1)
+
+
+def kind_chances(
+    strength: Any, tempo: Any, noise: Any = None, xp: ModuleType = np, sp: ModuleType = special
+) -> list[Any]:
+    """The chance of each kind of score before it is weighted. `noise` is the strength's, if any."""
+    if noise is not None:
+        half_point = 0.5 / xp.maximum(tempo, 1.0)
+        edges = [(edge - strength) / (noise * 2**0.5) for edge in (half_point, -half_point)]
+        tie = (sp.erf(edges[0]) - sp.erf(edges[1])) / 2
+        return [1 - tie, tie, 0 * tie, 0 * tie]
+    home, away = rates(strength, tempo)
+    nil = xp.exp(-home - away)
+    tie, low_tie = nil * sp.i0(2 * (home * away) ** 0.5), nil * (1 + home * away)
+    one_nil = nil * (home + away)
+    return [1 - tie - one_nil, tie - low_tie, low_tie, one_nil]
+
+
+def log_probability(
+    scores: np.ndarray, strength: np.ndarray, tempo: np.ndarray, law: ScoreLaw
+) -> np.ndarray:
+    """Of each (home, away) in `scores`, along the last axis of `strength` and `tempo`."""
+    home, away = scores.T
+    if law.strength_noise:
+        margin = (roots(home) - roots(away) - strength) / law.strength_noise
+        total = (roots(home) + roots(away) - tempo) / law.tempo_noise
+        scale = 4 * np.pi * law.strength_noise * law.tempo_noise * roots(home) * roots(away)
+        plain = -(margin**2 + total**2) / 2 - np.log(scale)
+    else:
+        sides = zip((home, away), rates(strength, tempo), strict=True)
+        plain = sum(n * np.log(rate) - rate - special.gammaln(n + 1) for n, rate in sides)
+    weights = np.array(law.log_weights())
+    chances = kind_chances(strength, tempo, law.strength_noise or None)
+    return (
+        plain + weights[score_kind(home, away)] - np.log(np.tensordot(np.exp(weights), chances, 1))
+    )
+
+
+compiled_root_rate = kernel(root_rate)
+_score_kind = kernel(score_kind)
+
+
+@kernel
+def score_grid(moments: np.ndarray, noises: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """P(home score, away score), given the means and variances of strength, then of tempo."""
+    strength, strength_variance, tempo, tempo_variance = moments
+    if noises[0] > 0:
+        grid = _normal_roots(
+            strength, strength_variance + noises[0] ** 2, tempo, tempo_variance + noises[1] ** 2
+        )
+    else:
+        grid = _mixed_poissons(strength, strength_variance**0.5, tempo, tempo_variance**0.5)
+    for home in range(len(grid)):
+        for away in range(max(0, home - 1), min(len(grid), home + 2)):
+            grid[home, away] *= weights[_score_kind(home, away)]
+    return grid / grid.sum()
+
+
+@kernel
+def _normal_roots(
+    strength: float, strength_variance: float, tempo: float, tempo_variance: float
+) -> np.ndarray:
+    reach = (tempo + abs(strength) + 5 * (strength_variance + tempo_variance) ** 0.5) / 2
+    size = int(reach**2) + 2
+    grid = np.empty((size, size))
+    for home in range(size):
+        for away in range(size):
+            x, y = (home + ROOT_OFFSET) ** 0.5, (away + ROOT_OFFSET) ** 0.5
+            gap = (x - y - strength) ** 2 / strength_variance + (
+                x + y - tempo
+            ) ** 2 / tempo_variance
+            grid[home, away] = np.exp(-gap / 2) / (x * y)
+    return grid
+
+
+@kernel
+def _mixed_poissons(
+    strength: float, strength_sd: float, tempo: float, tempo_sd: float
+) -> np.ndarray:
+    reach = compiled_root_rate((tempo + abs(strength)) / 2 + strength_sd + tempo_sd)
+    size = int((reach + 2.5) ** 2) + 1
+    grid, away_chances = np.zeros((size, size)), np.empty(size)
+    for i in range(len(NODES)):
+        for j in range(len(NODES)):
+            gap, total = strength + strength_sd * NODES[i], tempo + tempo_sd * NODES[j]
+            home_rate = compiled_root_rate((total + gap) / 2) ** 2
+            away_rate = compiled_root_rate((total - gap) / 2) ** 2
+            chance = WEIGHTS[i] * WEIGHTS[j] * np.exp(-home_rate - away_rate)
+            away_chances[0] = 1.0
+            for away in range(1, size):
+                away_chances[away] = away_chances[away - 1] * (away_rate / away)
+            for home in range(size):
+                for away in range(size):
+                    grid[home, away] += chance * away_chances[away]
+                chance *= home_rate / (home + 1)
+    return grid
+
+
+@kernel
+def draw_score(
+    strength: float, tempo: float, noises: np.ndarray, weights: np.ndarray, rng: np.random.Generator
+) -> tuple[int, int]:
+    """One score, by rejection."""
+    while True:
+        if noises[0] > 0:
+            gap = strength + noises[0] * rng.standard_normal()
+            total = tempo + noises[1] * rng.standard_normal()
+            home = int(max(total + gap, 0.0) ** 2 / 4 - ROOT_OFFSET + 0.5)
+            away = int(max(total - gap, 0.0) ** 2 / 4 - ROOT_OFFSET + 0.5)
+        else:
+            home = _poisson(compiled_root_rate((tempo + strength) / 2) ** 2, rng.random())
+            away = _poisson(compiled_root_rate((tempo - strength) / 2) ** 2, rng.random())
+        if rng.random() < weights[_score_kind(home, away)]:
+            return home, away
+
+
+@kernel
+def _poisson(rate: float, uniform: float) -> int:
+    count, chance = 0, np.exp(-rate)
+    while uniform > chance > 0:
+        uniform -= chance
+        count += 1
+        chance *= rate / count
+    return count
+
+
+@kernel
+def draw_scores(
+    strength: np.ndarray,
+    tempo: np.ndarray,
+    noises: np.ndarray,
+    weights: np.ndarray,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """A (home, away) score for each strength and tempo."""
+    scores = np.empty((len(strength), 2), np.int32)
+    for i in range(len(scores)):
+        scores[i, 0], scores[i, 1] = draw_score(strength[i], tempo[i], noises, weights, rng)
+    return scores

@@ -1,0 +1,182 @@
+"""Who played when: the steps that each drifting quantity takes from match to match."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+# Breaks are read from the calendar, so a forecast never depends on how seasons were labelled.
+BREAK_DAYS = 60
+ABSENCE_DAYS = 365
+# Teams that first play this soon after their competition's first match are not newcomers.
+FOUNDING_DAYS = 100
+
+ROUND_DAYS = 7
+OFF_SEASON_DAYS = 90
+
+
+class Steps(NamedTuple):
+    """How each match's teams, or its league, came to it. Every array is (match, side)."""
+
+    owner: np.ndarray
+    days: np.ndarray  # Since the owner's previous match.
+    first: np.ndarray
+    late: np.ndarray  # A first match, in a competition that was already running.
+
+
+class Schedule(NamedTuple):
+    """Matches in order of play, with teams and competitions as codes."""
+
+    day: np.ndarray
+    teams: np.ndarray
+    competition: np.ndarray
+    at_home: np.ndarray
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """A schedule, followed along three tracks.
+
+    `team` has an owner for each team, `league` has one owner, and `origin` has one for each
+    competition, which a team keeps from its first match.
+    """
+
+    schedule: Schedule
+    teams: pd.Index
+    competitions: pd.Index
+
+    @classmethod
+    def of(cls, played: pd.DataFrame, day: np.ndarray) -> Timeline:
+        """The timeline of matches that are already in order of `day`."""
+        team, teams = pd.factorize(played[["home", "away"]].to_numpy().ravel(), sort=True)
+        competition, competitions = pd.factorize(played["competition"])
+        at_home = ~played["neutral"].to_numpy(bool)
+        return cls(
+            Schedule(day, team.reshape(-1, 2), competition, at_home), pd.Index(teams), competitions
+        )
+
+    @cached_property
+    def owners(self) -> dict[str, int]:
+        """How many owners each track has."""
+        return {"team": len(self.teams), "origin": len(self.competitions), "league": 1}
+
+    @cached_property
+    def origins(self) -> np.ndarray:
+        """The competition of each team's first match."""
+        return self.schedule.competition[_first_rows(self.schedule.teams)]
+
+    @cached_property
+    def steps(self) -> dict[str, Steps]:
+        """Each track's steps through the schedule."""
+        day, teams = self.schedule.day, self.schedule.teams
+        tracks = {"team": teams, "origin": self.origins[teams], "league": 0 * teams[:, :1]}
+        late = self._late(self.schedule, np.arange(len(day)))
+        return {
+            name: _steps(owner, day, _day_of(previous(owner), day, owner.shape[1]), late)
+            for name, owner in tracks.items()
+        }
+
+    def code(self, fixtures: pd.DataFrame, day: np.ndarray, known: np.ndarray) -> Schedule:
+        """Fixtures as a schedule. A competition not yet seen counts as the latest match's."""
+        names = fixtures[["home", "away"]].to_numpy().ravel()
+        teams = self.teams.append(pd.Index(names).difference(self.teams)).get_indexer(names)
+        competition = self.competitions.get_indexer(fixtures["competition"])
+        seen = (competition >= 0) & (self._openers[competition] < known)
+        competition = np.where(seen, competition, self.schedule.competition[known - 1])
+        return Schedule(day, teams.reshape(-1, 2), competition, ~fixtures["neutral"].to_numpy(bool))
+
+    def ahead(
+        self, fixtures: Schedule, known: np.ndarray, in_turn: bool = False
+    ) -> dict[str, Steps]:
+        """Steps to each fixture from the end of the first `known` matches.
+
+        With `in_turn`, a fixture steps on from those before it. Codes past `teams` are new teams.
+        """
+        day, late = fixtures.day, self._late(fixtures, known)
+        steps = {}
+        for name, owner in {"team": fixtures.teams, "league": 0 * fixtures.teams[:, :1]}.items():
+            width = owner.shape[1]
+            since = _day_of(_latest(self.steps[name].owner, owner, known), self.schedule.day, width)
+            if in_turn:
+                since = np.fmax(since, _day_of(previous(owner), day, width))
+            steps[name] = _steps(owner, day, since, late)
+        origin = np.where(
+            _latest(self.schedule.teams, fixtures.teams, known) < 0,
+            fixtures.competition[:, None],
+            self.origins.take(fixtures.teams, mode="clip"),
+        )
+        return steps | {"origin": _steps(origin, day, day[:, None] + 0.0 * origin, late)}
+
+    @cached_property
+    def _openers(self) -> np.ndarray:
+        return _first_rows(self.schedule.competition[:, None])
+
+    def _late(self, fixtures: Schedule, known: np.ndarray) -> np.ndarray:
+        opener = self._openers[fixtures.competition]
+        return (opener < known) & (fixtures.day - self.schedule.day[opener] > FOUNDING_DAYS)
+
+
+def previous(owner: np.ndarray) -> np.ndarray:
+    """For each entry, the flat position of its owner's previous one, or -1."""
+    flat = owner.ravel()
+    order = np.argsort(flat, kind="stable")
+    before = np.full(flat.size, -1)
+    same = flat[order[1:]] == flat[order[:-1]]
+    before[order[1:][same]] = order[:-1][same]
+    return before.reshape(owner.shape)
+
+
+def last_entries(owner: np.ndarray) -> np.ndarray:
+    """The flat position of each owner's last entry."""
+    last = np.full(owner.max() + 1, -1)
+    np.maximum.at(last, owner.ravel(), np.arange(owner.size))
+    return last
+
+
+def day_numbers(dates: pd.Series) -> np.ndarray:
+    """Whole days since 1970, with NaN for no date."""
+    return ((dates - pd.Timestamp(0)) // pd.Timedelta(days=1)).to_numpy(float)
+
+
+def match_days(played: pd.DataFrame) -> np.ndarray:
+    """Each match's day: its own, else its neighbour's, else a round a week in the rows' order."""
+    if played["date"].notna().any():
+        return day_numbers(played["date"].ffill().bfill())
+    days, start = np.empty(len(played)), 0.0
+    positioned = played.reset_index(drop=True)
+    for _, season in positioned.groupby("season", sort=False):
+        for _, rows in season.groupby("competition"):
+            days[rows.index] = start + weekly_rounds(rows[["home", "away"]].to_numpy())
+        start = days[season.index].max() + OFF_SEASON_DAYS
+    return days
+
+
+def weekly_rounds(teams: np.ndarray) -> np.ndarray:
+    """Days from the first of these matches, if each team plays about once a week."""
+    per_round = max(1, len(np.unique(teams)) // 2)
+    return np.arange(len(teams)) // per_round * float(ROUND_DAYS)
+
+
+def _steps(owner: np.ndarray, day: np.ndarray, since: np.ndarray, late: np.ndarray) -> Steps:
+    first = np.isnan(since)
+    return Steps(owner, np.fmax(day[:, None] - since, 0), first, first & late[:, None])
+
+
+def _day_of(entries: np.ndarray, day: np.ndarray, width: int) -> np.ndarray:
+    return np.where(entries < 0, np.nan, day[entries // width])
+
+
+def _first_rows(owner: np.ndarray) -> np.ndarray:
+    return np.unique(owner, return_index=True)[1] // owner.shape[1]
+
+
+def _latest(history: np.ndarray, owner: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """The flat position of each `owner`'s last entry in the first `known` rows, or -1."""
+    size = history.size + 1
+    keys = np.sort(np.append(-1, history.ravel() * size + np.arange(history.size)))
+    found = keys[np.searchsorted(keys, owner * size + known[:, None] * history.shape[1]) - 1]
+    return np.where(found // size == owner, found % size, -1)
