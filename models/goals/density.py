@@ -54,16 +54,15 @@ def _bounded_series(rates: np.ndarray, bound: int) -> tuple[np.ndarray, np.ndarr
 
 
 @kernel
-def log_likelihood(cells: Cells, terms: np.ndarray) -> float:
-    """Up to a constant."""
-    rates = cell_rates(cells, terms)
+def poisson_sum(count: np.ndarray, exposure: np.ndarray, rates: np.ndarray, bound: int) -> float:
+    """The log likelihood of some cells, up to a constant."""
     result = 0.0
     for c in range(len(rates)):
-        result += cells.count[c] * vector_math.log(rates[c]) - cells.exposure[c] * rates[c]
-    if cells.bound:
-        total = _bounded_series(rates, cells.bound)[1]
+        result += count[c] * vector_math.log(rates[c]) - exposure[c] * rates[c]
+    if bound:
+        total = _bounded_series(rates, bound)[1]
         for c in range(len(rates)):
-            result -= cells.exposure[c] * (math.log(total[c]) - max(rates[c] - 700, 0))
+            result -= exposure[c] * (math.log(total[c]) - max(rates[c] - 700, 0))
     return result
 
 
@@ -118,9 +117,10 @@ def log_hyperprior(prior: np.ndarray, hypers: np.ndarray) -> float:
 @kernel
 def log_posterior(target: Target, state: np.ndarray) -> float:
     """The density of the state, up to a constant."""
-    terms, size = terms_of(target, state), 2 * len(target.group)
+    cells, terms, size = target.cells, terms_of(target, state), 2 * len(target.group)
     hypers = state[len(terms) :]
-    result = log_likelihood(target.cells, terms) + log_hyperprior(target.prior, hypers)
+    result = poisson_sum(cells.count, cells.exposure, cell_rates(cells, terms), cells.bound)
+    result += log_hyperprior(target.prior, hypers)
     for population in range(len(hypers) // 2):
         log_alpha, log_mu = hypers[2 * population], hypers[2 * population + 1]
         alpha, rate = math.exp(log_alpha), math.exp(log_alpha - log_mu)

@@ -7,13 +7,13 @@ import pymc as pm
 
 from ..compiling import kernel
 from ..step import KernelStep, Point, Stats
-from . import hamiltonian, ridge
+from . import hamiltonian, ridge, spikes
 from .density import cell_rates, likelihood_slopes, sum_by_term
 from .design import Design
 from .hamiltonian import Tuning, Work
 from .target import Layout, Target, starting_state, target_of
 
-BLOCKS = ["accept_hamiltonian", "accept_ridge"]
+BLOCKS = ["accept_hamiltonian", "accept_ridge", "accept_spikes"]
 
 _ACCEPTANCE = 0.91
 # In posterior standard deviations. Past a quarter turn (1.57), successive draws anticorrelate.
@@ -24,6 +24,7 @@ _MOST_LEAPS = 100
 @kernel
 def sweeps(
     target: Target,
+    jumps: spikes.Spikes | None,
     tuning: Tuning,
     work: Work,
     state: np.ndarray,
@@ -32,11 +33,13 @@ def sweeps(
     rng: np.random.Generator,
 ) -> tuple[np.ndarray, np.ndarray]:
     """`draws` states, `thin` sweeps apart, and the acceptance of `BLOCKS`. Writes to `state`."""
-    states, accepted = np.empty((draws, len(state))), np.zeros((2, draws))
+    states, accepted = np.empty((draws, len(state))), np.zeros((3, draws))
     for draw in range(draws):
         for _ in range(thin):
             accepted[0, draw] += hamiltonian.move(target, tuning, work, state, rng) / thin
             accepted[1, draw] += ridge.move(target, state, rng) / thin
+            if jumps is not None:
+                accepted[2, draw] += spikes.move(target, jumps, state, rng) / thin
         for i in range(len(state)):
             states[draw, i] = state[i]
     return states, accepted
@@ -88,8 +91,10 @@ class TunedStep(KernelStep):
     batch = 500
 
     def __init__(self, design: Design, model: pm.Model) -> None:
-        super().__init__(model, BLOCKS)
         self._design, self._target, self._layout = design, target_of(design), Layout(design)
+        self._jumps = spikes.spikes_of(self._target)
+        self._blocks = BLOCKS if self._jumps else BLOCKS[:2]
+        super().__init__(model, self._blocks)
 
     def setup_chain(self, rng: np.random.Generator, tune: int, draws: int) -> None:
         super().setup_chain(rng, tune, draws)
@@ -108,7 +113,9 @@ class TunedStep(KernelStep):
     def advance(self, point: Point, draws: int) -> tuple[Point, Stats]:
         state, tuning = self._layout.state(point), self._adaptation.tuning
         work = Work.of(self._target)
-        states, accepted = sweeps(self._target, tuning, work, state, draws, self.thin, self.rng)
+        states, accepted = sweeps(
+            self._target, self._jumps, tuning, work, state, draws, self.thin, self.rng
+        )
         if self.tune:
             self._adaptation.learn(states, accepted[0].mean())
-        return self._layout.point(states), dict(zip(BLOCKS, accepted, strict=True))
+        return self._layout.point(states), dict(zip(self._blocks, accepted, strict=False))
