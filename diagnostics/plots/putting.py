@@ -1,0 +1,94 @@
+"""Pictures of a whole putting fit: distance, calibration and strokes gained."""
+
+import itertools
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from sportsbayes.models import PuttingFit
+from sportsbayes.models.fit import INTERVAL
+
+from ..predictive import band_name, putt_rates
+from .style import BLUE, GOLD, GREEN, GREY, RED, SERIES, canvas, interval_plot, panel, styled
+
+_STATISTICS = {"putts": "total putts", "sg_distance": "SG, distance", "sg_spatial": "SG, spatial"}
+_MOST_POINTS = 2000
+
+
+def leaderboard(fit: PuttingFit, baseline: Any = None, adjust: str | None = None) -> pd.DataFrame:
+    """Strokes gained over the tournament, or over each season if there are several, best first."""
+    by = "tournament" if fit.data["tournament"].nunique() == 1 else "season"
+    table = fit.strokes_gained(by, baseline, adjust)
+    return table.sort_values("sg_spatial", ascending=False, kind="stable", ignore_index=True)
+
+
+@styled
+def plot_leaderboard(
+    fit: PuttingFit, top: int | None = 30, *, baseline: Any = None, adjust: str | None = None
+) -> Figure:
+    """The `top` players' strokes gained, with intervals that include luck."""
+    table = leaderboard(fit, baseline, adjust)[:top]
+    gained, label = table["sg_spatial"], f"strokes gained, with {INTERVAL:.0%} interval"
+    return interval_plot(table["player"], gained, table["lower"], table["upper"], label)
+
+
+@styled
+def plot_curve(fit: PuttingFit) -> Figure:
+    """The function g of distance with its knots, above the expected putts that it implies."""
+    knots, longest = np.array(fit.spec.curve.feet), max(20.0, np.quantile(fit.design.feet, 0.99))
+    curve = fit.curve(np.union1d(np.geomspace(1, longest, 60), knots[knots < longest]))
+    figure = canvas(4.0)
+    above, below = figure.subplots(2, sharex=True)
+    for axes, name, prefix in ((above, "g", "g_"), (below, "expected_putts", "")):
+        band = curve[f"{prefix}lower"], curve[f"{prefix}upper"]
+        axes.fill_between(curve["feet"], *band, color=BLUE, alpha=0.2, linewidth=0)
+        axes.plot(curve["feet"], curve[name], color=BLUE)
+        axes.grid()
+        axes.locator_params(nbins=5)
+    at_knots = curve[curve["feet"].isin(knots)]
+    above.scatter(at_knots["feet"], at_knots["g"], s=14, color=BLUE)
+    above.set(title="The distance curve", ylabel="g, the log rate")
+    below.set(xlabel="feet from the hole", ylabel="expected putts", xlim=(0, longest))
+    return figure
+
+
+@styled
+def plot_putt_rates(fit: PuttingFit) -> Figure:
+    """Observed against predicted rates of each number of putts, by band of distance."""
+    rates = putt_rates(fit)
+    figure, axes = panel(4.0, xlabel="feet from the hole", ylim=(-0.03, 1.03))
+    colours = itertools.cycle([GREEN, GOLD, RED, *SERIES[4:]])
+    for (putts, rows), colour in zip(rates.groupby("putts"), colours, strict=False):
+        at, predicted, spread = np.arange(len(rows)), rows["predicted"], 2 * rows["error"]
+        axes.fill_between(at, predicted - spread, predicted + spread, color=colour, alpha=0.2, lw=0)
+        axes.plot(at, predicted, "_-", color=colour, linewidth=1.2)
+        name = f"{putts}{'+' if putts == fit.spec.max_putts else ''} putt{'s' * (putts != 1)}"
+        axes.scatter(at, rows["observed"], s=22, color=colour, label=name, zorder=3)
+    axes.set_xticks(at, list(map(band_name, rows["from"], rows["to"])), size=7.5)
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.grid(axis="y")
+    axes.set_title("Observed (dots) against predicted (lines)")
+    figure.legend(loc="outside lower center", ncols=4)
+    return figure
+
+
+@styled
+def plot_statistics(fit: PuttingFit, *, baseline: Any = None, adjust: str | None = None) -> Figure:
+    """Total putts and the two kinds of strokes gained in pairs, a dot for each player's round."""
+    rounds = fit.strokes_gained("round", baseline, adjust)[list(_STATISTICS)]
+    correlations = rounds.corr()
+    shown = rounds.sample(min(len(rounds), _MOST_POINTS), random_state=0)
+    figure, names = canvas(4.0), list(_STATISTICS)
+    cells = figure.add_gridspec(2, 2)
+    for column, row in itertools.combinations(range(len(names)), 2):
+        x, y = names[column], names[row]
+        axes = figure.add_subplot(cells[row - 1, column])
+        axes.plot(shown[x], shown[y], "o", markersize=3, alpha=0.5, markeredgewidth=0)
+        axes.set(xlabel=_STATISTICS[x], ylabel=_STATISTICS[y])
+        axes.locator_params(nbins=4)
+        if np.isfinite(correlation := correlations.loc[x, y]):
+            axes.set_title(f"r = {correlation:.3f}", color=GREY, size=9)
+    return figure

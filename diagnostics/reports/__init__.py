@@ -1,0 +1,1 @@
+"""Self-contained HTML pages: the answer first, then the evidence. Their words are in templates/."""

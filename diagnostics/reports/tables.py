@@ -1,0 +1,129 @@
+"""How a DataFrame is shown on a page: headings, number formats and interval bars."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+# Keeps a page small whatever the data. The page says how many rows it left out.
+_MOST_ROWS = 1500
+
+_GAIN, _CHANCE = "+z.2f", "chance"
+# A column's heading and format, where its name and the format of its type will not do.
+_COLUMNS = {
+    "rank": ("#", "d"),
+    "position": ("#", "d"),
+    "sg_spatial": ("SG spatial", _GAIN),
+    "sg_distance": ("SG distance", _GAIN),
+    "sg_spatial_per_round": ("SG spatial a round", _GAIN),
+    "sg_distance_per_round": ("SG distance a round", _GAIN),
+    "skill": ("Skill", _GAIN),
+    "beta": ("Beta", _GAIN),
+    "feet": ("Mean feet", ".1f"),
+    "strength": ("Strength", _GAIN),
+    "strength_rank": ("By strength", "d"),
+    "home_advantage": ("Home advantage", _GAIN),
+    "offence": ("Offence", ".2f"),
+    "defence": ("Defence", ".2f"),
+    "difference": ("Diff.", "+z.0f"),
+    "expected_points": ("Expected points", ".1f"),
+    "p_home": ("Home win", _CHANCE),
+    "p_draw": ("Draw", _CHANCE),
+    "p_away": ("Away win", _CHANCE),
+    "p_title": ("First", _CHANCE),
+    "p_top": ("Top places", _CHANCE),
+    "p_relegation": ("Relegated", _CHANCE),
+    "rank_1": ("Strongest", _CHANCE),
+    "home_mean": ("Home score", ".2f"),
+    "away_mean": ("Away score", ".2f"),
+    "rps": ("RPS", ".4f"),
+    "log_loss": ("Log loss", ".4f"),
+    "brier": ("Brier", ".4f"),
+    "r_hat": ("r_hat", ".3f"),
+    "max_rhat": ("Max R-hat", ".3f"),
+    "min_ess": ("Least ESS", ",.0f"),
+    "z": ("z", "+z.1f"),
+    **{name: (name, ",.0f") for name in ("ess_bulk", "ess_tail")},
+    **{name: (name, "z.3f") for name in ("mean", "sd", "eti89_lb", "eti89_ub")},
+    **{name: (name, ".2g") for name in ("mcse_mean", "mcse_sd")},
+    **{name: (name, "z,.1f") for name in ("elpd", "elpd_diff", "se", "dse", "p")},
+    **{name: (name, ".2f") for name in ("weight", "p_worse", "max_pareto_k")},
+    **{
+        name: (name.replace("_", " ").capitalize(), ".0%")
+        for name in ("acceptance", "lowest_chain", "narrowed", "told_apart")
+    },
+}
+
+
+class Column(NamedTuple):
+    name: str
+    heading: str
+    numeric: bool
+
+
+class Bar(NamedTuple):
+    """An interval and its dot, in percent of the cell's width."""
+
+    left: float
+    width: float
+    dot: float
+    sign: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Table:
+    """Text, row by row. `zero` is where the bars' zero line is, if it is in sight."""
+
+    columns: list[Column]
+    rows: list[tuple[str, ...]]
+    left_out: int
+    bars: list[Bar | None]
+    zero: float | None
+
+
+def lay_out(
+    frame: pd.DataFrame, names: Sequence[str] | None = None, bar: str | None = None
+) -> Table:
+    """Those of the columns `names` that say anything; `bar` names the one that has an interval."""
+    shown, columns, cells = frame[:_MOST_ROWS], [], []
+    for name in frame.columns if names is None else names:
+        if name in frame and any(texts := _texts(name, shown[name])):
+            heading = _COLUMNS.get(name, [name.replace("_", " ").capitalize()])[0]
+            columns.append(Column(name, heading, shown[name].dtype.kind in "iuf"))
+            cells.append(texts)
+    bars, zero = _bars(shown, bar) if bar else ([], None)
+    return Table(columns, list(zip(*cells, strict=True)), len(frame) - len(shown), bars, zero)
+
+
+def _texts(name: str, values: pd.Series) -> list[str]:
+    return ["" if pd.isna(value) else _text(name, value) for value in values.tolist()]
+
+
+def _text(name: str, value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, pd.Timestamp):
+        return f"{value:%Y-%m-%d}"
+    if not isinstance(value, int | float):
+        return str(value)
+    usual = ",.0f" if value % 1 == 0 or abs(value) >= 1000 else "z.4g"
+    style = _COLUMNS[name][1] if name in _COLUMNS else usual
+    if style == _CHANCE:
+        return "<1%" if 0 < value < 0.005 else ">99%" if 0.995 <= value < 1 else f"{value:.0%}"
+    return format(value, style)
+
+
+def _bars(frame: pd.DataFrame, name: str) -> tuple[list[Bar | None], float | None]:
+    ends = frame[["lower", name, "upper"]].astype(float)
+    low, high = ends.min(axis=None), ends.max(axis=None)
+    span = (high - low) or 1.0
+    places, has_zero = (100 * (ends - low) / span).round(1), low < 0 < high
+    bars: list[Bar | None] = []
+    for (lower, _, upper), (left, dot, right) in zip(ends.values, places.values, strict=True):
+        sign = "good" if lower > 0 else "bad" if upper < 0 else "unsure"
+        digits = ".0f" if lower % 1 == upper % 1 == 0 else "z.2f"
+        text = f"{lower:{digits}} to {upper:{digits}}"
+        bars.append(None if pd.isna(dot) else Bar(left, round(right - left, 1), dot, sign, text))
+    return bars, round(-100 * low / span, 1) if has_zero else None
