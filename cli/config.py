@@ -1,0 +1,61 @@
+"""The TOML file of options: flags at the top, and each model's options in a table."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import typer
+
+MODEL_TABLES = ("putting", "goals", "forecast")
+# Flags whose values are files, which are then found from the TOML file's own folder.
+_PATHS = {"out", "aliases", "teams", "baseline", "fixtures"}
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    """The file's keys and tables."""
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise ValueError(f"Cannot open {path}: {error.strerror}. Check the path.") from error
+    except ValueError as error:
+        raise ValueError(f"{path} is not a TOML file: {error}. Correct it.") from error
+
+
+def is_section(key: str, value: Any) -> bool:
+    """Whether a top-level entry holds a model's or the rules' options, rather than a flag."""
+    return key in (*MODEL_TABLES, "rules") and isinstance(value, dict)
+
+
+def use_as_defaults(context: typer.Context, path: Path | None) -> Path | None:
+    """Make the file's flags this command's defaults. Those of other commands are passed over."""
+    if path is None:
+        return None
+    commands = context.find_root().command.commands.values()  # type: ignore[attr-defined]
+    known = {flag.name for each in commands for flag in each.params if flag.opts[0][0] == "-"}
+    own = {flag.name: flag for flag in context.command.params}
+    context.default_map = {}
+    for key, value in read_config(path).items():
+        if is_section(key, value):
+            continue
+        if key not in known - {"config", "changes"}:
+            raise ValueError(
+                f"{path}: {key!r} is not a flag. The options of a model go in a table: "
+                f"{', '.join(f'[{table}]' for table in MODEL_TABLES)}."
+            )
+        if key in own:
+            texts = [_located(text, path) if key in _PATHS else text for text in _texts(value)]
+            if len(texts) != 1 and not own[key].multiple:
+                raise ValueError(f"{path}: {key} takes one value, not {value!r}.")
+            context.default_map[key] = texts if own[key].multiple else texts[0]
+    return path
+
+
+def _texts(value: Any) -> list[str]:
+    """A value as it would be typed, so that it is checked just as a flag is."""
+    if isinstance(value, dict):
+        return [f"{name}={each}" for name, each in value.items()]
+    return [str(each) for each in (value if isinstance(value, list) else [value])]
+
+
+def _located(text: str, config: Path) -> str:
+    return text if "://" in text else str(config.parent / Path(text).expanduser())

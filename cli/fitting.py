@@ -1,0 +1,158 @@
+"""The commands that fit one model and report on it: `demo`, `putting` and `goals`."""
+
+import logging
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Option
+
+from sportsbayes import data_io, models
+from sportsbayes.data_io.errors import listed
+from sportsbayes.workflows import results
+from sportsbayes.workflows.results import FIT, RATINGS, REPORT, STROKES_GAINED
+
+from . import flags, tables, terminal
+from .flags import flag
+from .folders import Output
+from .selection import choose
+from .settings import Settings
+from .terminal import Status
+
+_DEMO_ROWS = 8
+_log = logging.getLogger(__name__)
+
+
+def demo(
+    out: flags.Out = Path("sportsbayes-demo"),
+    seed: Annotated[int, Option(min=0, metavar="N", help="Of the data and of the fits.")] = 1,
+) -> int:
+    """Fit all three papers' models to simulated data, and write their reports."""
+    data_io.check_writable(out)
+    with terminal.working("Simulating"):
+        cases = {
+            "putting": (models.SpatialPutting(), models.simulate_putts(40, rounds=2, seed=seed)),
+            "football": (models.CompositePoisson(), models.simulate_matches("football", seed=seed)),
+            "ultimate": (
+                models.SimplifiedPoisson(),
+                models.simulate_matches("ultimate", seed=seed),
+            ),
+        }
+    statuses = []
+    for name, (spec, table) in cases.items():
+        terminal.show(f"== Simulated {name}: {type(spec).__name__} ==")
+        with terminal.notices() as notices:
+            sampling = flags.Sampling(seed=seed)
+            statuses.append(
+                _fit(spec, table, out / name, [], sampling, {}, notices, most=_DEMO_ROWS)
+            )
+        terminal.show()
+    terminal.show(f"Open {out / 'putting' / REPORT} in a browser to see the first report.")
+    return max(statuses)
+
+
+def putting(
+    *,
+    files: flags.Files,
+    out: flags.Out,
+    model: Annotated[
+        Literal["pooled", "yousefi", "distance"] | None,
+        Option(metavar="NAME", help="pooled (the default), yousefi (the thesis's) or distance."),
+    ] = None,
+    settings: Settings,
+    gains: flags.Gains,
+    reading: flags.PuttReading,
+    season: flags.Season = None,
+    tournament: Annotated[
+        str | None, flag("Reading", "NAME", "Use this tournament alone, or name the only one.")
+    ] = None,
+    sampling: flags.Sampling,
+    cores: flags.Cores = None,
+) -> int:
+    """Strokes gained on the green, from ShotLink exports or tables of first putts.
+
+    Writes fit.nc, strokes_gained.csv (by round) and report.html.
+    """
+    with terminal.notices() as notices:
+        table = data_io.read_putts(files, **reading.options())
+        table = choose(table, season=season, tournament=tournament)
+        spec, options = settings.spec("putting", model), gains.options()
+        inputs = [*files, gains.baseline]
+        return _fit(spec, table, out, inputs, sampling, options, notices, cores=cores)
+
+
+def goals(
+    *,
+    files: flags.Files,
+    out: flags.Out,
+    model: Annotated[
+        Literal["composite", "simplified"] | None,
+        Option(metavar="NAME", help="composite (the default) or simplified (that of totals)."),
+    ] = None,
+    pool: Annotated[
+        bool, Option("--pool", help="Rate all seasons as one, in place of the latest.")
+    ] = False,
+    settings: Settings,
+    reading: flags.MatchReading,
+    season: flags.Season = None,
+    competition: flags.Competition = None,
+    standings: flags.Standings,
+    sampling: flags.Sampling,
+    cores: flags.Cores = None,
+) -> int:
+    """Team ratings, from match results or a table of season totals.
+
+    Writes fit.nc, ratings.csv and report.html.
+    """
+    with terminal.notices() as notices:
+        table = data_io.read_results(files, **reading.options())
+        table = choose(table, competition=competition, season=season)
+        if not data_io.is_totals(table):
+            table = _rated_matches(table, pool)
+        spec = settings.spec("goals", model, "simplified" if data_io.is_totals(table) else None)
+        options = standings.options() | {"rules": settings.rules(standings.rules)}
+        if options["deductions"] or options["divisions"]:
+            _check_standings(table, **options)
+        return _fit(spec, table, out, files, sampling, options, notices, cores=cores)
+
+
+def _rated_matches(matches: Any, pool: bool) -> Any:
+    if not pool and matches["season"].nunique() > 1:
+        matches = models.latest_season(matches)
+        _log.warning("--season picks another season, and --pool rates them all as one.")
+    if len(names := matches["competition"].unique()) > 1:
+        _log.warning(
+            "Rating %d competitions together (%s). Teams are ranked only against those that a "
+            "chain of matches links them to. --competition picks one.",
+            *(len(names), listed(names)),
+        )
+    return matches
+
+
+def _check_standings(table: Any, rules: Any, deductions: Any, divisions: Any) -> None:
+    """Refuse an unknown team now, not after sampling."""
+    from sportsbayes.models.goals import standings
+    from sportsbayes.models.goals.rules import choose_rules
+
+    standings.tables(table, None, None, choose_rules(rules, table), deductions, divisions)
+
+
+def _fit(
+    spec: Any,
+    table: Any,
+    out: Path,
+    inputs: list[Any],
+    sampling: flags.Sampling,
+    options: dict[str, Any],
+    notices: list[str],
+    cores: int | None = None,
+    most: int | None = None,
+) -> Status:
+    output = Output(out, (FIT, STROKES_GAINED if "putts" in table else RATINGS, REPORT))
+    output.check(inputs, results.expected_bytes(spec, table, sampling.draws, sampling.chains))
+    fit = spec.fit(table, cores=cores, **vars(sampling))
+    with output.writing() as stage:
+        _, diagnosis = results.write_results(fit, stage, notices, **options)
+    tables.show_fit(fit, options, most)
+    tables.show_verdict(fit, diagnosis)
+    output.announce()
+    return Status.of(fit.converged)

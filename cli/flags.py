@@ -1,0 +1,163 @@
+"""The flags that several commands share, in groups. Each is named after its Python argument."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+from typer import Option
+
+
+def flag(panel: str, metavar: str | None, text: str, *names: str, **more: Any) -> Any:
+    """An option that `--help` lists under `panel`."""
+    return Option(*names, metavar=metavar, help=text, rich_help_panel=panel, **more)
+
+
+Files = Annotated[
+    list[str], typer.Argument(metavar="FILE", help="CSV, Excel, Parquet or JSON files, or URLs.")
+]
+Out = Annotated[Path, Option("--out", "-o", metavar="DIR", help="The folder for the results.")]
+Seed = Annotated[
+    int | None,
+    flag("Sampling", "N", "Repeat a run exactly. Else one is drawn and recorded.", min=0),
+]
+Cores = Annotated[
+    int | None, flag("Sampling", "N", "Processes for the chains. The draws are the same.", min=1)
+]
+Season = Annotated[
+    str | None, flag("Reading", "NAME", "Use this season alone, or name the only one.")
+]
+Competition = Annotated[
+    str | None, flag("Reading", "NAME", "Use this competition alone, or name the only one.")
+]
+
+
+@dataclass
+class Sampling:
+    seed: Seed = None
+    sampler: Annotated[
+        Literal["gibbs", "classic", "nuts"],
+        flag("Sampling", "NAME", "gibbs (our tuned sampler), classic (the paper's own) or nuts."),
+    ] = "gibbs"
+    draws: Annotated[
+        int | None, flag("Sampling", "N", "Draws a chain. Else it samples until converged.", min=4)
+    ] = None
+    tune: Annotated[int | None, flag("Sampling", "N", "Tuning draws a chain.", min=0)] = None
+    chains: Annotated[int, flag("Sampling", "N", "Chains to run.", min=1)] = 4
+
+
+@dataclass
+class Reading:
+    column: Annotated[
+        list[str] | None,
+        flag("Reading", "OURS=THEIRS", "The heading of one of our columns. Repeat for more."),
+    ] = None
+    aliases: Annotated[
+        str | None, flag("Reading", "FILE", "Two columns: a name as found, and the name to use.")
+    ] = None
+
+    def options(self) -> dict[str, Any]:
+        """The reader's arguments."""
+        options = dict(vars(self))
+        return {"columns": pairs("--column", options.pop("column"))} | options
+
+
+@dataclass
+class PuttReading(Reading):
+    units: Annotated[
+        str | None, flag("Reading", "UNIT", "If not feet: metres, cm, inches or yards.")
+    ] = None
+
+
+@dataclass
+class MatchReading(Reading):
+    teams: Annotated[
+        list[str] | None,
+        flag("Reading", "FILE", "A table of full names, with abbreviations or divisions."),
+    ] = None
+    dayfirst: Annotated[
+        bool | None,
+        flag("Reading", None, "Whether 01/02 is in February, if a file leaves it open."),
+    ] = None
+
+
+@dataclass
+class AnyReading(MatchReading, PuttReading):
+    pass
+
+
+@dataclass
+class Gains:
+    baseline: Annotated[
+        str | None,
+        flag("Strokes gained", "FILE", "A table of feet and expected_putts, for sg_distance."),
+    ] = None
+    adjust: Annotated[
+        Literal["field", "none"] | None,
+        flag(
+            "Strokes gained", "HOW", "field or none. Else field, in rounds of 20 or more players."
+        ),
+    ] = None
+
+    def options(self) -> dict[str, Any]:
+        """The arguments of `strokes_gained`, with the baseline read and so known to be good."""
+        from sportsbayes import data_io
+
+        baseline = None if self.baseline is None else data_io.read_baseline(self.baseline)
+        return {"baseline": baseline, "adjust": self.adjust}
+
+
+RulesName = Annotated[
+    Literal["football", "audl", "hockey"] | None,
+    flag("League table", "NAME", "football, audl or hockey. Else the scores suggest which."),
+]
+
+
+@dataclass
+class Standings:
+    rules: RulesName = None
+    deduct: Annotated[
+        list[str] | None, flag("League table", "TEAM=POINTS", "Points taken from a team.")
+    ] = None
+    division: Annotated[
+        list[str] | None, flag("League table", "TEAM=NAME", "The division of a team.")
+    ] = None
+
+    def options(self) -> dict[str, Any]:
+        """`deductions` and `divisions`, as the standings take them."""
+        deductions = pairs("--deduct", self.deduct)
+        return {
+            "deductions": _numbers(deductions) if deductions else None,
+            "divisions": pairs("--division", self.division),
+        }
+
+
+@dataclass
+class Workers:
+    jobs: Annotated[
+        int | None, flag("Workers", "N", "Local processes that fit at once.", "--jobs", "-j")
+    ] = None
+    scheduler: Annotated[
+        str | None, flag("Workers", "ADDRESS", "A Dask scheduler to fit on, in place of --jobs.")
+    ] = None
+
+
+def pairs(name: str, texts: list[str] | None) -> dict[str, str] | None:
+    """The values of a flag that is written NAME=VALUE."""
+    found = {}
+    for text in texts or []:
+        # The search starts at the second character, for a team called "=1+1".
+        key, equals, value = text[1:].partition("=")
+        if not equals:
+            raise ValueError(f"{name} takes NAME=VALUE, not {text!r}.")
+        found[(text[0] + key).strip()] = value.strip()
+    return found or None
+
+
+def _numbers(deductions: Mapping[str, str]) -> dict[str, float]:
+    try:
+        return {team: float(points) for team, points in deductions.items()}
+    except ValueError:
+        given = ", ".join(map(repr, deductions.values()))
+        raise ValueError(f"--deduct takes numbers of points, not {given}.") from None

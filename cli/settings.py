@@ -1,0 +1,139 @@
+"""Specs and rules from `--model`, the TOML file and `--set`, the later overriding the earlier."""
+
+import tomllib
+from contextlib import suppress
+from dataclasses import asdict, dataclass, fields, is_dataclass, replace
+from functools import cached_property
+from operator import attrgetter
+from pathlib import Path
+from typing import Annotated, Any
+
+from sportsbayes import models
+
+from .config import MODEL_TABLES, is_section, read_config, use_as_defaults
+from .flags import flag, pairs
+
+_STATIC = {"composite": "CompositePoisson", "simplified": "SimplifiedPoisson"}
+# The models of each table, the default first.
+MODELS = {
+    "putting": {
+        "pooled": "SpatialPutting",
+        "yousefi": "SpatialPutting.yousefi",
+        "distance": "SpatialPutting.distance_only",
+    },
+    "goals": _STATIC,
+    "forecast": {"dynamic": "DynamicRatings", **_STATIC},
+}
+
+
+@dataclass
+class Settings:
+    config: Annotated[
+        Path | None,
+        flag(
+            "Options and priors",
+            "FILE",
+            "A TOML file of flags, options and priors. Flags given here override it.",
+            callback=use_as_defaults,
+            is_eager=True,
+        ),
+    ] = None
+    changes: Annotated[
+        list[str] | None,
+        flag(
+            "Options and priors",
+            "NAME=VALUE",
+            "An option or prior, such as slices=12, alpha.median=8 or rules.top=6.",
+            "--set",
+        ),
+    ] = None
+
+    def spec(self, table: str, model: str | None, default: str | None = None) -> Any:
+        """The spec of a command that fits one model, which takes every unqualified `--set`."""
+        return self.specs({table: model}, default)[table]
+
+    def specs(self, chosen: dict[str, str | None], default: str | None = None) -> dict[str, Any]:
+        """A spec for each table in `chosen`. An unqualified `--set` goes to those that have it."""
+        bases = {table: self._base(table, model, default) for table, model in chosen.items()}
+        own = {table: {field.name for field in fields(base)} for table, base in bases.items()}
+        known = set[str]().union(*own.values())
+        loose = {key: value for key, value in self._set.items() if not is_section(key, value)}
+        _refuse_unknown(loose, known, "this model")
+        specs = {}
+        for table, base in bases.items():
+            in_file = {k: v for k, v in self._file.get(table, {}).items() if k != "model"}
+            options = _merged(in_file, self._set.get(table, {}))
+            options = _merged(options, {key: loose[key] for key in loose.keys() & own[table]})
+            specs[table] = _changed(base, options)
+        return specs
+
+    def rules(self, preset: str | None) -> Any:
+        """The preset's name, or the rules that `[rules]` and `--set` make of it."""
+        options = _merged(self._file.get("rules", {}), self._set.get("rules", {}))
+        in_file = options.pop("preset", None)
+        if not options and in_file is None:
+            return preset
+        from sportsbayes.models.goals.rules import PRESETS
+
+        return _changed(_choice("rules", PRESETS, preset or in_file or "football"), options)
+
+    def _base(self, table: str, model: str | None, default: str | None) -> Any:
+        default = default or next(iter(MODELS[table]))
+        name = model or self._file.get(table, {}).get("model", default)
+        return attrgetter(_choice(f"The {table} model", MODELS[table], name))(models)()
+
+    @cached_property
+    def _file(self) -> dict[str, Any]:
+        entries = {} if self.config is None else read_config(self.config)
+        return {key: value for key, value in entries.items() if is_section(key, value)}
+
+    @cached_property
+    def _set(self) -> dict[str, Any]:
+        options: dict[str, Any] = {}
+        for name, text in (pairs("--set", self.changes) or {}).items():
+            value = _parsed(text)
+            for key in reversed(name.replace("-", "_").split(".")):
+                value = {key: value}
+            options = _merged(options, value)
+        for table in {*MODEL_TABLES, "rules"} & options.keys():
+            if not is_section(table, options[table]):
+                raise ValueError(f"--set takes one option at a time, as {table}.NAME=VALUE.")
+        return options
+
+
+def _parsed(text: str) -> Any:
+    """A TOML value, a list with commas, or a bare word."""
+    with suppress(tomllib.TOMLDecodeError):
+        return tomllib.loads(f"value = {text}")["value"]
+    items = text.strip("[]").split(",")
+    return text if items == [text] else [_parsed(item.strip()) for item in items if item.strip()]
+
+
+def _merged(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
+    both = {key for key in new if isinstance(old.get(key), dict) and isinstance(new[key], dict)}
+    return old | new | {key: _merged(old[key], new[key]) for key in both}
+
+
+def _changed(base: Any, options: dict[str, Any]) -> Any:
+    """`base` with `options`, where part of a prior keeps the rest, and "none" stands for `None`."""
+    _refuse_unknown(options, {field.name for field in fields(base)}, type(base).__name__)
+    changes = {}
+    for name, value in options.items():
+        old = getattr(base, name)
+        if isinstance(value, dict) and is_dataclass(old) and value.keys() <= vars(old).keys():
+            value = asdict(old) | value  # type: ignore[arg-type]
+        elif isinstance(old, tuple) and isinstance(value, str):
+            value = [value]
+        changes[name] = None if value in ("none", "None") else value
+    return replace(base, **changes) if changes else base
+
+
+def _refuse_unknown(options: dict[str, Any], known: set[str], owner: str) -> None:
+    for name in options.keys() - known:
+        raise ValueError(f"{name!r} is not an option of {owner}: {', '.join(sorted(known))}.")
+
+
+def _choice[T](what: str, choices: dict[str, T], name: Any) -> T:
+    if not isinstance(name, str) or name not in choices:
+        raise ValueError(f"{what} must be one of {', '.join(choices)}, not {name!r}.")
+    return choices[name]

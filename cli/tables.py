@@ -1,0 +1,90 @@
+"""The columns of each command's main table. The files hold the rest."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from .messages import for_command_line
+from .terminal import show, show_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MOST_ROWS = 200
+_LEAST_ROWS = 5
+_MOST_FIXTURES = 20
+_INTERVAL = {"lower": "+z.2f", "upper": "+z.2f"}
+
+
+def show_fit(fit: Any, options: dict[str, Any], most: int | None = None) -> None:
+    """The leaderboard or the ratings."""
+    if "putts" in fit.data:
+        _show_leaderboard(fit, options, most or _MOST_ROWS)
+    else:
+        _show_ratings(fit.ratings(), most or _MOST_ROWS)
+
+
+def show_verdict(fit: Any, diagnosis: Any) -> None:
+    """Whether the fit can be trusted, and how to repeat it."""
+    show(f"{for_command_line(diagnosis.advice)} The seed was {fit.seed}.")
+
+
+def _show_leaderboard(fit: Any, options: dict[str, Any], most: int) -> None:
+    table = fit.strokes_gained(by="tournament", **options)
+    formats = {"rounds": "d", "putts": "d", "sg_distance": "+z.2f", "sg_spatial": "+z.2f"}
+    events = table.groupby(["season", "tournament"], sort=False)
+    for (season, tournament), rows in events:
+        title = f"Strokes gained putting: {tournament} {season}".strip(": ")
+        each = max(_LEAST_ROWS, most // events.ngroups)
+        show_table(title, rows, {"player": ""} | formats | _INTERVAL, each)
+
+
+def _show_ratings(ratings: pd.DataFrame, most: int) -> None:
+    formats = {"rank": "d", "team": "", "division": "", "offence": ".2f", "defence": ".2f"}
+    if ratings["group"].nunique() > 1:
+        formats = {"group": "d"} | formats
+    title = "Team ratings (a small defence is good)"
+    show_table(title, ratings, formats | {"strength": "+z.2f"} | _INTERVAL, most)
+
+
+def show_forecast(forecast: pd.DataFrame) -> None:
+    chances = dict.fromkeys(["p_home", "p_draw", "p_away"], ".0%")
+    means = forecast["home_mean"].map("{:.1f}".format) + forecast["away_mean"].map("-{:.1f}".format)
+    formats = {"date": "%Y-%m-%d", "home": "", "away": "", **chances, "mean": "s"}
+    show_table("Forecasts", forecast.assign(mean=means), formats, _MOST_FIXTURES)
+
+
+def show_season(season: pd.DataFrame) -> None:
+    about = season.attrs
+    names = {"expected_points": "expected", "p_title": "title", "p_relegation": "down"}
+    names["p_top"] = top = f"top {about['top']}"
+    formats = {"team": "", "played": "d", "points": "g", "expected": ".1f"}
+    formats |= {"lower": "g", "upper": "g", "title": ".0%", top: ".0%"}
+    formats |= {"down": ".0%"} if about["relegated"] else {}
+    for division, rows in season.rename(columns=names).groupby("division", sort=False):
+        title = f"Final table: {division or about['competition']} {rows['season'].iloc[0]}"
+        show_table(" ".join(title.split()).strip(":"), rows, formats, _MOST_ROWS)
+    if about["remaining"]:
+        show(
+            f"{about['remaining']:,} fixtures ({about['assumed']:,} of them assumed) were played "
+            f"out {about['simulations']:,} times."
+        )
+
+
+def show_scores(scores: pd.DataFrame) -> None:
+    formats = {"forecaster": "", "matches": ",d", "rps": ".4f", "log_loss": ".4f", "brier": ".4f"}
+    gap = {"rps_gap": "+.4f", "rps_gap_se": ".4f"}
+    show_table("Backtest scores (lower is better)", scores, formats | gap)
+
+
+def show_comparison(comparison: pd.DataFrame) -> None:
+    formats = dict.fromkeys(["elpd", "se", "elpd_diff", "dse", "p"], "z.1f")
+    table = comparison.rename_axis("fit").reset_index()
+    formats |= {"weight": ".2f", "max_pareto_k": ".2f"}
+    show_table("Leave-one-out scores (higher is better)", table, {"fit": ""} | formats)
+    show(comparison.attrs["verdict"])
+
+
+def show_manifest(manifest: pd.DataFrame) -> None:
+    formats = {"name": "", "status": "s", "action": "s", "rows": ",d"}
+    show_table("Refit", manifest, formats | {"max_rhat": ".3f", "min_ess": ",.0f"})
