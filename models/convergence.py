@@ -72,5 +72,5 @@ def sample_until_converged[F: Fit](attempt: Callable[[Run], F], first: Run) -> F
         effort = min(MAX_EFFORT, 2 * max(effort, math.ceil(0.75 * needed)))
         del fit
         # Past twice the draws a longer run is thinned, which bounds the size of a fit.
-        fit = attempt(replace(first, draws=2 * first.draws, thin=effort // 2))
+        fit = attempt(replace(first, draws=2 * first.draws, thin=first.thin * effort // 2))
     return fit

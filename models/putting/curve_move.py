@@ -9,6 +9,8 @@ from .likelihood import count_weights, curve_at, expectations, log_likelihood, r
 from .proposals import accepts, adopt, overwrite, plus, total, varied
 from .state import CURVE, Current, CurvePrior, Putts
 
+_LEAPFROG_STEPS = 4
+
 
 @kernel
 def implied(putts: Putts, theta: np.ndarray, places: np.ndarray, rest: np.ndarray) -> Current:
@@ -58,25 +60,24 @@ def move_curve(
     steps: np.ndarray,
     accepted: np.ndarray,
 ) -> None:
-    """A Langevin move, which at a step of 1 would be an exact draw from a normal posterior.
+    """A Hamiltonian move, scaled so that a step of 1 carries a normal posterior a quarter turn.
 
     Writes to `theta`, `now` and `accepted`.
     """
-    step = varied(rng, steps[CURVE])
-    drift = 1 - math.sqrt(1 - step**2)
-    density, gradient = density_and_gradient(putts, prior, theta, places, now)
-    slope, jump = np.dot(prior.root, gradient), np.empty(len(prior.root))
-    for k in range(len(jump)):
-        jump[k] = drift * slope[k] + step * rng.standard_normal()
-    proposal = plus(theta, 1.0, np.dot(jump, prior.root))
+    step = varied(rng, steps[CURVE]) * math.pi / 2 / _LEAPFROG_STEPS
     rest = plus(now.log_rate, -1.0, curve_at(putts.knots, theta[0], now.rises, places))
-    then = implied(putts, proposal, places, rest)
-    new_density, new_gradient = density_and_gradient(putts, prior, proposal, places, then)
-    new_slope, hastings = np.dot(prior.root, new_gradient), 0.0
-    for k in range(len(jump)):
-        forward, backward = jump[k] - drift * slope[k], jump[k] + drift * new_slope[k]
-        hastings += (forward**2 - backward**2) / (2 * step**2)
-    if accepts(rng, new_density - density + hastings):
+    momentum = np.empty(len(prior.root))
+    for k in range(len(momentum)):
+        momentum[k] = rng.standard_normal()
+    density, gradient = density_and_gradient(putts, prior, theta, places, now)
+    energy, proposal, then = np.dot(momentum, momentum) / 2 - density, theta, now
+    for _ in range(_LEAPFROG_STEPS):
+        momentum = plus(momentum, step / 2, np.dot(prior.root, gradient))
+        proposal = plus(proposal, step, np.dot(momentum, prior.root))
+        then = implied(putts, proposal, places, rest)
+        density, gradient = density_and_gradient(putts, prior, proposal, places, then)
+        momentum = plus(momentum, step / 2, np.dot(prior.root, gradient))
+    if accepts(rng, energy - (np.dot(momentum, momentum) / 2 - density)):
         overwrite(theta, proposal, 0, len(theta))
         overwrite(now.rises, then.rises, 0, len(then.rises))
         overwrite(now.weights, then.weights, 0, len(then.weights))

@@ -10,13 +10,15 @@ from .proposals import (
     deviation_of,
     overwrite,
     plus,
+    propose_scale,
     renewed,
-    renewed_scale,
     total,
     value_of,
     varied,
 )
 from .state import BETA, FIRST_SCALE, Current, CurvePrior, Effects, Putts, State
+
+_SECOND_TRUST = 0.3
 
 
 @kernel
@@ -61,6 +63,7 @@ def move_effects(
     putts: Putts,
     effects: Effects,
     kind: int,
+    centre: np.ndarray,
     state: State,
     now: Current,
     steps: np.ndarray,
@@ -72,33 +75,45 @@ def move_effects(
     """
     values, level, size = state.effects[kind], state.theta[0], len(putts.count)
     rest = plus(now.log_rate, -1.0, term(putts, level, now.rises, kind, by_putt(effects, values)))
-    # Expanding without the effects keeps the proposal free of their present values.
-    without = plus(rest, 1.0, term(putts, level, now.rises, kind, np.zeros(size)))
-    gradient, curvature = _expand(putts, effects, without, now.weights)
+    # Expanding at a fixed centre keeps the proposal free of the effects' present values.
+    central = plus(rest, 1.0, term(putts, level, now.rises, kind, by_putt(effects, centre)))
+    gradient, curvature = _expand(putts, effects, central, now.weights)
+    for k in range(len(values)):
+        gradient[k] += curvature[k] * centre[k]
 
+    # g bends, so the betas get a second turn, with proposals nearer to their prior.
     layers = len(effects.index)
-    for move in range(layers + (effects.scale_prior > 0)):
-        renews, scale = move < layers, state.scales[kind]
+    renewals = 2 * layers if kind == BETA else layers
+    for move in range(renewals + (effects.scale_prior > 0)):
+        renews, layer, scale = move < renewals, move % layers, state.scales[kind]
         block = kind if renews else FIRST_SCALE + kind
-        step = varied(rng, steps[block])
-        new_scale = scale if renews else renewed_scale(rng, scale, effects.scale_prior, step)
+        trust = _SECOND_TRUST if layers <= move < renewals else 1.0
+        step, new_scale, hastings = varied(rng, steps[block]), scale, 0.0
+        if not renews:
+            prior = effects.scale_prior
+            new_scale, hastings = propose_scale(rng, scale, prior, step, gradient, curvature)
+            if new_scale == scale:
+                break
         proposal, log_ratio = values.copy(), np.zeros(len(values))
         for k in range(len(values)):
-            if renews and effects.layer[k] != move:
+            if renews and effects.layer[k] != layer:
                 continue
-            deviation = deviation_of(values[k], gradient[k], curvature[k], scale**2)
+            pull, stiffness = trust * gradient[k], trust * curvature[k]
+            deviation = deviation_of(values[k], pull, stiffness, scale**2)
             moved = renewed(rng, deviation, step) if renews else deviation
-            proposal[k], weight = value_of(moved, gradient[k], curvature[k], new_scale**2)
-            log_ratio[k] = weight - value_of(deviation, gradient[k], curvature[k], scale**2)[1]
+            proposal[k], weight = value_of(moved, pull, stiffness, new_scale**2)
+            log_ratio[k] = weight - value_of(deviation, pull, stiffness, scale**2)[1]
         log_rate = plus(rest, 1.0, term(putts, level, now.rises, kind, by_putt(effects, proposal)))
         likelihood = log_likelihood(putts.count, log_rate, now.weights)
         if renews:
-            kept = _accept_each(rng, effects, move, log_ratio, log_rate, likelihood, now)
+            kept = _accept_each(rng, effects, layer, log_ratio, log_rate, likelihood, now)
             for k in range(len(values)):
                 if kept[k]:
                     values[k] = proposal[k]
-                    accepted[block] += 1 / len(values)
-        elif accepts(rng, total(log_ratio) + total(likelihood) - total(now.log_likelihood)):
+                    accepted[block] += layers / renewals / len(values)
+        elif accepts(
+            rng, hastings + total(log_ratio) + total(likelihood) - total(now.log_likelihood)
+        ):
             state.scales[kind] = new_scale
             overwrite(values, proposal, 0, len(values))
             adopt(now, log_rate, likelihood, 0, size)

@@ -14,14 +14,13 @@ from .proposals import (
     deviation_of,
     overwrite,
     plus,
+    propose_scale,
     renewed,
-    renewed_scale,
     total,
     value_of,
     varied,
 )
 from .state import DELTA, LAMBDA, SIGMA, Current, Field, Putts, State
-
 
 
 class _Whitened(NamedTuple):
@@ -70,32 +69,46 @@ def _coefficients(field: Field, white: _Whitened) -> tuple[np.ndarray, np.ndarra
 
 
 @kernel
-def _propose(
-    rng: np.random.Generator,
-    field: Field,
-    white: _Whitened,
-    gradient: np.ndarray,
-    block: int,
-    step: float,
+def _renew_field(rng: np.random.Generator, white: _Whitened, step: float) -> _Whitened:
+    deviation = white.deviation.copy()
+    for k in range(len(deviation)):
+        deviation[k] = renewed(rng, deviation[k], step)
+    return _Whitened(white.sigma, white.delta, white.gradient, deviation)
+
+
+@kernel
+def _propose_sigma(
+    rng: np.random.Generator, field: Field, white: _Whitened, step: float, hastings: np.ndarray
 ) -> _Whitened:
-    sigma, delta, deviation = white.sigma.copy(), white.delta.copy(), white.deviation
-    if block == LAMBDA:
-        deviation = deviation.copy()
-        for k in range(len(deviation)):
-            deviation[k] = renewed(rng, deviation[k], step)
-    elif block == SIGMA:
-        for owner in range(len(sigma)):
-            sigma[owner] = renewed_scale(rng, sigma[owner], field.sigma_prior, step)
-    else:
-        mean, sd = field.log_delta_prior
-        for owner in range(len(delta)):
-            standard = renewed(rng, (math.log(delta[owner]) - mean) / sd, step)
-            delta[owner] = math.exp(mean + sd * standard)
-        # Deviations are held ball by ball, not in the basis, so a small move changes little.
-        old, new = nearest_node(field.nodes, white.delta), nearest_node(field.nodes, delta)
-        deviation = _rotated(field, new, _rotated(field, old, deviation, False), True)
-        return _Whitened(sigma, delta, _rotated(field, new, gradient, True), deviation)
-    return _Whitened(sigma, delta, white.gradient, deviation)
+    """Writes each pair's log Hastings ratio to `hastings`."""
+    sigma, greens = white.sigma.copy(), len(field.owner) // len(white.sigma)
+    curvature = _variances(field, np.ones(len(sigma)), nearest_node(field.nodes, white.delta))
+    gradient = white.gradient.copy()
+    for k in range(len(gradient)):
+        gradient[k] *= math.sqrt(curvature[k])
+    for owner in range(len(sigma)):
+        balls = slice(field.starts[owner * greens], field.starts[(owner + 1) * greens])
+        sigma[owner], hastings[owner] = propose_scale(
+            rng, sigma[owner], field.sigma_prior, step, gradient[balls], curvature[balls]
+        )
+        if sigma[owner] == white.sigma[owner]:
+            hastings[owner] = -math.inf  # So that staying put does not count as accepted.
+    return _Whitened(sigma, white.delta, white.gradient, white.deviation)
+
+
+@kernel
+def _propose_delta(
+    rng: np.random.Generator, field: Field, white: _Whitened, step: float, gradient: np.ndarray
+) -> _Whitened:
+    delta, (mean, sd) = white.delta.copy(), field.log_delta_prior
+    for owner in range(len(delta)):
+        delta[owner] = math.exp(
+            mean + sd * renewed(rng, (math.log(delta[owner]) - mean) / sd, step)
+        )
+    # Deviations are held ball by ball, not in the basis, so that a small move changes little.
+    old, new = nearest_node(field.nodes, white.delta), nearest_node(field.nodes, delta)
+    deviation = _rotated(field, new, _rotated(field, old, white.deviation, False), True)
+    return _Whitened(white.sigma, delta, _rotated(field, new, gradient, True), deviation)
 
 
 @kernel
@@ -115,6 +128,7 @@ def move_field(
     rng: np.random.Generator,
     putts: Putts,
     field: Field,
+    centre: np.ndarray,
     state: State,
     now: Current,
     steps: np.ndarray,
@@ -125,30 +139,38 @@ def move_field(
     Writes to `state.field`, `state.sigma`, `state.delta`, `now` and `accepted`.
     """
     rest = plus(now.log_rate, -1.0, state.field)
-    means = expectations(rest, now.weights, putts.scores[:1])
+    means = expectations(plus(rest, 1.0, centre), now.weights, putts.scores[:1])
     gradient = np.empty(len(state.field))
     for i in range(len(gradient)):
-        gradient[i] = (putts.count[i] - means[0, i]) / field.root_curvature[i]
+        root = field.root_curvature[i]
+        gradient[i] = (putts.count[i] - means[0, i]) / root + root * centre[i]
     white = _whiten(field, state, gradient)
     weights = _coefficients(field, white)[1]
 
     greens = len(field.owner)
     for block in (LAMBDA, SIGMA, DELTA):
-        proposal = _propose(rng, field, white, gradient, block, varied(rng, steps[block]))
+        step, hastings = varied(rng, steps[block]), np.zeros(len(state.sigma))
+        if block == LAMBDA:
+            proposal = _renew_field(rng, white, step)
+        elif block == SIGMA:
+            proposal = _propose_sigma(rng, field, white, step, hastings)
+        else:
+            proposal = _propose_delta(rng, field, white, step, gradient)
         coefficients, new_weights = _coefficients(field, proposal)
         values = _rotated(field, nearest_node(field.nodes, proposal.delta), coefficients, False)
         for i in range(len(values)):
             values[i] /= field.root_curvature[i]
         log_rate = plus(rest, 1.0, values)
         likelihood = log_likelihood(putts.count, log_rate, now.weights)
-        change = plus(plus(new_weights, -1.0, weights), 1.0, likelihood[: len(values)])
-        change = plus(change, -1.0, now.log_likelihood[: len(values)])
+        change = np.empty(len(values))
+        for i in range(len(change)):
+            change[i] = new_weights[i] - weights[i] + likelihood[i] - now.log_likelihood[i]
         # Greens that share sigma and delta stand or fall together when those move.
         together = 1 if block == LAMBDA else greens // len(state.sigma)
         for green in range(0, greens, together):
             start, stop = field.starts[green], field.starts[green + together]
-            if accepts(rng, total(change[start:stop])):
-                owner = field.owner[green]
+            owner = field.owner[green]
+            if accepts(rng, hastings[owner] + total(change[start:stop])):
                 state.sigma[owner], state.delta[owner] = (
                     proposal.sigma[owner],
                     proposal.delta[owner],

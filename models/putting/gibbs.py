@@ -10,12 +10,12 @@ from ..step import KernelStep, Point, Stats
 from .design import Design
 from .problem import set_up
 from .spec import SpatialPutting
-from .state import BLOCKS, EFFECTS, State
+from .state import BLOCKS, EFFECTS, State, Tuning
 from .sweep import run_sweeps
 
-_SWEEPS_PER_DRAW = 3
-_TARGET_ACCEPTANCE = 0.5
+_TARGET_ACCEPTANCE = 0.6
 _ADAPTATION_WINDOW = 10
+_CENTRE_GAIN = 0.5
 _NUMBERS_PER_BATCH = 100_000
 _SCALES = ("sigma_beta", "sigma_hole", "sigma_player")
 # PyMC holds these as logarithms, and the kernels as they are.
@@ -58,7 +58,7 @@ class PuttingGibbs(KernelStep):
 
     def setup_chain(self, rng: np.random.Generator, tune: int, draws: int) -> None:
         super().setup_chain(rng, tune, draws)
-        self.step_sizes = np.ones(len(BLOCKS))
+        self.tuning = Tuning(np.ones(len(BLOCKS)), self._view(np.zeros(len(self._fixed))))
 
     def batch_size(self) -> int:
         return _ADAPTATION_WINDOW if self.tune else self.batch
@@ -74,22 +74,29 @@ class PuttingGibbs(KernelStep):
         return {key: values[0] for key, values in self._to_points(state.flat[None]).items()}
 
     def advance(self, point: Point, draws: int) -> tuple[Point, Stats]:
-        sweeps = _SWEEPS_PER_DRAW * self.thin
         with one_blas_thread():
             trace, acceptances = run_sweeps(
-                self.rng, self.problem, self.to_state(point), self.step_sizes, draws, sweeps
+                self.rng, self.problem, self.to_state(point), self.tuning, draws, self.thin
             )
-        rates = acceptances / sweeps
+        rates = acceptances / self.thin
         if self.tune:
-            change = np.exp(rates.mean(axis=0) - _TARGET_ACCEPTANCE)
-            self.step_sizes = np.minimum(self.step_sizes * change**2, 1.0)
+            self._adapt(trace, rates)
         return self._to_points(trace), {name: rates[:, at] for name, at in self._blocks.items()}
+
+    def _adapt(self, trace: np.ndarray, rates: np.ndarray) -> None:
+        steps, centre = self.tuning
+        steps[:] = np.minimum(steps * np.exp(2 * (rates.mean(axis=0) - _TARGET_ACCEPTANCE)), 1)
+        centre.flat[:] += _CENTRE_GAIN * (trace.mean(axis=0) - centre.flat)
 
     def to_state(self, point: Point) -> State:
         """A point of the model as the kernels' state."""
         flat, at = self._fixed.copy(), self._at
         for name, key in self._keys.items():
             flat[at[name]] = np.ravel(np.exp(point[key]) if name in _POSITIVE else point[key])
+        return self._view(flat)
+
+    def _view(self, flat: np.ndarray) -> State:
+        at = self._at
         return State(
             flat=flat,
             theta=flat[: at["nu"].stop],

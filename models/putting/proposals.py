@@ -14,6 +14,8 @@ from ..compiling import kernel
 from ..vector_math import log
 from .state import Current
 
+_CHEAP_STEPS = 8
+
 
 @kernel
 def conditional(gradient: float, curvature: float, variance: float) -> tuple[float, float]:
@@ -52,9 +54,44 @@ def renewed(rng: np.random.Generator, standard: float, step: float) -> float:
 
 
 @kernel
-def renewed_scale(rng: np.random.Generator, scale: float, prior: float, step: float) -> float:
+def propose_scale(
+    rng: np.random.Generator,
+    scale: float,
+    prior: float,
+    step: float,
+    gradient: np.ndarray,
+    curvature: np.ndarray,
+) -> tuple[float, float]:
+    """A new scale under a HalfNormal(`prior`), and the log of its Hastings ratio and prior ratio.
+
+    It takes a few cheap Metropolis steps on the approximate marginal of terms whose prior
+    variance is the scale squared, so that the one exact evaluation is seldom wasted.
+    """
+    # Tuning shortens the step where the approximation misleads, and then it is best left out.
+    if rng.random() > 2 * step:
+        return _nearby_scale(rng, scale, prior, step), 0.0
+    first = marginal = _log_marginal(scale, gradient, curvature)
+    for _ in range(_CHEAP_STEPS):
+        candidate = _nearby_scale(rng, scale, prior, step * (0.3 + 0.7 * rng.random()))
+        candidate_marginal = _log_marginal(candidate, gradient, curvature)
+        if accepts(rng, candidate_marginal - marginal):
+            scale, marginal = candidate, candidate_marginal
+    return scale, first - marginal
+
+
+@kernel
+def _nearby_scale(rng: np.random.Generator, scale: float, prior: float, step: float) -> float:
     """A proposal that is reversible for HalfNormal(`prior`)."""
     return prior * abs(renewed(rng, scale / prior, step))
+
+
+@kernel
+def _log_marginal(scale: float, gradient: np.ndarray, curvature: np.ndarray) -> float:
+    twice = 0.0
+    for k in range(len(gradient)):
+        widening = 1 + scale**2 * curvature[k]
+        twice += (scale * gradient[k]) ** 2 / widening - log(widening)
+    return twice / 2
 
 
 @kernel

@@ -25,7 +25,8 @@ if TYPE_CHECKING:
 DEFAULT_SLICES = 8
 TOUR_NU = 7.5
 _MAX_SLICES = 72
-_SMALL_FIT = 400
+_ONE_GREEN_OR_SO = 400
+_SMALL_TOURNAMENT = 2500
 
 # A count of equal slices, or their edges in degrees anticlockwise from the x axis.
 Slices = (
@@ -148,9 +149,12 @@ class SpatialPutting(Spec["Design", "PuttingFit"]):
     def _default_run(self, design: Design, sampler: str) -> Run:
         if sampler != "gibbs":
             return Run()
-        if len(design.count) <= _SMALL_FIT:
-            return Run(draws=2000, tune=100)
-        return Run(draws=500, tune=100, cores=forkable_cores() if self.spatial else 1)
+        putts = len(design.count)
+        if putts <= _ONE_GREEN_OR_SO:
+            return Run(draws=2500, tune=100)
+        # The field is most of a fit's size, so a large fit keeps fewer draws, two sweeps apart.
+        draws = 750 if putts <= _SMALL_TOURNAMENT else 500
+        return Run(draws, tune=60, thin=2, cores=forkable_cores() if self.spatial else 1)
 
 
 _NO_EFFECTS: dict[str, Any] = dict.fromkeys(["sigma", "sigma_beta", "sigma_hole", "sigma_player"])

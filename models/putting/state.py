@@ -83,6 +83,13 @@ class State(NamedTuple):
     delta: np.ndarray
 
 
+class Tuning(NamedTuple):
+    """What a chain adapts: each block's step, and where the likelihood is expanded."""
+
+    steps: np.ndarray
+    centre: State
+
+
 class Current(NamedTuple):
     """What the state implies, kept in step with it so that a move computes only its change."""
 

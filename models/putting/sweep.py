@@ -8,7 +8,7 @@ from .effect_moves import by_putt, move_effects, trade_with_level
 from .field_moves import move_field
 from .likelihood import curve_places
 from .proposals import overwrite, plus
-from .state import BETA, Current, Problem, State
+from .state import BETA, Current, Problem, State, Tuning
 
 
 @kernel
@@ -31,13 +31,13 @@ def run_sweeps(
     rng: np.random.Generator,
     problem: Problem,
     state: State,
-    steps: np.ndarray,
+    tuning: Tuning,
     draws: int,
     sweeps: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     """`state.flat` after every `sweeps` sweeps, and each block's acceptances. Writes to `state`."""
     putts, curve, effects, field = problem
-    now = current(problem, state)
+    now, steps = current(problem, state), tuning.steps
     trace, acceptances = np.empty((draws, len(state.flat))), np.zeros((draws, len(steps)))
     for draw in range(draws):
         accepted = acceptances[draw]
@@ -47,10 +47,13 @@ def run_sweeps(
                 move_curve(rng, putts, curve, state.theta, places, now, steps, accepted)
             for kind in range(len(effects)):
                 if len(state.effects[kind]):
-                    move_effects(rng, putts, effects[kind], kind, state, now, steps, accepted)
+                    centre = tuning.centre.effects[kind]
+                    move_effects(
+                        rng, putts, effects[kind], kind, centre, state, now, steps, accepted
+                    )
                     if kind != BETA and curve.level_is_learned:
                         trade_with_level(rng, curve, kind, state)
             if len(state.field):
-                move_field(rng, putts, field, state, now, steps, accepted)
+                move_field(rng, putts, field, tuning.centre.field, state, now, steps, accepted)
         overwrite(trace[draw], state.flat, 0, len(state.flat))
     return trace, acceptances
