@@ -59,6 +59,7 @@ def parse_numbers(sheet: Sheet, field: str, *, whole: bool = False) -> np.ndarra
     text = _with_decimal_points(text, whole)
     with suppress(pa.ArrowInvalid):
         return _floats(text)
+    text = _with_decimal_points(pc.utf8_normalize(text, "NFKC"), whole)
     for pattern, replacement in _RESPELLINGS:
         text = pc.replace_substring_regex(text, pattern, replacement)
     return _floats(pc.if_else(pc.match_substring_regex(text, _NUMBER), text, None))
@@ -104,10 +105,22 @@ def numbers(
 
 def counts(sheet: Sheet, field: str, most: int, blanks: frozenset[str] = MISSING) -> np.ndarray:
     """A column of whole numbers from 0 to `most`, as floats with NaN for blanks."""
-    values = numbers(sheet, field, whole=True, blanks=blanks)
+    values = numbers(sheet, field, whole=most > 1000, blanks=blanks)
+    if most > 1000 and (values > np.floor(values)).any():
+        values = _without_thousands_points(sheet, field, values)
     sheet.refuse(values < 0, field, "which is negative. Write a whole number, 0 or more.")
     sheet.refuse(values > np.floor(values), field, "which is a fraction. Write a whole number.")
     sheet.refuse(values > most, field, f"which is past the limit of {most:,}. Correct it.")
+    return values
+
+
+def _without_thousands_points(sheet: Sheet, field: str, values: np.ndarray) -> np.ndarray:
+    """Read 1.392 as 1392 among counts in the hundreds, if every point is placed like that."""
+    text = sheet.text(field)
+    pointed = flags(pc.match_substring(text, "."))
+    grouped = flags(pc.match_substring_regex(text, r"^[1-9]\d?\.\d{3}$"))
+    if (pointed == grouped).all() and (values[~pointed] >= 100).any():
+        return np.where(grouped, np.round(values * 1000), values)
     return values
 
 

@@ -21,6 +21,7 @@ _TIME = re.compile(r"(?:t|,?\s+(?:at\s+)?)\d{1,2}:\d\d.*$")
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s*")
 _REMARK = re.compile(r"\s*\([^()]*\)$")
 _NUMERIC = re.compile(r"(\d{1,4}) ?[-/. 年년] ?(\d{1,2}) ?[-/. 月월] ?(\d{1,4})[.日일]?")
+_IMPOSSIBLE = "which is not a possible date. Write it like 2024-08-31."
 _ASK = "Pass dayfirst=True or dayfirst=False"
 
 
@@ -35,26 +36,45 @@ def dates(sheet: Sheet, field: str, dayfirst: bool | None) -> np.ndarray:
     """A column as days (the time of day is dropped), with NaT for blanks."""
     if field in sheet and pa.types.is_timestamp(sheet.cells[field].type):
         days = sheet.cells[field].to_numpy(zero_copy_only=False).astype("datetime64[D]")
-        years = days.astype("datetime64[Y]").astype(int) + 1970
-        impossible = ~np.isnat(days) & ((years < _YEARS.start) | (years >= _YEARS.stop))
+        earliest, end = (np.datetime64(f"{year}-01-01") for year in (_YEARS.start, _YEARS.stop))
+        sheet.refuse((days < earliest) | (days >= end), field, _IMPOSSIBLE)
     else:
-        texts, codes = sheet.distinct(field)
-        readings = [_read(text) for text in texts]
-        if dayfirst is None:
-            dayfirst = _settle_order(sheet, field, readings, codes)
-        chosen = [reading.day_first if dayfirst else reading.month_first for reading in readings]
-        days = np.array(chosen, dtype="datetime64[D]")[codes]
-        dated = np.array([text.lower() not in _UNDATED for text in texts], dtype=bool)
-        impossible = np.isnat(days) & dated[codes]
-        readable = np.array([any(reading) for reading in readings], dtype=bool)[codes]
-        sheet.refuse(
-            impossible & readable,
-            field,
-            f"which is impossible when the {'day' if dayfirst else 'month'} comes first. "
-            "Write all dates in one order, and check dayfirst= if you gave it.",
-        )
-    sheet.refuse(impossible, field, "which is not a possible date. Write it like 2024-08-31.")
+        days = _from_text(sheet, field, dayfirst)
     return days.astype("datetime64[us]")
+
+
+def _from_text(sheet: Sheet, field: str, dayfirst: bool | None) -> np.ndarray:
+    texts, codes = sheet.distinct(field)
+    readings = [_read(text) for text in texts]
+    readable = np.array([any(reading) for reading in readings], dtype=bool)
+    dated = np.array([text.lower() not in _UNDATED for text in texts], dtype=bool)
+    sheet.refuse((dated & ~readable)[codes], field, _IMPOSSIBLE)
+    if dayfirst is None:
+        if _year_may_be_first([text for text in texts if text.lower() not in _UNDATED]):
+            problem = f"which may have the year first. Write years in full. If it has not: {_ASK}."
+            sheet.refuse(dated[codes], field, problem)
+        dayfirst = _settle_order(sheet, field, readings, codes)
+    chosen = [reading.day_first if dayfirst else reading.month_first for reading in readings]
+    days = np.array(chosen, dtype="datetime64[D]")
+    sheet.refuse(
+        (np.isnat(days) & dated)[codes],
+        field,
+        f"which is impossible when the {'day' if dayfirst else 'month'} comes first. "
+        "Write all dates in one order.",
+    )
+    return days[codes]
+
+
+def _year_may_be_first(texts: list[str]) -> bool:
+    """Whether dates like 23-08-19 lie closer together with the year first than with it last."""
+    parts = []
+    for text in texts:
+        found = re.fullmatch(r"(\d\d)[-/.](\d\d)[-/.](\d\d)", text[:9].strip())
+        if not found or not _date(2000 + int(found[1]), int(found[2]), int(found[3])):
+            return False
+        parts.append((int(found[1]), int(found[3])))
+    first_span, last_span = np.ptp(parts or [(0, 0)], axis=0)
+    return bool(last_span > first_span + 1)
 
 
 def _settle_order(sheet: Sheet, field: str, readings: list[_Readings], codes: np.ndarray) -> bool:

@@ -10,6 +10,7 @@ from itertools import islice
 import charset_normalizer
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from sportsbayes.data_io.errors import DataError, quoted
@@ -43,7 +44,7 @@ def _not_text(name: str) -> DataError:
 def grid_of_text(name: str, utf8: bytes, recognised: Callable[[list[str]], int]) -> Grid:
     """Split text at the delimiter that brings out the most `recognised` headings."""
     opening = as_stream(utf8).read(_HEAD_CHARACTERS)
-    if "\0" in opening:
+    if "\0" in opening.partition("\n")[0]:
         raise _not_text(name)
     heads = {
         delimiter: list(islice(csv.reader(io.StringIO(opening), delimiter=delimiter), HEAD_ROWS))
@@ -67,20 +68,28 @@ class _Text:
     head: list[list[str]]
 
     def body(self, header: int, positions: list[int]) -> Body:
-        width = len(self.head[header])
-        check_limit(self.name, width, MAX_COLUMNS, "columns")
+        headings = len(self.head[header])
+        # Parse at the rows' usual width, so that few of them take the slow way round.
+        widths = Counter(len(row) for row in self.head[header:] if row)
+        width = max(widths.most_common(1)[0][0], max(positions) + 1)
+        check_limit(self.name, max(width, headings), MAX_COLUMNS, "columns")
         line_count = self.utf8.count(b"\n") or self.utf8.count(b"\r")
         line_count += not self.utf8.endswith((b"\n", b"\r"))
         check_limit(self.name, line_count, MAX_ROWS, "rows")
-        table, ragged = self._parse(width, positions)
+        wanted = [*positions, *range(headings, width)]
+        table, ragged = self._parse(width, wanted)
         record_count = len(table) + len(ragged)
         lines = np.arange(record_count) + 1 if record_count == line_count else self._record_lines()
         if len(lines) != record_count:
             raise self._bad_quote(self.name)
         if ragged:
-            table = self._with_ragged(table, ragged, lines, header, positions)
-        cells = [column.combine_chunks() for column in table[header + 1 :].columns]
-        return cells, lines[header + 1 :]
+            table = self._with_ragged(table, ragged, lines, header, wanted)
+        table, lines = table[header + 1 :], lines[header + 1 :]
+        for surplus in table.columns[len(positions) :]:
+            filled = pc.not_equal(pc.utf8_trim_whitespace(surplus), "")
+            if (row := pc.index(filled, True).as_py()) >= 0:
+                raise self._too_wide(lines[row], surplus[row].as_py())
+        return table.columns[: len(positions)], lines
 
     def _parse(self, width: int, positions: list[int]) -> tuple[pa.Table, dict[int, str]]:
         """The records that are `width` cells wide, and the text of the others by their position."""
@@ -121,11 +130,7 @@ class _Text:
             cells = next(csv.reader([text], delimiter=self.delimiter))
             surplus = "".join(cells[width:]).strip()
             if surplus and record > header and not cells[0].startswith("#"):
-                raise DataError(
-                    f"{self.name}, row {lines[record]}: {len(cells)} cells under {width} headings, "
-                    f"ending in {quoted(surplus)}. Put quotes around any cell that holds "
-                    f"{self.delimiter!r}, or add the missing heading."
-                )
+                raise self._too_wide(lines[record], surplus)
             rows.append([cells[at] if at < len(cells) else "" for at in positions])
         mended = pa.table(list(map(list, zip(*rows, strict=True))), schema=table.schema)
         records = np.concatenate([np.delete(np.arange(len(lines)), list(ragged)), list(ragged)])
@@ -140,6 +145,12 @@ class _Text:
         except csv.Error as error:
             raise self._bad_quote(f"{self.name}, row {starts[-1]}") from error
         return np.array(starts[:-1])
+
+    def _too_wide(self, line: int, surplus: str) -> DataError:
+        return DataError(
+            f"{self.name}, row {line}: {quoted(surplus)} lies beyond the last heading. Put quotes "
+            f"around any cell that holds {self.delimiter!r}, or add the missing heading."
+        )
 
     @staticmethod
     def _bad_quote(where: str) -> DataError:

@@ -7,10 +7,10 @@ import pandas as pd
 
 from sportsbayes.data_io.errors import DataError
 from sportsbayes.data_io.header import Renaming, read_sheets
-from sportsbayes.data_io.layout import Layout
 from sportsbayes.data_io.layouts import MATCHES, PUTTS, SHOTLINK, TOTALS
 from sportsbayes.data_io.matches import matches_of
 from sportsbayes.data_io.putts import putts_of
+from sportsbayes.data_io.sheet import Sheet
 from sportsbayes.data_io.sources import Source
 from sportsbayes.data_io.totals import totals_of
 
@@ -26,7 +26,7 @@ def read_results(source: Source, *, columns: Renaming = None, **options: Any) ->
 
     The options are those of `read_matches`.
     """
-    return _read(source, (*MATCHES, TOTALS), columns, options)[1]
+    return _read(read_sheets(source, (*MATCHES, TOTALS), columns), options)[1]
 
 
 def read_any(
@@ -36,15 +36,14 @@ def read_any(
 
     It takes the options of all three readers, and applies those that suit the kind it finds.
     """
-    return _read(source, (SHOTLINK, PUTTS, *MATCHES, TOTALS), columns, options)
+    layouts = (SHOTLINK, PUTTS, *MATCHES, TOTALS)
+    return _read(read_sheets(source, layouts, columns, shared_columns=True), options)
 
 
-def _read(
-    source: Source, layouts: tuple[Layout, ...], columns: Renaming, options: Mapping[str, Any]
-) -> tuple[str, pd.DataFrame]:
-    if unknown := set(options).difference(*(_READERS[layout.kind][1] for layout in layouts)):
+def _read(sheets: list[Sheet], options: Mapping[str, Any]) -> tuple[str, pd.DataFrame]:
+    if unknown := set(options).difference(*(suited for _, suited in _READERS.values())):
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    first, *others = sheets = read_sheets(source, layouts, columns)
+    first, *others = sheets
     kind = first.layout.kind
     for other in others:
         if other.layout.kind != kind:

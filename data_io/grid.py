@@ -11,7 +11,7 @@ from sportsbayes.data_io.limits import MAX_COLUMNS, MAX_ROWS, check_limit
 
 HEAD_ROWS = 50
 
-type Body = tuple[list[pa.Array], np.ndarray]
+type Body = tuple[list[pa.Array | pa.ChunkedArray], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -58,13 +58,12 @@ def grid_of_frame(name: str, frame: pd.DataFrame, title: str = "") -> Grid:
     return Grid(name, [headings], body, numbered_head=False, title=title)
 
 
-def _cells(column: pd.Series) -> pa.Array:
+def _cells(column: pd.Series) -> pa.Array | pa.ChunkedArray:
     if isinstance(column.dtype, pd.DatetimeTZDtype):
         column = column.dt.tz_localize(None)
     if column.dtype.kind not in "iufbM" and not isinstance(column.dtype, pd.StringDtype):
         return _texts(column)
-    cells = pa.array(column.array, from_pandas=True)
-    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+    return pa.array(column.array, from_pandas=True)
 
 
 def _texts(values: Iterable[object]) -> pa.Array:

@@ -1,8 +1,9 @@
 """Finding a table in a file: its header, its layout, and which rows below are data."""
 
 import logging
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -18,7 +19,7 @@ logger = logging.getLogger(__name__)
 
 type Renaming = Mapping[str, str] | None
 
-_REMARK = r"(?i)^(# |(grand )?totals?:?$|sum$|(league )?average$)"
+_REMARK = re.compile(r"# |((grand )?totals?|sum|league average):?$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -38,11 +39,17 @@ class _Header:
 
 
 def read_sheets(
-    source: Source, layouts: tuple[Layout, ...], columns: Renaming = None, *, tidy: bool = True
+    source: Source,
+    layouts: tuple[Layout, ...],
+    columns: Renaming = None,
+    *,
+    tidy: bool = True,
+    shared_columns: bool = False,
 ) -> list[Sheet]:
     """Each table in `source`, in the first of `layouts` that fits it.
 
     Rows that are not data are left out, though a DataFrame keeps every row unless `tidy`.
+    With `shared_columns`, `columns` may be meant for other files, and need not apply to these.
     """
     columns = _checked(columns, layouts)
     known = _vocabulary(layouts) | {heading_key(theirs) for theirs in columns.values()}
@@ -60,7 +67,7 @@ def read_sheets(
             sheets.append(_data_rows(sheet) if tidy or header.grid.numbered_head else sheet)
     if not any(map(len, sheets)) and tidy:
         raise DataError(f"{sheets[0].name} has headings but no rows. Add the data below them.")
-    _check_renamed(sheets, columns)
+    _check_renamed(sheets, columns, shared_columns)
     return [sheet for sheet in sheets if len(sheet)] or sheets[:1]
 
 
@@ -79,15 +86,19 @@ def _checked(columns: Renaming, layouts: Sequence[Layout]) -> dict[str, str]:
     return {ours: str(theirs) for ours, theirs in (columns or {}).items()}
 
 
-def _check_renamed(sheets: list[Sheet], columns: Mapping[str, str]) -> None:
+def _check_renamed(sheets: list[Sheet], columns: Mapping[str, str], shared: bool) -> None:
     for ours, theirs in columns.items():
         concerned = [sheet for sheet in sheets if ours in sheet.layout.fields and not sheet.is_ours]
-        used = {heading_key(sheet.headings.get(ours, "")) for sheet in concerned}
-        if concerned and heading_key(theirs) not in used:
-            raise DataError(
-                f"{concerned[0].name} has no column {quoted(theirs)}, which columns= gives for "
-                f"{ours}. Check its spelling."
-            )
+        used = {heading_key(sheet.headings[ours]) for sheet in concerned if ours in sheet}
+        if not concerned or heading_key(theirs) in used:
+            continue
+        fault = (
+            f"{concerned[0].name} has no column {quoted(theirs)}, which columns= gives for {ours}"
+        )
+        if not shared:
+            raise DataError(f"{fault}. Check its spelling.")
+        if not used and not ours.endswith("score"):
+            logger.warning("%s.", fault)
 
 
 def _find_header(
@@ -149,7 +160,11 @@ def _load(header: _Header) -> Sheet:
     in_order = sorted(header.found.items(), key=lambda item: item[1])
     headings = {ours: row[position].strip() for ours, position in in_order}
     cells = {ours: by_position[position] for ours, position in in_order}
-    return Sheet(grid.name, header.layout, headings, cells, rows, grid.title)
+    above = [
+        (number, [*filter(None, row)]) for number, row in enumerate(grid.head[: header.row], 1)
+    ]
+    titles = tuple((number, texts[0]) for number, texts in above if len(texts) == 1)
+    return Sheet(grid.name, header.layout, headings, cells, rows, grid.title, titles)
 
 
 def _refuse_repeats(header: _Header, used: list[int]) -> None:
@@ -174,13 +189,14 @@ def _data_rows(sheet: Sheet) -> Sheet:
     named = [same for same, field in zip(repeats, texts, strict=False) if sheet.headings[field]]
     keep &= np.sum(named, axis=0) < max(2, len(named) - 1)
     remark = (filled == 1) & (len(sheet.cells) > 2) & sheet.filled(texts[0])
-    remark |= flags(pc.match_substring_regex(sheet.cells[texts[0]], _REMARK))
-    if (remark := remark & keep).any():
-        logger.warning(
-            "%s: skipped %s of remarks or sums (row %s), such as %s.",
-            sheet.name,
-            counted(remark.sum(), "row"),
-            listed(sheet.rows[remark]),
-            quoted(sheet.cells[texts[0]][int(remark.argmax())].as_py()),
-        )
-    return sheet.only(keep & ~remark)
+    remark |= sheet.map(texts[0], lambda text: bool(_REMARK.match(text)), bool)
+    remarks = sheet.only(remark & keep)
+    if not len(remarks):
+        return sheet.only(keep)
+    said = remarks.cells[texts[0]].to_pylist()
+    logger.warning(
+        "%s: %s of subheadings, remarks or sums, such as %s, not read as data (row %s).",
+        *(sheet.name, counted(len(said), "row"), quoted(said[0]), listed(remarks.rows)),
+    )
+    placed = (*sheet.remarks, *zip(remarks.rows, said, strict=True))
+    return replace(sheet.only(keep & ~remark), remarks=placed)

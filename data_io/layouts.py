@@ -136,6 +136,7 @@ TOTALS = Layout(
         "wins": "wins w won",
         "losses": "losses l lost",
         "draws": "draws d drawn ties t",
+        "overtime_losses": "otl ol",
     },
     needs=("team", "games | wins losses", "points_for points_against | for_and_against"),
 )

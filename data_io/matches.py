@@ -15,7 +15,8 @@ from sportsbayes.data_io.header import Renaming, read_sheets
 from sportsbayes.data_io.layouts import FIXTURES, MATCH_COLUMNS, MATCHES
 from sportsbayes.data_io.limits import MAX_MATCHES, MAX_TEAMS, check_limit
 from sportsbayes.data_io.names import Aliases, one_spelling, read_aliases
-from sportsbayes.data_io.overlap import align_competitions, merge_overlaps
+from sportsbayes.data_io.overlap import align_labels, merge_overlaps
+from sportsbayes.data_io.repeats import review_repeats
 from sportsbayes.data_io.roster import Roster, read_teams
 from sportsbayes.data_io.scores import read_scores
 from sportsbayes.data_io.seasons import fill_seasons
@@ -77,7 +78,7 @@ def read_fixtures(
 
     Only `home` and `away` are needed.
     """
-    sheets = read_sheets(source, FIXTURES, columns, tidy=False)
+    sheets = read_sheets(source, FIXTURES, columns, tidy=False, shared_columns=True)
     roster = read_teams(teams, read_aliases(aliases))
     table = _combine(sheets, roster, dayfirst, season, competition)
     fill_seasons(table, sheets, announce=False)
@@ -96,11 +97,13 @@ def matches_of(
     renaming = read_aliases(aliases)
     table = _combine(sheets, read_teams(teams, renaming), dayfirst, season, competition)
     if len(sheets) > 1:
-        align_competitions(table)
+        align_labels(table)
     fill_seasons(table, sheets, announce=True)
     if len(sheets) > 1:
         check_sources_agree(table, sheets, renaming)
         table = merge_overlaps(table, sheets)
+    if not all(sheet.is_ours for sheet in sheets):
+        review_repeats(table, sheets)
     return to_frame(table, _ORDER)
 
 

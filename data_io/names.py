@@ -23,7 +23,12 @@ _SAME_MARKS = str.maketrans("\u2019\u2018`\u2010\u2013\u0131", "'''--i", " \u030
 @lru_cache(maxsize=1 << 14)
 def name_key(name: str) -> str:
     """What names share when they differ only in case, spacing or Unicode form."""
-    return unicodedata.normalize("NFKC", clean_label(name)).casefold().translate(_SAME_MARKS)
+    return (
+        unicodedata.normalize("NFKC", clean_label(name))
+        .casefold()
+        .translate(_SAME_MARKS)
+        .removesuffix(".")
+    )
 
 
 def one_spelling(names: np.ndarray, aliases: Mapping[str, str] | None = None) -> np.ndarray:
@@ -31,10 +36,17 @@ def one_spelling(names: np.ndarray, aliases: Mapping[str, str] | None = None) ->
     codes, distinct = pd.factorize(names)
     aliases = aliases or {}
     spelling = {name_key(name): name for name in aliases.values()}
-    for index in np.argsort(-np.bincount(codes), kind="stable"):
-        spelling.setdefault(name_key(distinct[index]), distinct[index])
+    for _, name in sorted(zip(-np.bincount(codes), distinct, strict=True), key=_preference):
+        spelling.setdefault(name_key(name), name)
     spelling |= aliases
     return np.array([spelling[name_key(name)] for name in distinct], dtype=object)[codes]
+
+
+def _preference(candidate: tuple[int, str]) -> tuple[int, bool]:
+    """The commonest spelling first; among equals, one in ordinary letters and mixed case."""
+    rarity, name = candidate
+    odd = name.isupper() or name.islower() or name.endswith(".")
+    return rarity, odd or not unicodedata.is_normalized("NFKC", name)
 
 
 def read_aliases(aliases: Aliases) -> dict[str, str]:

@@ -3,7 +3,7 @@
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
@@ -15,16 +15,23 @@ from sportsbayes.data_io.sheet import Sheet
 logger = logging.getLogger(__name__)
 
 
-def align_competitions(table: Columns) -> None:
-    """Give one name to a competition that files call differently, or that some leave unnamed."""
+def align_labels(table: Columns) -> None:
+    """One name for a competition or season that files call differently, or leave unnamed."""
     names, sheet = table["competition"], table["sheet"]
     played = np.flatnonzero(~np.isnat(table["date"]) & ~np.isnan(table["home_score"]))
     keys = [table[key][played] for key in ("date", "home", "away", "home_score", "away_score")]
     for rows in _shared(group_codes(*keys), sheet[played]):
         first, *others = played[rows]
-        for other in others:
-            if sheet[other] != sheet[first] and "" != names[first] != names[other]:
-                names[(sheet == sheet[other]) & (names == names[other])] = names[first]
+        for other, labels in product(others, (names, table["season"])):
+            if sheet[other] != sheet[first] and "" != labels[first] != labels[other]:
+                alike = (names == names[other]) & (labels == labels[other])
+                labels[alike & (sheet == sheet[other])] = labels[first]
+    _name_unnamed_competitions(table)
+
+
+def _name_unnamed_competitions(table: Columns) -> None:
+    """A file that names no competition joins the one in which most of its teams play."""
+    names, sheet = table["competition"], table["sheet"]
     for unnamed in np.unique(sheet[names == ""]):
         rows = (sheet == unnamed) & (names == "")
         teams = {*table["home"][rows], *table["away"][rows]}
@@ -85,11 +92,11 @@ class _Merger:
         sizes = np.bincount(self.sheet)
         shared: Counter[tuple[int, int]] = Counter()
         for rows in same_day:
-            for first, later in combinations(rows, 2):
+            for first, later in combinations(rows.tolist(), 2):
                 if self.sheet[first] != self.sheet[later] and self._agree(first, later):
                     dated = not np.isnat(self.table["date"][first])
                     both_played = self._played(first) and self._played(later)
-                    shared[self._sheets(first, later)] += sizes.max() if dated else both_played
+                    shared[self._sheets(first, later)] += len(self.sheet) if dated else both_played
         self.overlapping = {
             pair for pair, count in shared.items() if 2 * count >= sizes[list(pair)].min()
         }
@@ -133,7 +140,7 @@ class _Merger:
 
     def _candidates(self, rows: np.ndarray) -> Iterator[tuple[int, int]]:
         """Pairs of rows, both still kept, of which no sheet holds both."""
-        for first, later in combinations(rows, 2):
+        for first, later in combinations(rows[self.keep[rows]].tolist(), 2):
             if (
                 self.keep[first]
                 and self.keep[later]

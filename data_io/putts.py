@@ -240,4 +240,4 @@ def _check_greens(table: Columns, sheets: Sequence[Sheet]) -> None:
     if len(rows):
         sizes = np.bincount(green)
         where = origin(sheets, table, rows[np.argmax(green == sizes.argmax())])
-        check_limit(where, sizes.max(), MAX_PUTTS_ON_GREEN, "putts on this green")
+        check_limit(where, int(sizes.max()), MAX_PUTTS_ON_GREEN, "putts on this green")

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import unicodedata
 
 import numpy as np
 
@@ -20,13 +21,19 @@ _STATUS_WORDS = {
     "shootout": re.compile(r"^so$|\d ?\(?so\b|/so\b|\bshoot-? ?out|\bpens?\b|\bpenalties|^\(\d+\)"),
     "overtime": re.compile(r"\b(\d?ot|overtime|a\.?e\.?t|extra time)\b"),
 }
-_UNPLAYED = MISSING | {
-    *("p", "pp", "p-p", "p - p", "p:p", "ppd", "pst", "postp", "postp.", "postponed"),
-    *("a-a", "a - a", "abd", "aban", "abandoned", "suspended"),
-    *("c-c", "canc", "canc.", "cancelled", "canceled", "void"),
-    *("v", "v.", "vs", "vs.", "x", ":", "-:-", "- : -", "?-?", "tba", "tbc", "tbd"),
-    *("scheduled", "not played", "not started", "unplayed", "upcoming"),
-}
+_PUT_OFF = frozenset(
+    {"p", "pp", "p-p", "p - p", "p:p", "ppd", "pst", "postp", "postp.", "postponed"}
+    | {"match postponed", "a-a", "a - a", "abd", "aban", "abandoned", "suspended"}
+)
+_UNPLAYED = (
+    MISSING
+    | _PUT_OFF
+    | {
+        *("c-c", "canc", "canc.", "cancelled", "canceled", "void"),
+        *("v", "v.", "vs", "vs.", "x", ":", "-:-", "- : -", "?-?", "tba", "tbc", "tbd"),
+        *("scheduled", "not played", "not started", "unplayed", "upcoming"),
+    }
+)
 _SCORE = re.compile(
     r"'?(?:\(\d+\) ?)?(\d{1,9}) ?[-:x] ?(\d{1,9})\*?(?: ?[(\[a-z][^\n]*)?", re.ASCII
 )
@@ -36,7 +43,7 @@ _HIGH_SCORING_TOTAL = 20  # in a sport whose usual match has this many points, 1
 
 
 def read_scores(sheet: Sheet, competition: np.ndarray) -> Columns:
-    """`home_score`, `away_score` and `status`."""
+    """`home_score`, `away_score`, `status`, and which matches are `put_off` to another day."""
     if "home_score" in sheet and "away_score" in sheet:
         home, away = _from_two_columns(sheet)
         written_in = "home_score"
@@ -49,7 +56,7 @@ def read_scores(sheet: Sheet, competition: np.ndarray) -> Columns:
     total = home + away
     unplayed = (status == "cancelled") & (total >= 0)
     if "status" in sheet:
-        pending = sheet.map("status", lambda text: _plain(text) in _UNPLAYED - MISSING, bool)
+        pending = sheet.map("status", lambda text: text != "" and _plain(text) in _UNPLAYED, bool)
         unplayed |= pending & (total == 0)
     if not sheet.is_ours:
         high = _high_scoring(sheet, total, competition) & (status == "")
@@ -58,7 +65,15 @@ def read_scores(sheet: Sheet, competition: np.ndarray) -> Columns:
         _notice(sheet, high & (total == 1), "won 1-0 in a high-scoring sport as forfeited")
     _notice(sheet, unplayed, "with a cancelled result or a placeholder 0-0 as unplayed")
     home[unplayed] = away[unplayed] = np.nan
-    return {"home_score": home, "away_score": away, "status": status}
+    put_off = np.isnan(home) & (status == "")
+    if put_off.any():
+        fields = (written_in, "status", "notes")
+        put_off &= np.any([sheet.map(field, _is_put_off, bool) for field in fields], axis=0)
+    return {"home_score": home, "away_score": away, "status": status, "put_off": put_off}
+
+
+def _is_put_off(text: str) -> bool:
+    return _plain(text) in _PUT_OFF
 
 
 def _notice(sheet: Sheet, rows: np.ndarray, verdict: str) -> None:
@@ -68,7 +83,7 @@ def _notice(sheet: Sheet, rows: np.ndarray, verdict: str) -> None:
 
 
 def _plain(text: str) -> str:
-    return " ".join(text.lower().translate(_DASHES).split())
+    return " ".join(unicodedata.normalize("NFKC", text).lower().translate(_DASHES).split())
 
 
 def _from_two_columns(sheet: Sheet) -> tuple[np.ndarray, np.ndarray]:

@@ -1,7 +1,7 @@
 """A table whose columns have our names and whose cells are still as the user wrote them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from sportsbayes.data_io.errors import DataError, quoted
 from sportsbayes.data_io.layout import Layout
 
-_SPACE = " \t\r\n\xa0\u2007\u2009\u202f\u3000\u200b\ufeff"
+_SPACE = " \0\t\r\n\xa0\u2007\u2009\u202f\u3000\u200b\ufeff"
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class Sheet:
     cells: dict[str, pa.Array]
     rows: np.ndarray
     title: str = ""
+    remarks: tuple[tuple[int, str], ...] = ()  # by row: a title, subheadings and footnotes
 
     def __contains__(self, field: str) -> bool:
         return field in self.cells
@@ -65,7 +66,7 @@ class Sheet:
             return self
         mask = pa.array(keep)
         cells = {field: column.filter(mask) for field, column in self.cells.items()}
-        return Sheet(self.name, self.layout, self.headings, cells, self.rows[keep], self.title)
+        return replace(self, cells=cells, rows=self.rows[keep])
 
     def where(self, position: int) -> str:
         """The file and the row, as the user sees them."""
@@ -89,8 +90,10 @@ def is_text(cells: pa.Array) -> bool:
     return pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type)
 
 
-def trimmed(cells: pa.Array) -> pa.Array:
+def trimmed(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
     """Text without the spaces around it, and with '' for what is missing."""
+    if isinstance(cells, pa.ChunkedArray):
+        cells = cells.combine_chunks()
     return pc.utf8_trim(cells.fill_null(""), _SPACE) if is_text(cells) else cells
 
 

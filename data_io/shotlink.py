@@ -21,8 +21,11 @@ _MOST_SHOTS = 99
 def first_putts(sheet: Sheet) -> Columns:
     """The columns of `read_putts`, and the numbers of tournaments and courses."""
     rounds, holes = integers(sheet, "round", 99), integers(sheet, "hole", 99)
-    sheet.refuse(~sheet.filled("player_id"), "player_id", "but every stroke needs one. Fill it in.")
     event = ["tour", "season", _first_of(sheet, "tournament"), _first_of(sheet, "course")]
+    for field in filter(sheet.__contains__, ["player_id", *event]):
+        filled = sheet.filled(field)
+        if filled.any() or field == "player_id":
+            sheet.refuse(~filled, field, "but every stroke needs one. Fill it in.")
     green = group_codes(*(_identities(sheet, field) for field in event), rounds, holes)
     visit = group_codes(green, _identities(sheet, "player_id"))
     ends, is_stroke = _resting_places(sheet), equals(sheet, "shot_type", "s")

@@ -140,7 +140,7 @@ def _turnover(later: Columns, seasons: list[Columns], must_meet: bool) -> float:
     named = {*later["competition"], *last["competition"]} - {""}
     if not is_league or (len(named) > 1 and not must_meet):
         return max(2, len(games) / 2) if must_meet else math.inf
-    if _same_season(later, last):
+    if _same_season(later, seasons):
         return 0
     members = [_teams(season).keys() for season in seasons]
     seen = [len(now - before) for before, now in pairwise(members)]
@@ -148,10 +148,18 @@ def _turnover(later: Columns, seasons: list[Columns], must_meet: bool) -> float:
     return max([min(usual, 3) if len(seen) >= 2 else usual, *seen])  # a play-off may add a third
 
 
-def _same_season(later: Columns, last: Columns) -> bool:
-    dates, ended = (table["date"][~np.isnat(table["date"])] for table in (later, last))
-    if len(dates) and len(ended):
-        return bool(dates.max() - ended.max() < np.timedelta64(SHORTEST_BREAK_DAYS, "D")) or (
-            set(later["season"]) == {last["season"][0]} != {""}
-        )
-    return bool(np.isnan(last["home_score"]).sum() > len(last["home"]) / 10)
+def _same_season(later: Columns, seasons: list[Columns]) -> bool:
+    """Whether `later` carries on the last of `seasons`, rather than starting a new one."""
+    last, teams = seasons[-1], len(_teams(seasons[-1]))
+    full = len(seasons[-2]["home"]) if len(seasons) > 1 else teams * (teams - 1)
+    unfinished = (last["home_score"] >= 0).sum() < 0.8 * max(full, len(last["home"]))
+    coming, past = (table["date"][~np.isnat(table["date"])] for table in (later, last))
+    if not (len(coming) and len(past)):
+        return bool(unfinished)
+    day = np.timedelta64(1, "D")
+    if (coming.max() - past.max()) / day < SHORTEST_BREAK_DAYS:
+        return True
+    after_winter = (coming.min() - past.max()) / day < 100 and (
+        coming.max() - past.min()
+    ) / day < 330
+    return bool(unfinished and after_winter) or set(later["season"]) == {last["season"][0]} != {""}

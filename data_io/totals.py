@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from sportsbayes.data_io.cells import integers, labels
+from sportsbayes.data_io.cells import clean_label, integers, labels
 from sportsbayes.data_io.columns import Columns, first_repeat, origin, stack, to_frame
 from sportsbayes.data_io.errors import DataError, quoted
 from sportsbayes.data_io.header import Renaming, read_sheets
@@ -74,19 +74,35 @@ def _read_sheet(sheet: Sheet) -> Columns:
     part |= {field: integers(sheet, field, MAX_GAMES * MAX_SCORE) for field in _POINTS}
     record = {
         field: integers(sheet, field, MAX_GAMES)
-        for field in (*_RECORD, "draws")
+        for field in (*_RECORD, "draws", "overtime_losses")
         if field in sheet and sheet.filled(field).any()
     }
     decided = sum(record.values(), np.zeros(len(sheet), dtype=np.int64))
     games = integers(sheet, "games", MAX_GAMES) if "games" in sheet else decided
     problem = "which is fewer than its wins, draws and losses. Correct the row."
     sheet.refuse(games < decided, "games", problem)
+    if sheet.headings.get("games", "").lower() == "p" and {*_RECORD, "draws"} <= record.keys():
+        problem = "which is not its wins, draws and losses. If P means points, rename it Pts."
+        sheet.refuse(games != decided, "games", problem)
     for field in _POINTS:
         problem = f"which is over {MAX_SCORE:,} for each game played. Check it and the games."
         sheet.refuse(part[field] > games * MAX_SCORE, field, problem)
     if "division" in sheet:
         part["division"] = labels(sheet, "division")
+    elif (divisions := _subheadings(sheet)) is not None:
+        part["division"] = divisions
     return part | record | {"games": games}
+
+
+def _subheadings(sheet: Sheet) -> np.ndarray | None:
+    """The subheading above each team, if the table is in blocks that each have one."""
+    if not sheet.remarks or sheet.rows.dtype.kind != "i" or (np.diff(sheet.rows) <= 0).any():
+        return None
+    rows, texts = zip(*sheet.remarks, strict=True)
+    above = np.searchsorted(rows, sheet.rows) - 1
+    if above[0] < 0 or above[0] == above[-1]:
+        return None
+    return np.array([clean_label(text) for text in texts], dtype=object)[above]
 
 
 def _with_points_split(sheet: Sheet) -> Sheet:
