@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from ..fit import INTERVAL_QUANTILES
+from ..fit import summarise
+from .standings import count_places
 
 
 def centred_strength(offence: np.ndarray, defence: np.ndarray, groups: pd.Series) -> np.ndarray:
@@ -19,18 +20,15 @@ def centred_strength(offence: np.ndarray, defence: np.ndarray, groups: pd.Series
     return strength
 
 
-def summarise(
+def rating_table(
     offence: np.ndarray, defence: np.ndarray, groups: pd.Series, divisions: pd.Series
 ) -> pd.DataFrame:
     """Posterior means and the interval of strength, best first within each group."""
     strength = centred_strength(offence, defence, groups)
-    lower, upper = np.quantile(strength, INTERVAL_QUANTILES, axis=0)
     table = groups.reset_index().assign(
         offence=offence.mean(axis=0, dtype=float),
         defence=defence.mean(axis=0, dtype=float),
-        strength=strength.mean(axis=0),
-        lower=lower,
-        upper=upper,
+        **summarise("strength", strength),
     )
     table = _best_first(table, strength)
     table["rank"] = table.groupby("group").cumcount() + 1
@@ -50,13 +48,6 @@ def rank_chances(offence: np.ndarray, defence: np.ndarray, groups: pd.Series) ->
     chances = pd.DataFrame(count_places(ranks, places) / len(ranks), columns=range(1, places + 1))
     table = pd.concat([groups.reset_index(), chances.add_prefix("rank_")], axis=1)
     return _best_first(table, strength)
-
-
-def count_places(ranks: np.ndarray, places: int) -> np.ndarray:
-    """From (draw, team) ranks that start at 0, how often each team took each place."""
-    teams = ranks.shape[1]
-    cells = (ranks + places * np.arange(teams)).ravel()
-    return np.bincount(cells, minlength=teams * places).reshape(teams, places)
 
 
 def _members(groups: pd.Series) -> list[np.ndarray]:
