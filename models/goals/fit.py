@@ -101,7 +101,7 @@ class GoalsFit[S: Spec](Fit[S]):
         `strength` is offence minus defence, less the group's mean, with its 89% interval.
         """
         divisions = team_divisions(self.data)
-        return ratings.summarise(*self.rating_draws(), self.groups[self.rated_teams], divisions)
+        return ratings.rating_table(*self.rating_draws(), self.groups[self.rated_teams], divisions)
 
     def rank_probabilities(self) -> pd.DataFrame:
         """Each team's chance of being the strongest in its group (`rank_1`), and so on down."""

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from ..fit import INTERVAL_QUANTILES
+from ..fit import summarise
 from ..sampling import one_blas_thread
 from . import scores
 from .design import Terms, match_rates
@@ -45,10 +45,7 @@ class PoissonFit(GoalsFit):
         # The sum is all that the data inform: either term alone can shift at the other's cost.
         visitors = pd.DataFrame(self.draws("home_defence").T).groupby(self.groups.to_numpy())
         gained = self.draws("home_offence") + visitors.transform("mean").to_numpy().T
-        lower, upper = np.quantile(gained, INTERVAL_QUANTILES, axis=0)
-        mean = gained.mean(axis=0, dtype=float)
-        table = pd.DataFrame({"team": self.teams, "home_advantage": mean})
-        table = table.assign(lower=lower, upper=upper)
+        table = pd.DataFrame({"team": self.teams, **summarise("home_advantage", gained)})
         return table.sort_values("home_advantage", ascending=False, ignore_index=True)
 
     def replicated_scores(self, draws: int = 200) -> tuple[np.ndarray, np.ndarray]:

@@ -44,7 +44,7 @@ def rank_chances(offence: np.ndarray, defence: np.ndarray, groups: pd.Series) ->
     ranks = np.empty(strength.shape, np.int64)
     for members in _members(groups):
         ranks[:, members] = np.argsort(np.argsort(-strength[:, members], axis=1), axis=1)
-    places = ranks.max() + 1
+    places = int(ranks.max()) + 1
     chances = pd.DataFrame(count_places(ranks, places) / len(ranks), columns=range(1, places + 1))
     table = pd.concat([groups.reset_index(), chances.add_prefix("rank_")], axis=1)
     return _best_first(table, strength)

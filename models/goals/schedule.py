@@ -7,8 +7,20 @@ import numpy as np
 import pandas as pd
 
 from sportsbayes.data_io import DataError, season_order
+from sportsbayes.data_io.limits import MAX_MATCHES, check_limit
 
-from .matches import SIDES, has_result, regular_stage, still_to_play, team_divisions, team_names
+from .matches import (
+    SIDES,
+    connected_groups,
+    has_result,
+    regular_stage,
+    still_to_play,
+    team_divisions,
+    team_names,
+)
+
+# A longer pause than this parts two seasons.
+_CLOSE_SEASON = pd.Timedelta(days=45)
 
 _log = logging.getLogger(__name__)
 
@@ -35,27 +47,24 @@ def plan(
     season: str | None,
     competition: str | None,
 ) -> Plan:
-    """The season's results, with `fixtures`, else its own unplayed ones, else assumed ones."""
+    """The season's results and `fixtures`, or its own unplayed ones, completed if need be."""
     history = _one_competition(matches, fixtures, competition)
     if fixtures is not None:
         fixtures = _of_competition(fixtures, history)
-    if season is None:
-        season = _season_of(fixtures, history)
-    season = str(season)
-    assumed = 0
+    season = _season_of(fixtures, history) if season is None else str(season)
     if fixtures is None:
         rows = regular_stage(select(history, "season", season))
-        missing = _unlisted(rows, regular_stage(history), season)
-        rows, assumed = pd.concat([rows, missing]) if len(missing) else rows, len(missing)
     else:
-        rows = _with_fixtures(regular_stage(history[history["season"] == season]), fixtures, season)
+        rows = _with_fixtures(regular_stage(history[history["season"] == season]), fixtures)
     if rows.empty:
         raise DataError(f"Season {season} has no regular-stage match. Choose another season.")
+    assumed = _unlisted(rows, history, season)
+    rows = pd.concat([rows, assumed]).assign(season=season)
     description = {
         "season": season,
         "competition": history["competition"].iloc[0],
         "remaining": len(still_to_play(rows)),
-        "assumed": assumed,
+        "assumed": len(assumed),
     }
     return Plan(rows.reset_index(drop=True), description)
 
@@ -86,105 +95,132 @@ def _of_competition(fixtures: pd.DataFrame, history: pd.DataFrame) -> pd.DataFra
 def _season_of(fixtures: pd.DataFrame | None, history: pd.DataFrame) -> str:
     """The latest season, unless `fixtures` begin the next one."""
     seasons = season_order(history)
-    if fixtures is None or fixtures.empty:
-        return seasons[-1]
-    theirs = season_order(fixtures)[-1]
     latest = regular_stage(history[history["season"] == seasons[-1]])
-    if not _begin_a_season(fixtures[fixtures["season"] == theirs], latest):
+    if fixtures is None or not _begin_a_season(fixtures, latest):
         return seasons[-1]
+    theirs = season_order(fixtures)[0]
     return theirs if theirs and theirs not in seasons else f"after {seasons[-1]}"
-
-
-# No league pauses this long within a season, short of an emergency.
-_CLOSE_SEASON = pd.Timedelta(days=45)
 
 
 def _begin_a_season(fixtures: pd.DataFrame, latest: pd.DataFrame) -> bool:
     results = latest[has_result(latest)]
-    if results.empty or len(still_to_play(latest)):
-        return False
-    coming = _not_yet_played(fixtures, results)
-    if _is_single_or_less(pd.concat([results, coming])):
+    if results.empty or _hosts_each_once(pd.concat([results, _not_yet_played(fixtures, results)])):
         return False  # Together they fit into one double round robin, however long the pause.
-    gap = fixtures["date"].min() - results["date"].max()
-    return len(fixtures) >= len(results) if pd.isna(gap) else gap > _CLOSE_SEASON
+    pause = fixtures["date"].min() - latest["date"].max()
+    if pd.isna(pause):
+        return len(fixtures) >= len(results) and still_to_play(latest).empty
+    return pause > _CLOSE_SEASON
 
 
-def _with_fixtures(rows: pd.DataFrame, fixtures: pd.DataFrame, season: str) -> pd.DataFrame:
+def _with_fixtures(rows: pd.DataFrame, fixtures: pd.DataFrame) -> pd.DataFrame:
+    """`fixtures` in place of the unplayed `rows` between the same teams, with no scores."""
     results = rows[has_result(rows)]
-    if len(fixtures):
-        named = fixtures["season"] == season
-        fixtures = fixtures[named] if named.any() and fixtures["season"].nunique() > 1 else fixtures
     coming = _not_yet_played(fixtures, results)
     if len(coming) < len(fixtures):
-        _log.warning("%d of the fixtures already have a result.", len(fixtures) - len(coming))
-    return pd.concat([results, coming.assign(season=season)])
+        _log.warning("%d of the fixtures have been played already.", len(fixtures) - len(coming))
+    unplayed = rows[~has_result(rows)]
+    coming = coming.assign(home_score=np.nan, away_score=np.nan)
+    return pd.concat([results, unplayed[~_paired_off(unplayed, coming)], coming])
 
 
 def _not_yet_played(fixtures: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:
-    """Leave out each fixture that one of `results` accounts for.
-
-    That is a result between the same teams, unless the fixture is unscored and dated after the
-    last result. Matches get moved, so dates need not agree.
-    """
-    past = has_result(fixtures) | (fixtures["date"] <= results["date"].max())
-    if _lists_whole_season(fixtures, results):
-        past[:] = True
-    earlier = fixtures[past].sort_values(["home_score", "date"], kind="stable")
-    meetings = results.groupby(SIDES).size().reindex(pd.MultiIndex.from_frame(earlier[SIDES]))
-    accounted = earlier.groupby(SIDES).cumcount().to_numpy() < meetings.fillna(0).to_numpy()
-    return fixtures.drop(earlier.index[accounted])
+    """Leave out earlier seasons' fixtures, and those that one of `results` accounts for."""
+    fixtures = fixtures[~(fixtures["date"] < results["date"].min() - _CLOSE_SEASON)]
+    first, last = fixtures["date"].min(), results["date"].max()
+    whole = _hosts_each_once(fixtures) and _missing_pairs(fixtures).empty
+    if whole and not first > last and (pd.notna(first) or len(results) < len(fixtures)):
+        return fixtures[~_paired_off(fixtures, results)]
+    # Matches get moved, so a fixture's date need not be its result's.
+    due = fixtures[fixtures["date"] <= last]
+    return fixtures.drop(due.index[_paired_off(due, results[results["date"] >= first])])
 
 
-def _lists_whole_season(fixtures: pd.DataFrame, results: pd.DataFrame) -> bool:
-    """Whether `fixtures` are a full double round robin that began before the last result."""
-    teams = len(team_names(fixtures))
-    full = len(fixtures) == teams * (teams - 1) and _is_single_or_less(fixtures)
-    began = not fixtures["date"].min() > results["date"].max()
-    return full and began and len(results) < len(fixtures)
+def _paired_off(rows: pd.DataFrame, others: pd.DataFrame) -> np.ndarray:
+    """Whether each row has its own match in `others` between the same teams, earliest first."""
+    meetings = others.groupby(SIDES).size().reindex(pd.MultiIndex.from_frame(rows[SIDES]))
+    turn = rows.sort_values("date", kind="stable").groupby(SIDES).cumcount()[rows.index]
+    return turn.to_numpy() < meetings.fillna(0).to_numpy()
 
 
-def _is_single_or_less(rows: pd.DataFrame) -> bool:
+def _hosts_each_once(rows: pd.DataFrame) -> bool:
     """Whether no team hosts another twice."""
     return not rows[rows["status"] != "cancelled"].duplicated(SIDES).any()
 
 
+def _missing_pairs(rows: pd.DataFrame) -> pd.DataFrame:
+    teams = team_names(rows)
+    listed = np.eye(len(teams), dtype=bool)
+    listed[teams.get_indexer(rows["home"]), teams.get_indexer(rows["away"])] = True
+    home, away = np.nonzero(~listed)
+    return pd.DataFrame({"home": teams[home], "away": teams[away]})
+
+
 def _unlisted(rows: pd.DataFrame, history: pd.DataFrame, season: str) -> pd.DataFrame:
-    """The fixtures of a double round robin that `rows` lack, if the league plays one."""
+    """The fixtures that `rows` lack. Raises `DataError` if they cannot be worked out."""
     seasons = season_order(history)
-    if rows.empty or not _is_double_round_robin(rows, history, seasons[: seasons.index(season)]):
-        if len(rows) and still_to_play(rows).empty:
-            _log.warning(
-                "Season %s lists no unplayed fixtures and is not a double round robin, so none "
-                "were assumed: this is the table as it stands. Give any fixtures that are left.",
-                season,
-            )
+    played = history[(history["season"] == season) & has_result(history)]
+    in_playoffs = len(regular_stage(played)) < len(played)
+    # A round or two of fixtures are the next matches, or postponed ones. More are a schedule.
+    scheduled = len(still_to_play(rows)) > len(team_names(rows))
+    if season in seasons[:-1] or in_playoffs or scheduled:
         return rows.iloc[:0]
+    by_season = dict(iter(regular_stage(history).groupby("season")))
+    earlier = [by_season[name] for name in seasons if name != season and name in by_season]
+    if _is_double_round_robin(rows, earlier):
+        return _assumed(rows, season)
+    if _is_cut_short(rows, earlier):
+        raise DataError(
+            f"Season {season} seems unfinished, and the league does not play a double round robin, "
+            "so its remaining fixtures cannot be assumed. Give them all with fixtures=."
+        )
+    _log.warning(
+        "Season %s is not a double round robin, so no fixtures were assumed: it is taken to end "
+        "with its %d listed matches.",
+        *(season, len(rows)),
+    )
+    return rows.iloc[:0]
+
+
+def _is_double_round_robin(rows: pd.DataFrame, earlier: list[pd.DataFrame]) -> bool:
+    """Whether the season so far fits the pattern, and the earlier ones kept to it."""
+    if team_divisions(rows).nunique() > 1 or not all(map(_hosts_each_once, [rows, *earlier])):
+        return False
+    teams = team_names(rows)
+    home, away = (teams.get_indexer(rows[side]) for side in SIDES)
+    if len(rows) > 1.5 * len(teams) and connected_groups(len(teams), home, away).max() > 1:
+        return False
+    if earlier and len(teams) < 0.75 * len(team_names(earlier[-1])):
+        return False  # Some of the league's teams have yet to appear.
+    # The data may begin in mid-season, and a season may be abandoned, though not most of it.
+    return all(len(_missing_pairs(season)) < len(season) for season in earlier[1:] or earlier)
+
+
+def _is_cut_short(rows: pd.DataFrame, earlier: list[pd.DataFrame]) -> bool:
+    """Whether teams have unequal numbers of games, or fewer and over less time than last season."""
+    games = _games(rows)
+    if not earlier:
+        return games.max() - games.min() > 1
+    before = earlier[-1]
+    span, usual = (season["date"].max() - season["date"].min() for season in (rows, before))
+    as_long = span > usual - pd.Timedelta(days=14)
+    return games.mean() < _games(before).mean() - 0.5 and not as_long
+
+
+def _games(rows: pd.DataFrame) -> pd.Series:
+    return pd.concat([rows[side] for side in SIDES]).value_counts()
+
+
+def _assumed(rows: pd.DataFrame, season: str) -> pd.DataFrame:
+    """The rest of a double round robin, dated a round a week for the models that drift."""
     missing = _missing_pairs(rows)
-    if season != seasons[-1] or missing.empty:
+    if missing.empty:
         return rows.iloc[:0]
+    check_limit(f"Season {season}", len(missing), MAX_MATCHES, "assumed fixtures")
     _log.warning(
         "Assuming %d fixtures to complete a double round robin in %s.", len(missing), season
     )
-    # Weekly from the last date known, in rounds, for the models that drift.
     weeks = 1 + np.random.default_rng(0).permutation(len(missing)) // (len(team_names(rows)) // 2)
     dates = pd.Series(rows["date"].max(), missing.index, rows["date"].dtype)
     dates += pd.to_timedelta(7 * weeks, unit="D")
-    same = {"season": season, "competition": rows["competition"].iloc[0]}
-    return missing.assign(date=dates, neutral=False, status="", **same)
-
-
-def _is_double_round_robin(rows: pd.DataFrame, history: pd.DataFrame, earlier: list[str]) -> bool:
-    """Whether the season so far fits the pattern, and the earlier ones completed it."""
-    if not _is_single_or_less(rows) or team_divisions(rows).nunique() > 1:
-        return False
-    past = [season for name, season in history.groupby("season") if name in earlier]
-    # An earlier season may have been cut short, or lack a match, but not most of its matches.
-    return all(_is_single_or_less(s) and len(_missing_pairs(s)) < len(s) for s in past)
-
-
-def _missing_pairs(rows: pd.DataFrame) -> pd.DataFrame:
-    teams = team_names(rows)
-    pairs = pd.MultiIndex.from_product([teams, teams], names=SIDES)
-    missing = pairs.difference(pd.MultiIndex.from_frame(rows[SIDES])).to_frame(index=False)
-    return missing[missing["home"] != missing["away"]]
+    competition = rows["competition"].iloc[0]
+    return missing.assign(date=dates, competition=competition, neutral=False, status="")

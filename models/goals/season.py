@@ -7,8 +7,7 @@ from numbers import Integral
 import numpy as np
 import pandas as pd
 
-from .ratings import count_places
-from .standings import League, Results
+from .standings import League, Results, count_places
 
 MAX_SIMULATIONS = 1_000_000
 # Simulations times teams, all of whose final points are kept.

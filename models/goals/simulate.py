@@ -64,7 +64,8 @@ def simulate_matches(
 
     rng = np.random.default_rng(seed)
     names, division = _names(teams, kind.suffixes), np.arange(teams) * divisions // teams
-    terms, tables = _terms(kind, teams, rng), []
+    terms = _terms(kind, teams, rng)
+    tables: list[pd.DataFrame] = []
     for year in range(_LAST_YEAR - seasons + 1, _LAST_YEAR + 1):
         if tables:
             terms = _drifted(terms, kind, rng)

@@ -156,7 +156,7 @@ def _swap(target: Target, spikes: Spikes, state: np.ndarray, rng: np.random.Gene
 
 @kernel
 def move(target: Target, spikes: Spikes, state: np.ndarray, rng: np.random.Generator) -> float:
-    """Redraw each spiked term, then try swaps. Writes to `state`; returns the first's acceptance."""
+    """Redraw each spiked term and try swaps, writing to `state`. Returns redraws' acceptance."""
     rates, accepted, tried = cell_rates(target.cells, terms_of(target, state)), 0, 0
     for term in range(len(spikes.start) - 1):
         if _has_spike(target.prior, term // len(spikes.partner)):

@@ -138,7 +138,8 @@ def _earned(measure: str, results: Results, rules: Rules) -> tuple[np.ndarray, n
                 outcome = (scored >= conceded).view(np.int8) + (scored > conceded)
                 outcome[(outcome == 0) & results.overtime] = 3
                 late_loss = rules.loss if rules.overtime_loss is None else rules.overtime_loss
-                return np.float32([rules.loss, rules.draw, rules.win, late_loss]).take(outcome)
+                points = np.array([rules.loss, rules.draw, rules.win, late_loss], np.float32)
+                return points.take(outcome)
             case "played":
                 return np.ones_like(scored)
             case "wins":
@@ -169,6 +170,13 @@ def _refine(level: np.ndarray, merit: np.ndarray) -> np.ndarray:
     refined = np.empty_like(above)
     np.put_along_axis(refined, order, above, axis=0)
     return refined
+
+
+def count_places(ranks: np.ndarray, places: int) -> np.ndarray:
+    """From (draw, team) ranks that start at 0, how often each team took each place."""
+    teams = ranks.shape[1]
+    cells = (ranks + places * np.arange(teams)).ravel()
+    return np.bincount(cells, minlength=teams * places).reshape(teams, places)
 
 
 def _has_ties(level: np.ndarray) -> np.ndarray:

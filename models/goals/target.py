@@ -64,7 +64,7 @@ class Layout:
         }
         self.places |= {name: self.terms + k for k, name in enumerate(design.hyperpriors)}
         self._free = {f"{name}_log__": self.places[name] for name in design.free}
-        fixed = [1.0 if name in design.free else at for name, at in design.hyperpriors.items()]
+        fixed = [1.0 if isinstance(at, LogNormal) else at for at in design.hyperpriors.values()]
         self._blank = np.append(np.zeros(self.terms), np.log(fixed))
 
     def state(self, point: Point) -> np.ndarray:

@@ -78,7 +78,7 @@ class Adaptation:
         slopes = np.empty_like(terms)
         likelihood_slopes(cells, terms, np.empty((cells.parts, 2)), slopes)
         b = np.maximum(a / terms - slopes, 0)
-        # Weak data do not rule out a term near zero, as `term**a` would have it, so they get less say.
+        # Weak data do not rule out a term near zero, as `term**a` does, so they get less say.
         say = a / (a + 2)
         step = self._step_size * np.append(np.ones(self._count), self._hyper_spread)
         leaps = min(_PATH_LENGTH / self._step_size, float(_MOST_LEAPS))
