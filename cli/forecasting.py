@@ -70,13 +70,14 @@ def forecast(
 
         fit = spec.fit(matches, cores=cores, **vars(sampling))
         with output.writing() as stage:
-            chances = fit.predict(outlook.fixtures, new=outlook.new)
+            chances = outlook.dated(fit.predict(outlook.fixtures, new=outlook.new))
             final = outlook.play_out(fit, simulations=simulations, **rules)
             data_io.write_csv(chances, stage / FORECAST)
             if final is not None:
                 data_io.write_csv(final, stage / SEASON)
             if markets:
-                data_io.write_csv(fit.markets(outlook.fixtures, new=outlook.new), stage / MARKETS)
+                bets = fit.markets(outlook.fixtures, new=outlook.new)
+                data_io.write_csv(outlook.dated(bets), stage / MARKETS)
             diagnosis = diagnostics.write_forecast_report(
                 fit, stage / REPORT, forecast=chances, season=final, notices=notices
             )

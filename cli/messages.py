@@ -2,22 +2,24 @@
 
 import re
 
+# An argument starts a word, and is not a folder such as "season=2024/".
+_ARGUMENT = r"(?<![^\s(])({})=(?!\w*/)"
+_FLAGS = "aliases|baseline|chains|competition|draws|fixtures|new|sampler|season|teams|tune|units"
 _RESPELLINGS = (
-    # Where a message gives both spellings, the flag alone stays.
-    (r"\b\w+=(?:\{[^}]*\}|\S*) \((--[^)]+)\)", r"\1"),
-    (r"\b\w+= or (--\w+)", r"\1"),
     (r" \(\w+= in Python\)", ""),
+    (r"\b\w+= or (--\w+)", r"\1"),
     (r"\b[A-Z]\w+ \((--model \w+)\)", r"\1"),
+    ("dayfirst=True", "--dayfirst"),
+    ("dayfirst=False", "--no-dayfirst"),
     (r"\bnew=\[(.+?)\]", r"--new \1"),
+    (r"\bcolumns=\{'(\w+)': 'your heading'\}", r"--column \1=HEADING"),
     (r"\{our name: their heading\}", "OURS=THEIRS"),
-    (r"\bcolumns=", "--column"),
-    (r"\b(max_score|half_life|max_putts)=", r"--set \1="),
-    (
-        r"\b(aliases|baseline|chains|competition|draws|sampler|season|teams|tune|units)"
-        r"=(?:[\"']?(\w+)[\"']?)?",
-        lambda found: f"--{found[1]} {found[2] or ''}".strip(),
-    ),
+    (_ARGUMENT.format("columns"), "--column"),
+    (_ARGUMENT.format("max_score|half_life|max_putts"), r"--set \1="),
+    (_ARGUMENT.format(_FLAGS) + r"([\"']?)(\w+)\2", r"--\1 \3"),
+    (_ARGUMENT.format(_FLAGS), r"--\1"),
     (r"diagnose\(fit\) says", "The report says"),
+    ("with draws unset", "without --draws"),
 )
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import sys
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from enum import IntEnum
@@ -50,7 +51,11 @@ def error(problem: Exception) -> None:
 @contextmanager
 def notices() -> Iterator[list[str]]:
     """Show the package's notices as they come, and collect them for the report."""
-    with held_notices(lambda message: say(for_command_line(message))) as collected:
+    with (
+        held_notices(lambda message: say(for_command_line(message))) as collected,
+        warnings.catch_warnings(),
+    ):
+        warnings.showwarning = lambda message, *_: say(f"Warning: {message}")
         yield collected
 
 

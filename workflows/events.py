@@ -79,13 +79,15 @@ def _event(parts: list[Part], found_in: list[Part], error: str = "") -> Event:
 
 def _league_seasons(league: list[Part], catalogue: Catalogue) -> list[Event]:
     """Read a league's files together: only then can seasons and repeated matches be told."""
-    together = catalogue.contents(*dict.fromkeys(part.files[0] for part in league))
+    # The reader lets a later file correct an earlier one, so the fullest export goes last.
+    reach = {part.files[0]: (part.last, part.results) for part in league}
+    together = catalogue.contents(*sorted(reach, key=reach.__getitem__))
     if not together.error:
         return [
             _event([season], [part for part in league if _has_share(part, season)] or league)
             for season in together.parts
         ]
-    # So that files which contradict each other spoil their own season and no other.
+    # So that files which cannot be read together spoil their own season and no other.
     seasons = _linked(league, lambda a, b: a.season == b.season and _same_league(a, b))
     if len(seasons) > 1:
         return [event for season in seasons for event in _league_seasons(season, catalogue)]

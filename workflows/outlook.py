@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
@@ -27,20 +27,13 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class League:
-    """A season to play out, from `fixtures` or else from what the results imply."""
-
-    plan: schedule.Plan
-    fixtures: pd.DataFrame | None
-
-
-@dataclass(frozen=True)
 class Outlook:
-    """The `fixtures` to forecast, their `new` teams, and the `leagues` to play out."""
+    """The `fixtures` to forecast, their `new` teams, and a plan of each competition's season."""
 
     fixtures: pd.DataFrame
+    source: Literal["given", "unplayed", "assumed"]
     new: list[str]
-    leagues: dict[str, League]
+    plans: dict[str, schedule.Plan]
 
     @classmethod
     def of(
@@ -59,52 +52,47 @@ class Outlook:
         own = matches
         if competition is not None:
             own = schedule.select(matches, "competition", competition)
-        if season is not None and fixtures is None:
-            own = schedule.select(own, "season", season)
         if fixtures is not None:
             fixtures = _of_known_competitions(fixtures, own)
             new = data_io.new_teams(fixtures, matches, new)
             fixtures = data_io.match_teams(fixtures, team_names(matches), new)
-        leagues = {}
-        for name in _competitions(own, fixtures):
-            try:
-                leagues[name] = _league(matches, fixtures, season, name)
-            except DataError as error:
-                _log.warning("No season was played out: %s", error)
-        if fixtures is None:
-            fixtures = still_to_play(own)
-        if fixtures.empty and leagues:
-            rest = pd.concat(still_to_play(league.plan.rows) for league in leagues.values())
-            fixtures = rest.sort_values("date", kind="stable")
-        return cls(fixtures, list(new), leagues)
+            plans = _plans(matches, fixtures, season, _competitions_of(fixtures, own))
+            return cls(fixtures, "given", new, plans)
+        latest = schedule.select(own, "season", season or data_io.season_order(own)[-1])
+        names, unplayed = sorted(set(latest["competition"])), _coming(own, latest)
+        plans = _plans(matches, None, season, names, needed=unplayed.empty)
+        if len(unplayed):
+            return cls(unplayed, "unplayed", [], plans)
+        rest = pd.concat(still_to_play(plan.rows) for plan in plans.values())
+        return cls(rest.sort_values("date", kind="stable"), "assumed", [], plans)
+
+    def dated(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A table about the fixtures, without the dates if those were only made up."""
+        return table.assign(date=pd.NaT) if self.source == "assumed" else table
 
     def check(
         self, matches: pd.DataFrame, simulations: int, rules: Any, deductions: Any, divisions: Any
     ) -> None:
         """Refuse now the options that `play_out` would refuse after the fit."""
         Simulation(simulations, INTERVAL)
-        if len(self.leagues) > 1 and (deductions or divisions):
+        if len(self.plans) > 1 and (deductions or divisions):
             raise ValueError("Deductions and divisions are for one league. Give competition=.")
-        for league in self.leagues.values():
-            rows, chosen = league.plan.rows, choose_rules(rules, matches)
-            standings.League.of(rows, chosen, deductions, divisions)
+        for plan in self.plans.values():
+            standings.League.of(plan.rows, choose_rules(rules, matches), deductions, divisions)
 
     def play_out(self, fit: GoalsFit, **options: Any) -> pd.DataFrame | None:
         """The leagues' simulated tables as one, or `None` if there are no leagues."""
-        tables = []
-        for name, league in self.leagues.items():
-            which: dict[str, Any] = {
-                "season": league.plan.description["season"],
-                "competition": name,
-            }
-            table = fit.simulate_season(league.fixtures, new=self.new, **which, **options)
+        given, tables = self.fixtures if self.source == "given" else None, []
+        for name, plan in self.plans.items():
+            which: dict[str, Any] = {"season": plan.description["season"], "competition": name}
+            table = fit.simulate_season(given, new=self.new, **which, **options)
             tables.append(table.assign(**which))
         if not tables:
             return None
         joined = pd.concat(tables, ignore_index=True)
         chances = joined.filter(regex=r"^position_\d+$").fillna(0.0)
         joined = joined.drop(columns=chances.columns).join(chances)
-        joined.attrs = tables[0].attrs | {"competition": listed(self.leagues)}
+        joined.attrs = tables[0].attrs | {"competition": listed(self.plans)}
         for count in ("remaining", "assumed"):
             joined.attrs[count] = sum(table.attrs[count] for table in tables)
         if len(tables) > 1:
@@ -122,27 +110,40 @@ def _of_known_competitions(fixtures: pd.DataFrame, matches: pd.DataFrame) -> pd.
     return fixtures[known]
 
 
-def _competitions(matches: pd.DataFrame, fixtures: pd.DataFrame | None) -> list[str]:
-    """Those that the fixtures belong to, else those of the latest season."""
-    latest = matches[matches["season"] == data_io.season_order(matches)[-1]]
-    if fixtures is None or latest["competition"].nunique() == 1:
-        return sorted(set(latest["competition"]))
+def _competitions_of(fixtures: pd.DataFrame, matches: pd.DataFrame) -> list[str]:
+    """Those that `fixtures` name, else the one in which their teams have met most."""
     if named := set(fixtures["competition"]) & set(matches["competition"]):
         return sorted(named)
-    playing = latest[latest[SIDES].isin(set(team_names(fixtures))).all(axis=1)]
-    return list(playing["competition"].mode()[:1])
+    meetings = matches[matches[SIDES].isin(set(team_names(fixtures))).all(axis=1)]
+    return list(meetings["competition"].mode()[:1])
 
 
-def _league(
-    matches: pd.DataFrame, fixtures: pd.DataFrame | None, season: str | None, name: str
-) -> League:
-    with held_notices():  # The simulation says the same again.
-        given = schedule.plan(matches, fixtures, season, name)
-        same = str(given.description["season"])
-        if fixtures is None or same not in set(matches["season"][matches["competition"] == name]):
-            return League(given, fixtures)
-        implied = schedule.plan(matches, None, same, name)
-    # Next week's fixtures are not the rest of the season.
-    if len(still_to_play(implied.rows)) > len(still_to_play(given.rows)):
-        return League(implied, None)
-    return League(given, fixtures)
+def _coming(matches: pd.DataFrame, season: pd.DataFrame) -> pd.DataFrame:
+    """The unplayed matches, less those that were never played before `season` began."""
+    unplayed = still_to_play(matches)
+    past = unplayed["date"] < season["date"].min()
+    if past.any():
+        _log.warning("Left out %s of earlier seasons.", counted(past.sum(), "unplayed match"))
+    return unplayed[~past]
+
+
+def _plans(
+    matches: pd.DataFrame,
+    fixtures: pd.DataFrame | None,
+    season: str | None,
+    competitions: list[str],
+    needed: bool = False,
+) -> dict[str, schedule.Plan]:
+    """A plan for each competition that can have one. If one is `needed`, none is an error."""
+    plans, problems = {}, {}
+    for name in competitions:
+        try:
+            with held_notices():  # The simulation says the same again.
+                plans[name] = schedule.plan(matches, fixtures, season, name)
+        except DataError as error:
+            problems[name] = error
+    for name, problem in problems.items():
+        if needed and not plans:
+            raise problem
+        _log.warning("No final table for %s: %s", name or "this league", problem)
+    return plans

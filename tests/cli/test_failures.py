@@ -1,0 +1,125 @@
+"""Bad input gets one clear message, and no failure costs an earlier result."""
+
+import errno
+import os
+import shutil
+import signal
+from types import SimpleNamespace
+
+import pytest
+
+from support.command import run, run_alone, snapshot, started, wait_until
+
+QUICK = ["--draws", 20, "--tune", 10, "--chains", 1]
+# Leaves a file once the chains are under way.
+WATCHED = """
+import pathlib, pymc
+from sportsbayes.cli import main
+sample = pymc.sample
+def mark(trace, draw):
+    pathlib.Path("sampling").touch()
+pymc.sample = lambda *given, **options: sample(*given, **options | {"callback": mark})
+main()
+"""
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("goals nowhere.csv", "nowhere.csv"),
+        ("goals putts.csv", "--column"),
+        ("goals league.csv --bogus", "--bogus"),
+        ("goals league.csv --seed -1", "--seed"),
+        ("goals league.csv --model yousefi", "composite"),
+        ("goals league.csv --season 1900", "'2023/24'"),
+        ("goals league.csv --column home", "NAME=VALUE"),
+        ("goals league.csv --deduct Nobody=3", "Nobody"),
+        ("goals league.csv --deduct Nobody=lots", "numbers of points"),
+        ("goals league.csv --set alfa=3", "alpha"),
+        ("goals league.csv --set alpha=-3", "greater than 0"),
+        ("goals league.csv --set max_score=20 --sampler classic", "classic"),
+        ("goals league.csv --config nowhere.toml", "nowhere.toml"),
+        ("goals league.csv --config league.csv", "not a TOML file"),
+        ("putting putts.csv --units furlongs", "--units furlongs"),
+        ("putting putts.csv --baseline league.csv", "expected_putts"),
+        ("putting putts.csv --draws 100000000000", "Free some space"),
+        ("forecast league.csv --simulations 1000000000", "simulations"),
+        ("backtest league.csv --start soon", "--start"),
+        ("backtest league.csv --start 2099-01-01", "earlier start"),
+        ("refit nowhere", "not a folder"),
+        ("refit . --jobs 0", "jobs"),
+        ("refit . --model dynamic", "--model"),
+        ("report league.csv", "not a whole sportsbayes fit"),
+        ("compare league.csv league.csv", "two or more"),
+    ],
+)
+def test_bad_input_gets_one_message_and_no_results(here, no_sampling, command, cause):
+    ended = run(*command.split(), "--out", "out")
+    (error,) = (line for line in ended.err.splitlines() if line.startswith("Error: "))
+    assert (ended.status, ended.out) == (2, "")
+    assert cause in error
+    assert "pydantic" not in ended.err
+    assert not snapshot(here / "out")
+
+
+@pytest.mark.parametrize(
+    ("command", "status"),
+    [
+        ("--help", 0),
+        ("putting league.csv --out out", 2),
+        ("goals league.csv --out league.csv", 2),
+        ("forecast league.csv --out out --simulations 0", 2),
+        ("backtest league.csv --out out --start 2099-01-01", 2),
+    ],
+)
+def test_help_and_bad_input_do_not_import_pymc(here, command, status):
+    ended = run_alone(*command.split())
+    assert ended.status == status
+    assert "typer" in ended.imported
+    assert not ended.imported & {"pymc", "numba", "xarray", "matplotlib"}
+    assert status or "pandas" not in ended.imported
+
+
+def test_a_full_disk_is_found_before_sampling(here, no_sampling, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=100_000))
+    ended = run("goals", "league.csv", "--out", "out")
+    assert ended.status == 2
+    assert "Free some space" in ended.err
+
+
+def test_a_result_never_replaces_an_input(here, no_sampling):
+    (here / "league.csv").rename("season.csv")
+    ended = run("forecast", "season.csv", "--out", ".")
+    assert ended.status == 2
+    assert "season.csv is one of the inputs" in ended.err
+
+
+@pytest.mark.parametrize(
+    ("failure", "status"),
+    [(OSError(errno.ENOSPC, "No space left"), 2), (MemoryError(), 2), (KeyboardInterrupt(), 130)],
+)
+def test_a_failure_while_writing_leaves_the_old_set(here, no_reports, monkeypatch, failure, status):
+    def fail(*_, **__):
+        raise failure
+
+    run("goals", "league.csv", "--out", "out", *QUICK)
+    before = snapshot(here / "out")
+    monkeypatch.setattr("sportsbayes.diagnostics.write_report", fail)
+    assert run("goals", "league.csv", "--out", "out", "--pool", *QUICK).status == status
+    assert snapshot(here / "out") == before
+    assert len(before) == 3
+
+
+@pytest.mark.parametrize("cores", [1, 2])
+def test_ctrl_c_while_sampling_leaves_the_old_set(here, no_reports, cores):
+    run("goals", "league.csv", "--out", "out", *QUICK)
+    before = snapshot(here / "out")
+    command = ["goals", "league.csv", "--out", "out", "--cores", cores, "--draws", 50_000]
+    with started(*command, program=["-c", WATCHED]) as process:
+        wait_until((here / "sampling").exists, process)
+        os.killpg(process.pid, signal.SIGINT)
+        _, err = process.communicate()
+    assert process.returncode == 130
+    assert err.endswith("Interrupted.\n")
+    assert "Traceback" not in err
+    assert snapshot(here / "out") == before

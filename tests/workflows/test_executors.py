@@ -1,0 +1,77 @@
+import logging
+import os
+import socket
+import subprocess
+import sys
+
+import pytest
+from threadpoolctl import threadpool_info
+
+from sportsbayes.workflows import executors, run_jobs
+
+
+@pytest.mark.parametrize("jobs", [None, 2])
+def test_results_come_with_their_positions_and_notices_arrive(jobs, caplog):
+    def square(number):
+        logging.getLogger("sportsbayes.job").warning("squared %d", number)
+        return number**2
+
+    assert dict(run_jobs(square, range(5), jobs=jobs)) == {n: n**2 for n in range(5)}
+    assert sorted(caplog.messages) == [f"squared {n}" for n in range(5)]
+
+
+def test_items_are_drawn_only_as_workers_come_free():
+    drawn = []
+    items = (drawn.append(number) or number for number in range(30))
+    ahead = [len(drawn) - done for done, _ in enumerate(run_jobs(abs, items, jobs=2))]
+    assert len(ahead) == 30
+    assert max(ahead) <= 3
+
+
+def test_workers_have_one_blas_thread():
+    def threads(_):
+        import scipy.linalg  # noqa: F401
+
+        return {pool["num_threads"] for pool in threadpool_info()}
+
+    assert list(run_jobs(threads, [0], jobs=2)) == [(0, {1})]
+
+
+def test_a_jobs_error_and_a_workers_death_reach_the_caller():
+    with pytest.raises(ValueError, match="invalid literal"):
+        list(run_jobs(int, ["x"], jobs=2))
+    with pytest.raises(ChildProcessError, match="fewer jobs"):
+        list(run_jobs(os._exit, [1], jobs=2))
+
+
+def test_a_script_needs_no_main_guard(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(
+        "from sportsbayes.workflows import run_jobs\n"
+        "print(sorted(run_jobs(lambda n: n + 1, [1, 2], jobs=2)))"
+    )
+    ended = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True)
+    assert ended.stdout == "[(0, 2), (1, 3)]\n"
+
+
+@pytest.mark.parametrize(
+    "options", [{"jobs": 0}, {"jobs": 1.5}, {"jobs": 10**6}, {"jobs": 2, "scheduler": "unused"}]
+)
+def test_bad_options_are_refused(options):
+    with pytest.raises(ValueError, match="jobs"):
+        run_jobs(abs, [], **options)
+
+
+def test_without_dask_the_message_names_the_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(ValueError, match=r"sportsbayes\[dask\]"):
+        list(run_jobs(abs, [1], scheduler="unused"))
+
+
+def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
+    monkeypatch.setattr(executors, "_CONNECT_SECONDS", 0.2)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
+        with pytest.raises(ConnectionError, match=address):
+            list(run_jobs(abs, [1], scheduler=address))

@@ -1,0 +1,60 @@
+import pandas as pd
+import pytest
+
+from sportsbayes.data_io import DataError
+from sportsbayes.models import SimplifiedPoisson, simulate_matches
+from sportsbayes.workflows import Outlook
+
+LEAGUE = simulate_matches(teams=6, unplayed=0.5, seed=1)
+PLAYED = LEAGUE.dropna(subset="home_score")
+COMING = LEAGUE.drop(PLAYED.index)
+
+
+def pairs(matches):
+    return set(zip(matches["home"], matches["away"], strict=True))
+
+
+@pytest.mark.parametrize("matches", [LEAGUE, PLAYED])
+def test_the_fixtures_are_the_rest_of_the_season(matches):
+    outlook = Outlook.of(matches)
+    assert pairs(outlook.fixtures) == pairs(COMING)
+    assert outlook.dated(outlook.fixtures)["date"].isna().all() == (matches is PLAYED)
+
+
+def test_next_weeks_fixtures_do_not_end_the_season():
+    outlook = Outlook.of(PLAYED, COMING.head(3))
+    (plan,) = outlook.plans.values()
+    assert len(outlook.fixtures) == 3
+    assert plan.description["remaining"] == len(COMING)
+
+
+def test_fixtures_of_other_leagues_are_left_out_with_a_notice(caplog):
+    foreign = COMING.head(1).assign(competition="Abroad", home="Here", away="There")
+    assert pairs(Outlook.of(PLAYED, pd.concat([COMING, foreign])).fixtures) == pairs(COMING)
+    assert "1 fixture of Abroad" in caplog.text
+
+
+def test_a_second_spelling_is_refused_before_any_fit():
+    with pytest.raises(DataError, match="aliases"):
+        Outlook.of(PLAYED, COMING.replace(COMING["home"].iloc[0], "Spurs"))
+
+
+def test_a_season_that_cannot_be_completed_still_gets_its_forecasts(caplog):
+    matches = simulate_matches("ultimate", teams=8, divisions=2, seasons=2, unplayed=0.5, seed=1)
+    played = matches.dropna(subset="home_score")
+    with pytest.raises(DataError, match="cannot be assumed"):
+        Outlook.of(played)
+    outlook = Outlook.of(played, matches.drop(played.index).head(2))
+    assert (len(outlook.fixtures), outlook.plans) == (2, {})
+    assert "No final table" in caplog.text
+
+
+def test_each_competition_gets_its_own_table():
+    other = simulate_matches(teams=4, unplayed=0.5, seed=2).assign(competition="Second")
+    other[["home", "away"]] += " Reserves"
+    matches = pd.concat([LEAGUE, other], ignore_index=True)
+    fit = SimplifiedPoisson().fit(matches, seed=1, draws=50)
+    table = Outlook.of(matches).play_out(fit, simulations=100)
+    assert table.groupby("competition")["p_title"].sum().tolist() == pytest.approx([1, 1])
+    assert table.filter(regex=r"position_\d").sum(axis=1).tolist() == pytest.approx([1] * 10)
+    assert list(Outlook.of(matches, competition="Second").plans) == ["Second"]
