@@ -114,8 +114,16 @@ def ultimate():
     forecasts = backtest(DynamicRatings(), games, "2014-01-01")
     decided = forecasts.query("status != 'forfeit' and home_score != away_score")
     loss = match_scores(decided)["log_loss"]
-    row = {"AUDL 2014-2019": f"{len(decided)} decided games"}
-    print_table([row | {"Log loss on the winner": f"{loss.mean():.4f} ± {loss.sem():.4f}"}])
+    losses = {
+        "Log loss on the winner, given that there is one": loss + np.log1p(-decided["p_draw"]),
+        "With the chance of a tie counted against it": loss,
+    }
+    print_table(
+        [
+            {"AUDL 2014-2019": f"{len(decided)} decided games"}
+            | {name: f"{each.mean():.4f} ± {each.sem():.4f}" for name, each in losses.items()}
+        ]
+    )
 
 
 def simulate_from_half_way(spec, matches, season):

@@ -15,13 +15,14 @@ from .scores import NODES, WEIGHTS, ScoreLaw, kind_chances, score_kind
 from .settings import Prior, Settings
 
 # Settings are learned from this many of the latest matches: sports and their data change.
-WINDOW = 2500
+WINDOW = 1500
 
 _NUDGE = 1e-4
 _LONGEST_STEP = 3.0
 _MOST_STEPS = 12
-# The search stops when a step promises less than this gain in log density.
-_CLOSE_ENOUGH = 1.0
+# A setting has arrived after a step this short in its prior's standard deviations, or in its own.
+_SHORT_STEP = 0.3
+_FEW_ERRORS = 2.0
 
 
 class Laplace(NamedTuple):
@@ -122,25 +123,31 @@ def _climb(priors: Mapping[str, Prior], fitted: Callable[[Settings], _Fitted]) -
         return fitted(settings_at(priors, point))
 
     axes, point = np.eye(len(priors)), np.zeros(len(priors))
-    here = at(point)
+    here, moving = at(point), np.ones(len(priors), bool)
+    slopes = np.empty((len(priors), len(here.moments)))
     for _ in range(_MOST_STEPS):
-        nudged = [at(point + _NUDGE * axis) for axis in axes]
-        gradient = (
-            np.array([n.log_likelihood - here.log_likelihood for n in nudged]) / _NUDGE - point
-        )
-        slopes = np.array([n.moments - here.moments for n in nudged]) / _NUDGE
-        precision = (slopes * here.weights) @ slopes.T + axes
+        # Each slope costs a pass of the filter, so a setting that has arrived is taken to be level.
+        gradient = np.zeros(len(priors))
+        for index in np.flatnonzero(moving):
+            nudged = at(point + _NUDGE * axes[index])
+            gradient[index] = (nudged.log_likelihood - here.log_likelihood) / _NUDGE - point[index]
+            slopes[index] = (nudged.moments - here.moments) / _NUDGE * np.sqrt(here.weights)
+        precision = slopes @ slopes.T + axes
         step = np.linalg.solve(precision, gradient)
-        promised = step @ gradient / 2
-        step /= max(1.0, np.abs(step).max() / _LONGEST_STEP)
-        height = here.log_likelihood - point @ point / 2
-        for trial in point + np.outer([1, 1 / 2, 1 / 4, 1 / 16], step):
-            there = at(trial)
-            if there.log_likelihood - trial @ trial / 2 > height:
-                point, here = trial, there
-                break
-        else:
-            break
-        if promised < _CLOSE_ENOUGH:
+        moving = np.abs(step) > np.maximum(_SHORT_STEP, _FEW_ERRORS / np.sqrt(precision.diagonal()))
+        before = point
+        point, here = _uphill(at, point, here, step / max(1.0, np.abs(step).max() / _LONGEST_STEP))
+        if point is before or not moving.any():
             break
     return Laplace(priors, point, precision)
+
+
+def _uphill(
+    at: Callable[[np.ndarray], _Fitted], point: np.ndarray, here: _Fitted, step: np.ndarray
+) -> tuple[np.ndarray, _Fitted]:
+    """As much of `step` as raises the posterior density."""
+    for trial in point + np.outer([1, 1 / 2, 1 / 4, 1 / 16], step):
+        there = at(trial)
+        if there.log_likelihood - trial @ trial / 2 > here.log_likelihood - point @ point / 2:
+            return trial, there
+    return point, here

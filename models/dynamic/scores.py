@@ -118,6 +118,18 @@ def score_grid(moments: np.ndarray, noises: np.ndarray, weights: np.ndarray) -> 
 
 
 @kernel
+def result_chances(moments: np.ndarray, noises: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The chances of (home, draw, away) in the `score_grid` of each row of `moments`."""
+    chances = np.zeros((len(moments), 3))
+    for row in range(len(moments)):
+        grid = score_grid(moments[row], noises, weights)
+        for home in range(len(grid)):
+            for away in range(len(grid)):
+                chances[row, 1 - np.sign(home - away)] += grid[home, away]
+    return chances
+
+
+@kernel
 def _normal_roots(
     strength: float, strength_variance: float, tempo: float, tempo_variance: float
 ) -> np.ndarray:

@@ -1,22 +1,22 @@
 """Forecasts of past matches from earlier ones, with one pass of the filter for many weeks."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import pandas as pd
 
-from ..goals.markets import outlook
 from ..sampling import one_blas_thread
 from .design import HIGH_SCORING, Design
 from .filtering import Filter, project, rating_walks, rough_tempo, terms
 from .kalman import Terms
 from .learning import learn, settings_at
-from .scores import ScoreLaw, score_grid
+from .scores import ScoreLaw, result_chances
 from .timeline import day_numbers
 
-# Settings are learned again whenever the history has grown by this share, or this many matches.
-_GROWTH = 0.15
-_LEAST_GROWTH = 20
+# The counts of matches at which settings are learned again: often while a history is short, when
+# it is cheap and teaches most, and from then on after each long wait.
+_EARLY_LESSONS = np.append(0, np.geomspace(25, 1000, 17).round().astype(int))
+_LONG_WAIT = 2000
+# Matches this much older than the latest lesson no longer move a forecast, and are not filtered.
+_RECALL_DAYS = 8 * 365
 
 
 def walk_forward(design: Design, fixtures: pd.DataFrame, cutoffs: pd.Series) -> np.ndarray:
@@ -28,26 +28,28 @@ def walk_forward(design: Design, fixtures: pd.DataFrame, cutoffs: pd.Series) -> 
     chances = np.empty((len(fixtures), 3))
     with one_blas_thread():
         for (taught, high), rows in stages.groupby(list(stages)).indices.items():
-            grids = _grids(design, int(taught), bool(high), fixtures.iloc[rows], known[rows])
-            chances[rows] = [outlook(grid)[:3] for grid in grids]
+            chances[rows] = _stage(
+                design, int(taught), bool(high), fixtures.iloc[rows], known[rows]
+            )
     return chances
 
 
 def _last_lesson(known: np.ndarray) -> np.ndarray:
     """How many matches the settings were last learned from, on a timetable fixed in advance."""
-    lessons = [0]
-    while lessons[-1] <= known.max():
-        lessons.append(lessons[-1] + max(_LEAST_GROWTH, int(_GROWTH * lessons[-1])))
-    return np.array(lessons)[np.searchsorted(lessons, known, side="right") - 1]
+    lessons = np.append(_EARLY_LESSONS, np.arange(_LONG_WAIT, known.max() + 1, _LONG_WAIT))
+    return lessons[np.searchsorted(lessons, known, side="right") - 1]
 
 
-def _grids(
+def _stage(
     whole: Design, taught: int, high_scoring: bool, fixtures: pd.DataFrame, known: np.ndarray
-) -> Iterator[np.ndarray]:
-    design = whole.between(0, max(known.max(), 1), high_scoring)
+) -> np.ndarray:
+    """Forecasts that share their settings. The filter has seen `known` matches at each one."""
+    day = whole.timeline.schedule.day
+    first = int(np.searchsorted(day, day[max(taught - 1, 0)] - _RECALL_DAYS))
+    design, known = whole.between(first, max(known.max(), 1), high_scoring), known - first
     settings = settings_at(design.priors)
     if taught:
-        settings |= learn(design, taught, high_scoring).settings
+        settings |= learn(whole, taught, high_scoring).settings
     timeline = design.timeline
     schedule = timeline.code(fixtures, day_numbers(fixtures["date"]), known)
     steps = timeline.ahead(schedule, known)
@@ -61,5 +63,4 @@ def _grids(
             run.advance(count)
             moments[-1][rows] = project(run.mean, run.cov, Terms(*(part[rows] for part in ahead)))
         other = run.advance().forecasts
-    law = ScoreLaw.of(settings).arrays()
-    return (score_grid(row, *law) for row in np.hstack(moments))
+    return result_chances(np.hstack(moments), *ScoreLaw.of(settings).arrays())

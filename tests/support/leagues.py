@@ -1,66 +1,39 @@
-"""Invented leagues with drifting teams, shots, xG and odds."""
+"""Small invented leagues for the goals models' tests."""
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from sportsbayes.data_io import read_matches
 
-CHANCES = ["p_home", "p_draw", "p_away"]
-ODDS = ["odds_home", "odds_draw", "odds_away"]
+
+def results(*lines, **columns):
+    """A reader's table from lines like "A B 2 1", or "A B" if unplayed, a day apart."""
+    rows = [(line.split() + [None] * 2)[:4] for line in lines]
+    table = pd.DataFrame(rows, columns=["home", "away", "home_score", "away_score"])
+    usual = {
+        "date": pd.date_range("2024-09-01", periods=len(rows)),
+        "season": "2024",
+        "competition": "League",
+        "neutral": False,
+        "status": "",
+    }
+    scores = {side: pd.to_numeric(table[side]).astype(float) for side in table.columns[2:]}
+    return read_matches(table.assign(**usual | columns | scores))
 
 
-def drifting_league(teams=8, seasons=2, weeks=14, *, sport="football", seed=0, evidence=()):
-    """A round every Saturday. After each season a weaker newcomer replaces the weakest team.
-
-    Rates are log-linear here, unlike the model's. `attrs["truth"]` holds each match's true
-    expected margin.
-    """
-    rng = np.random.default_rng(seed)
-    level, spread = (1.3, 0.25) if sport == "football" else (21.0, 0.08)
-    names = [f"Club {number}" for number in range(teams)]
-    ratings, rows = rng.normal(0, spread, (teams, 2)), []
-    for season in range(seasons):
-        for week in range(weeks):
-            ratings += rng.normal(0, spread / 12, ratings.shape)
-            date = pd.Timestamp("2001-08-04") + pd.Timedelta(weeks=52 * season + week)
-            for home, away in rng.permutation(teams).reshape(-1, 2):
-                gaps = (
-                    ratings[[home, away], 0] - ratings[[away, home], 1] + [spread / 2, -spread / 2]
-                )
-                rows.append((date, f"S{season}", names[home], names[away], *level * np.exp(gaps)))
-        weakest = ratings.sum(axis=1).argmin()
-        names[weakest], ratings[weakest] = f"Newcomer {season}", rng.normal(-spread, spread / 2, 2)
-    table = pd.DataFrame(rows, columns=["date", "season", "home", "away", "x", "y"])
-    rates = np.column_stack([table.pop("x"), table.pop("y")])
-    table[["home_score", "away_score"]] = _scores(rates, sport, rng)
-    _add_evidence(table, rates, evidence, rng)
-    matches = read_matches(table)
-    matches.attrs["truth"] = tuple(rates[:, 0] - rates[:, 1])
-    return matches
+def fixtures(*lines, **columns):
+    """A bare table of fixtures from lines like "A B"."""
+    return pd.DataFrame([line.split() for line in lines], columns=["home", "away"]).assign(
+        **columns
+    )
 
 
-def _scores(rates, sport, rng):
-    if sport == "football":
-        return rng.poisson(rates)
-    # Points that both sides trade make the scores correlate, and a tie goes to a last point.
-    scores = rng.poisson(rates - 10) + rng.poisson(10, (len(rates), 1))
-    tied = np.flatnonzero(scores[:, 0] == scores[:, 1])
-    scores[tied, rng.integers(2, size=len(tied))] += 1
-    return scores
-
-
-def _add_evidence(table, rates, evidence, rng):
-    goals = table[["home_score", "away_score"]].to_numpy()
-    on_target = goals + rng.poisson(2.5 * rates)
-    shots, xg = on_target + rng.poisson(5 * rates), rng.gamma(6, rates / 6)
-    home, away = (rates * rng.lognormal(0, 0.04, rates.shape)).T
-    margin = stats.skellam(home, away)
-    odds = 1 / (1.03 * np.column_stack([margin.sf(0), margin.pmf(0), margin.cdf(-1)]))
-    if "shots" in evidence:
-        table[["home_on_target", "away_on_target"]] = on_target
-        table[["home_shots", "away_shots"]] = shots
-    if "xg" in evidence:
-        table[["home_xg", "away_xg"]] = xg
-    if "odds" in evidence:
-        table[ODDS] = odds.clip(1.01)
+def rates_by_hand(terms, home, away, neutral):
+    """The model's two rates, written apart from the code under test. Teams are the last axis."""
+    extra = 0
+    if "home_offence" in terms:
+        extra = terms["home_offence"][..., home] + terms["home_defence"][..., away]
+    return (
+        terms["offence"][..., home] + terms["defence"][..., away] + np.where(neutral, 0, extra),
+        terms["offence"][..., away] + terms["defence"][..., home],
+    )
