@@ -10,12 +10,39 @@ from typing import Any
 
 import numba
 from numba.core import event
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+
+
+class _SealedLibrary(JITCodeLibrary):
+    """A kernel's machine code, which calls only its own copies of other kernels.
+
+    Left to numba it calls whichever copy was loaded first. Copies sum in different orders, so a
+    seed would give other draws just after compiling than it does from the cache.
+    """
+
+    def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            if function.linkage.name == "linkonce_odr" and "sportsbayes" in function.name:
+                function.linkage = "internal"
+        super()._optimize_final_module()
+
+
+class _SealingCompiler(Compiler):
+    def define_pipelines(self) -> list[Any]:
+        state = self.state
+        state.library = _SealedLibrary(state.targetctx.codegen(), state.func_id.func_qualname)
+        state.library.enable_object_caching()
+        return super().define_pipelines()
+
 
 # Enough freedom to vectorise sums, while NaN and infinity keep their meaning.
 _OPTIONS: dict[str, Any] = {
     "fastmath": {"contract", "reassoc", "arcp", "nsz"},
     "error_model": "numpy",
     "nogil": True,
+    "no_cfunc_wrapper": True,
+    "pipeline_class": _SealingCompiler,
 }
 
 

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 import xarray as xr
-from arviz_stats.base import array_stats
 
+from .mixing import mixing
 from .spec import Run
 
 if TYPE_CHECKING:
@@ -28,23 +28,16 @@ _log = logging.getLogger(__name__)
 
 
 def convergence_table(posterior: xr.Dataset) -> pd.DataFrame:
-    """ArviZ's R-hat and bulk and tail ESS, a row for each scalar parameter."""
+    """R-hat and bulk and tail ESS for each scalar parameter. One that never moved fails."""
     chains, draws = posterior.sizes["chain"], posterior.sizes["draw"]
     variables = [posterior[name] for name in posterior.data_vars]
-    series = np.concatenate([v.values.reshape(chains, draws, -1) for v in variables], axis=-1)
-    series = np.ascontiguousarray(np.moveaxis(series, -1, 0), dtype=float)
-    # A lone chain is judged by its halves.
-    compared = series if chains > 1 else series[..., draws % 2 :].reshape(len(series), 2, -1)
-    with np.errstate(all="ignore"):
-        columns = {
-            "r_hat": array_stats.rhat(compared),
-            "ess_bulk": array_stats.ess(series, method="bulk"),
-            "ess_tail": array_stats.ess(series, method="tail", prob=(0.05, 0.95)),
-        }
+    series = np.concatenate([v.values.reshape(chains, draws, -1).T for v in variables]).mT
     labels = [label for variable in variables for label in _labels(variable)]
-    table = pd.DataFrame(columns, index=pd.Index(labels, name="parameter"))
-    # A parameter that never moved has no R-hat, and must not pass for that reason.
-    return table.fillna({"r_hat": np.inf, "ess_bulk": 0.0, "ess_tail": 0.0})
+    table = mixing(series)
+    table[~np.isfinite(series).all(axis=(1, 2))] = np.inf, 0, 0
+    return pd.DataFrame(
+        table, pd.Index(labels, name="parameter"), ["r_hat", "ess_bulk", "ess_tail"]
+    )
 
 
 def _labels(variable: xr.DataArray) -> list[str]:

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import logging
+import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
@@ -26,6 +29,21 @@ def summarise(name: str, draws: np.ndarray, prefix: str = "") -> dict[str, Any]:
     """The mean of `draws` over their first axis as the column `name`, and its interval."""
     lower, upper = np.quantile(draws, INTERVAL_QUANTILES, axis=0)
     return {name: draws.mean(axis=0, dtype=float), f"{prefix}lower": lower, f"{prefix}upper": upper}
+
+
+@contextmanager
+def _hushed() -> Iterator[None]:
+    """Without PyMC's list of what it samples, or its warning about potentials: ours are all
+    part of the likelihood, so prior draws are right to ignore them."""
+    logger = logging.getLogger("pymc")
+    level = logger.level
+    logger.setLevel(logging.WARNING)
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The effect of Potentials")
+            yield
+    finally:
+        logger.setLevel(level)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -90,20 +108,22 @@ class Fit[S: Spec](ABC):
 
     def posterior_predictive(self) -> xr.Dataset:
         """The observations, replicated under each draw."""
-        replicated = pm.sample_posterior_predictive(
-            self.idata, model=self.model, random_seed=self.seed, progressbar=False
-        )
+        with _hushed():
+            replicated = pm.sample_posterior_predictive(
+                self.idata, model=self.model, random_seed=self.seed, progressbar=False
+            )
         return replicated.posterior_predictive.to_dataset()
 
     def prior(self, draws: int = 500, var_names: Sequence[str] | None = None) -> xr.DataTree:
         """Draws from the prior, and of the observations under it unless `var_names` omits them."""
-        return pm.sample_prior_predictive(
-            draws,
-            model=self.model,
-            var_names=var_names,
-            random_seed=self.seed,
-            compile_kwargs={"mode": INTERPRETED},
-        )
+        with _hushed():
+            return pm.sample_prior_predictive(
+                draws,
+                model=self.model,
+                var_names=var_names,
+                random_seed=self.seed,
+                compile_kwargs={"mode": INTERPRETED},
+            )
 
     def add_log_likelihood(self) -> Self:
         """Put `log_likelihood` in `idata`, for `az.loo` and its like."""

@@ -32,6 +32,7 @@ INTERPRETED = Mode(linker="py", optimizer=None)
 # Variables with this many elements are most of a trace, so they are kept in single precision.
 _LARGE_VARIABLE = 500
 _PROGRESS_EVERY = 50
+MAX_NUMBERS = 600_000_000
 
 
 def sample(model: pm.Model, steps: list[BlockedStep] | None, run: Run, seed: int) -> xr.DataTree:
@@ -45,6 +46,7 @@ def sample(model: pm.Model, steps: list[BlockedStep] | None, run: Run, seed: int
             steps[0].thin = run.thin
     thin = 1 if fused else run.thin
     draws, tune = run.draws * thin, run.tune * thin
+    _check_size(model, run.chains * (draws + tune))
     with _interruptible(), one_blas_thread(), _progress(run, draws + tune) as callback:
         idata = pm.sample(
             draws,
@@ -69,6 +71,15 @@ def sample(model: pm.Model, steps: list[BlockedStep] | None, run: Run, seed: int
     if steps is not None:
         idata["posterior"] = _constrained(model, idata.posterior.to_dataset())
     return idata
+
+
+def _check_size(model: pm.Model, iterations: int) -> None:
+    numbers = iterations * sum(math.prod(variable_shape(model, rv.name)) for rv in model.free_RVs)
+    if numbers > MAX_NUMBERS:
+        raise ValueError(
+            f"That run would keep {numbers:,} numbers, and the limit is {MAX_NUMBERS:,}. "
+            "Ask for fewer draws or chains, or fit less data at a time."
+        )
 
 
 def _start_method() -> str | None:

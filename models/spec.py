@@ -22,7 +22,13 @@ if TYPE_CHECKING:
 
     from .fit import Fit
 
-_LEAST = {"seed": 0, "draws": 4, "tune": 0, "chains": 1, "cores": 1}
+_RANGES = {
+    "seed": (0, 2**128),
+    "draws": (4, 100_000),
+    "tune": (0, 100_000),
+    "chains": (1, 64),
+    "cores": (1, 1024),
+}
 
 
 @dataclass(frozen=True)
@@ -148,7 +154,7 @@ class Spec[Design, Result: Fit](ABC):
         cap. A seed gives the same draws on any number of cores; with none, one is drawn and
         recorded. `progress=None` shows a bar only on a terminal.
         """
-        asked = _whole_numbers(seed=seed, draws=draws, tune=tune, chains=chains, cores=cores)
+        asked = sampling_options(seed=seed, draws=draws, tune=tune, chains=chains, cores=cores)
         seed = asked.pop("seed", secrets.randbits(32))
         self._check_sampler(sampler)
         table = self.read(data)
@@ -194,8 +200,12 @@ def html_table(title: str, rows: dict[str, Any]) -> str:
     return f"<table><caption><b>{escape(title)}</b></caption>{cells}</table>"
 
 
-def _whole_numbers(**given: int | None) -> dict[str, Any]:
+def sampling_options(**given: int | None) -> dict[str, Any]:
+    """Those of `fit`'s numeric arguments that were given. Raises `ValueError` for a bad one."""
     for name, value in given.items():
-        if value is not None and not (isinstance(value, Integral) and value >= _LEAST[name]):
-            raise ValueError(f"{name} must be a whole number from {_LEAST[name]}, not {value!r}.")
+        least, most = _RANGES[name]
+        if value is not None and not (isinstance(value, Integral) and least <= int(value) <= most):
+            raise ValueError(
+                f"{name} must be a whole number from {least} to {most:.6g}, not {value!r}."
+            )
     return {name: int(value) for name, value in given.items() if value is not None}

@@ -98,7 +98,8 @@ class KernelStep(Step):
         start = self.disperse(point) if self.tune and self.draws_made == 0 else point
         remaining = (self.tune_draws if self.tune else self.total_draws) - self.draws_made
         values, stats = self.advance(start, max(1, min(self.batch_size(), remaining)))
-        points = _rows({name: values[name] for name in point})
+        # PyMC needs scalars as arrays too.
+        points = _rows({name: map(np.asarray, values[name]) for name in point})
         records = _rows({name: column.tolist() for name, column in stats.items()})
         return zip(points, zip(records, strict=True), strict=True)
 

@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from sportsbayes import data_io, models
 from sportsbayes.data_io import DataError
 from sportsbayes.models import Spec
-from sportsbayes.models.spec import _whole_numbers
+from sportsbayes.models.spec import sampling_options
 
 from .catalogue import Catalogue
 from .executors import check_executor
@@ -75,8 +75,8 @@ def refit(
     folder, out = Path(folder).expanduser(), Path(out).expanduser()
     _check_folders(folder, out)
     check_executor(jobs, scheduler)
-    sampling = _whole_numbers(draws=draws, tune=tune, chains=chains) | {"sampler": sampler}
-    seed = _whole_numbers(seed=seed).get("seed")
+    sampling = sampling_options(draws=draws, tune=tune, chains=chains) | {"sampler": sampler}
+    seed = sampling_options(seed=seed).get("seed")
     gains = {"baseline": None if baseline is None else data_io.read_baseline(baseline)}
     simplified = goals if isinstance(goals, models.SimplifiedPoisson) else None
     methods = {

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 
 from sportsbayes.data_io import read_baseline
 
@@ -22,26 +23,28 @@ LEAST_FIELD = 20
 
 
 def expectations(fit: PuttingFit) -> pd.DataFrame:
-    """Each putt's expected putts by `distance` and by its `spatial` spot, and their `variance`."""
+    """Each putt's expected putts by `distance` and by its `spatial` spot, the `premium` that the
+    spot adds to its distance, and the `variance` of an average player's putts from there."""
     putter, design = fit.putter, fit.design
     plug_in = isinstance(fit.spec.curve, FixedCurve) and not fit.spec.pooled
 
     def expect(putts: np.ndarray) -> np.ndarray:
-        by_distance = putter.expected_putts(putter.curve(design.feet[putts])).mean(axis=0)
+        by_distance = putter.expected_putts(putter.curve(design.feet[putts]))
         log_rate = fit.log_rate(putts, with_player=False)
         if plug_in:
             at_mean = putter._replace(nu=putter.nu.mean(keepdims=True))
             mean, square = at_mean.moments(log_rate.mean(axis=0, keepdims=True))[:, 0]
+            premium = mean - by_distance.mean(axis=0)
         else:
             # Weighting draws by 1 / likelihood leaves the putt's own outcome out.
             own = putter.log_likelihood(design.count[putts], log_rate + fit.player_effect(putts))
-            weights = np.exp(own.min(axis=0) - own)
-            mean, square = np.einsum(
-                "odp,dp->op", putter.moments(log_rate), weights / weights.sum(0)
-            )
-        return np.array([by_distance, mean, np.maximum(square - mean**2, 0)])
+            weights = softmax(-own, axis=0)
+            mean, square = np.einsum("odp,dp->op", putter.moments(log_rate), weights)
+            premium = mean - np.einsum("dp,dp->p", by_distance, weights)
+        return np.array([by_distance.mean(axis=0), mean, premium, np.maximum(square - mean**2, 0)])
 
-    return pd.DataFrame(fit.by_putt(expect).T, columns=["distance", "spatial", "variance"])
+    columns = ["distance", "spatial", "premium", "variance"]
+    return pd.DataFrame(fit.by_putt(expect).T, columns=columns)
 
 
 def by_hole(fit: PuttingFit, baseline: Any, adjust: str | None) -> pd.DataFrame:
@@ -55,7 +58,7 @@ def by_hole(fit: PuttingFit, baseline: Any, adjust: str | None) -> pd.DataFrame:
     reference, source = _reference(fit, baseline, has_field)
     # A curve learned from a few players would measure them against themselves, so for them the
     # model says only how much harder the spot is than its distance.
-    spatial = expected["spatial"] + np.where(has_field, 0, reference - expected["distance"])
+    spatial = np.where(has_field, expected["spatial"], reference + expected["premium"])
     gains = pd.DataFrame({"sg_distance": reference, "sg_spatial": spatial})
     gains = gains.sub(data["strokes"], axis=0)
     gains -= gains.groupby(rounds).transform("mean").mul(adjusted, axis=0)

@@ -16,7 +16,10 @@ def value(expression):
 
 
 def test_it_is_pymc_truncated_poisson_when_nu_is_one():
-    ours, theirs = TruncatedPoisson.dist(2.5, upper=4), pm.Truncated.dist(pm.Poisson.dist(2.5), upper=4)
+    ours, theirs = (
+        TruncatedPoisson.dist(2.5, upper=4),
+        pm.Truncated.dist(pm.Poisson.dist(2.5), upper=4),
+    )
     counts = np.arange(-1, 7)
     for function in (pm.logp, pm.logcdf):
         np.testing.assert_allclose(
@@ -27,7 +30,9 @@ def test_it_is_pymc_truncated_poisson_when_nu_is_one():
 def test_it_is_poisson_without_a_bound():
     counts, ours = np.arange(-1, 40), TruncatedPoisson.dist(11.0)
     np.testing.assert_allclose(value(pm.logp(ours, counts)), stats.poisson.logpmf(counts, 11))
-    np.testing.assert_allclose(value(pm.logcdf(ours, counts)), stats.poisson.logcdf(counts, 11), atol=1e-12)
+    np.testing.assert_allclose(
+        value(pm.logcdf(ours, counts)), stats.poisson.logcdf(counts, 11), atol=1e-12
+    )
 
 
 @settings(derandomize=True, max_examples=40, deadline=None)
@@ -37,7 +42,9 @@ def test_logp_logcdf_and_mean_agree_at_any_rate(log_rate, upper, nu):
     logp = value(pm.logp(dist, counts))
     assert np.isfinite(logp).all()
     assert np.exp(logp).sum() == pytest.approx(1)
-    np.testing.assert_allclose(value(pm.logcdf(dist, counts)), np.logaddexp.accumulate(logp), atol=1e-8)
+    np.testing.assert_allclose(
+        value(pm.logcdf(dist, counts)), np.logaddexp.accumulate(logp), atol=1e-8
+    )
     assert value(mean(dist)) == pytest.approx(np.exp(logp) @ counts)
 
 

@@ -1,0 +1,76 @@
+import h5netcdf
+import pandas as pd
+import pytest
+import xarray as xr
+
+from sportsbayes.data_io import DataError
+from sportsbayes.models import load
+from support.putting import EVERY_OPTION, SETTINGS, few_putts
+
+NAMES = {"P0": "Åberg", "P1": "松山", "P2": "NA", "P3": "<script>", "P4": "a/b", "P5": "1860"}
+
+
+@pytest.fixture(scope="module")
+def fit():
+    return SETTINGS["pooled"].fit(few_putts().replace(NAMES), seed=2**70, draws=20)
+
+
+@pytest.fixture
+def saved(fit, tmp_path):
+    fit.save(tmp_path / "fit.nc")
+    return tmp_path / "fit.nc"
+
+
+@pytest.mark.parametrize("spec", [*SETTINGS.values(), EVERY_OPTION])
+def test_a_loaded_fit_is_the_saved_one(spec, tmp_path):
+    fit = spec.fit(few_putts().replace(NAMES), seed=1, draws=20)
+    fit.save(tmp_path / "fit.nc")
+    loaded = load(tmp_path / "fit.nc")
+    assert (loaded.spec, loaded.seed, loaded.sampler) == (spec, 1, "gibbs")
+    assert loaded.idata.equals(fit.idata)
+    pd.testing.assert_frame_equal(loaded.data, fit.data)
+    pd.testing.assert_frame_equal(loaded.predict(fit.data), fit.predict(fit.data))
+    pd.testing.assert_frame_equal(loaded.strokes_gained(), fit.strokes_gained())
+
+
+def test_a_loaded_fit_can_be_extended_and_saved_over_its_file(saved):
+    load(saved).add_log_likelihood().add_posterior_predictive().add_prior_predictive(20).save(saved)
+    again = load(saved)
+    assert again.seed == 2**70
+    assert {"log_likelihood", "posterior_predictive", "prior", "prior_predictive"} <= set(
+        again.idata
+    )
+
+
+def test_a_failed_save_leaves_the_earlier_file(fit, saved, monkeypatch):
+    def fail_half_way(tree, path, **_):
+        path.write_bytes(b"half")
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(xr.DataTree, "to_netcdf", fail_half_way)
+    with pytest.raises(KeyboardInterrupt):
+        fit.save(saved)
+    assert load(saved).idata.equals(fit.idata)
+    assert list(saved.parent.iterdir()) == [saved]
+
+
+@pytest.mark.parametrize("kept", [0, 0.01, 0.5, 0.99])
+def test_a_truncated_file_is_refused(saved, kept):
+    saved.write_bytes(saved.read_bytes()[: int(kept * saved.stat().st_size)])
+    with pytest.raises(DataError, match="cut short"):
+        load(saved)
+
+
+def test_a_foreign_file_is_refused(fit, tmp_path):
+    fit.idata.to_netcdf(tmp_path / "arviz.nc")
+    with pytest.raises(DataError, match="not one that"):
+        load(tmp_path / "arviz.nc")
+    with pytest.raises(DataError, match="no such file"):
+        load(tmp_path / "absent.nc")
+
+
+def test_a_newer_format_is_refused(saved):
+    with h5netcdf.File(saved, "a") as file:
+        file.attrs["format_version"] = 2
+    with pytest.raises(DataError, match="Upgrade"):
+        load(saved)
