@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import warnings
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -63,12 +62,6 @@ class PoissonFit(GoalsFit):
     def posterior_predictive(self) -> xr.Dataset:
         rng = np.random.default_rng(self.seed)
         return self._for_every_draw(np.int32, lambda rates: self._draw(rates, rng))
-
-    def prior(self, draws: int = 500, var_names: Sequence[str] | None = None) -> xr.DataTree:
-        with warnings.catch_warnings():
-            # Our potentials weigh the likelihood, and are rightly no part of the prior.
-            warnings.filterwarnings("ignore", "The effect of Potentials")
-            return super().prior(draws, var_names)
 
     def _score_grids(self, fixtures: pd.DataFrame) -> Iterator[np.ndarray]:
         terms, bound = self._terms_for(fixtures), self.design.max_score

@@ -62,13 +62,14 @@ def choose_rules(rules: Rules | str | None, table: pd.DataFrame) -> Rules:
     """`rules`, the preset of that name, or with `None` the preset that the scores suggest."""
     if isinstance(rules, Rules):
         return rules
-    name = _likely_sport(table) if rules is None else rules
+    name = likely_sport(table) if rules is None else rules
     if name not in PRESETS:
         raise ValueError(f"rules must be a Rules or one of {', '.join(PRESETS)}, not {rules!r}.")
     return PRESETS[name]
 
 
-def _likely_sport(table: pd.DataFrame) -> str:
+def likely_sport(table: pd.DataFrame) -> str:
+    """The name of the preset that the scores suggest."""
     if is_totals(table):
         high_scoring = table["points_for"].sum() > _HIGH_SCORING * table["games"].sum()
         return "audl" if high_scoring else "football"

@@ -18,9 +18,12 @@ from .matches import (
     team_divisions,
     team_names,
 )
+from .rules import likely_sport
 
 # A longer pause than this parts two seasons.
 _CLOSE_SEASON = pd.Timedelta(days=45)
+# Only a whole season lasts this long, and none gives a team fewer games.
+_LONG_SEASON, _FEWEST_GAMES = pd.Timedelta(days=260), 6
 
 _log = logging.getLogger(__name__)
 
@@ -168,10 +171,11 @@ def _unlisted(rows: pd.DataFrame, history: pd.DataFrame, season: str) -> pd.Data
     earlier = [by_season[name] for name in seasons if name != season and name in by_season]
     if _is_double_round_robin(rows, earlier):
         return _assumed(rows, season)
-    if _is_cut_short(rows, earlier):
+    if not (_is_as_long(rows, earlier[-1]) if earlier else _looks_whole(rows)):
         raise DataError(
             f"Season {season} seems unfinished, and the league does not play a double round robin, "
-            "so its remaining fixtures cannot be assumed. Give them all with fixtures=."
+            "so its remaining fixtures cannot be assumed. Give them all with fixtures=. "
+            "If it is over, the standings are its final table."
         )
     _log.warning(
         "Season %s is not a double round robin, so no fixtures were assumed: it is taken to end "
@@ -185,6 +189,8 @@ def _is_double_round_robin(rows: pd.DataFrame, earlier: list[pd.DataFrame]) -> b
     """Whether the season so far fits the pattern, and the earlier ones kept to it."""
     if team_divisions(rows).nunique() > 1 or not all(map(_hosts_each_once, [rows, *earlier])):
         return False
+    if not earlier and likely_sport(rows) != "football":
+        return False  # Too rare in other sports to assume with no precedent.
     teams = team_names(rows)
     home, away = (teams.get_indexer(rows[side]) for side in SIDES)
     if len(rows) > 1.5 * len(teams) and connected_groups(len(teams), home, away).max() > 1:
@@ -195,15 +201,26 @@ def _is_double_round_robin(rows: pd.DataFrame, earlier: list[pd.DataFrame]) -> b
     return all(len(_missing_pairs(season)) < len(season) for season in earlier[1:] or earlier)
 
 
-def _is_cut_short(rows: pd.DataFrame, earlier: list[pd.DataFrame]) -> bool:
-    """Whether teams have unequal numbers of games, or fewer and over less time than last season."""
+def _is_as_long(rows: pd.DataFrame, before: pd.DataFrame) -> bool:
+    """Whether a season has as many games a team as the one before, or has lasted as long."""
     games = _games(rows)
-    if not earlier:
-        return games.max() - games.min() > 1
-    before = earlier[-1]
-    span, usual = (season["date"].max() - season["date"].min() for season in (rows, before))
-    as_long = span > usual - pd.Timedelta(days=14)
-    return games.mean() < _games(before).mean() - 0.5 and not as_long
+    as_long = _span(rows) > _span(before) - pd.Timedelta(days=7) and np.ptp(games) == 0
+    return as_long or games.mean() > _games(before).mean() - 0.25
+
+
+def _looks_whole(rows: pd.DataFrame) -> bool:
+    """With no season to compare: whether it lists its last fixtures, is long, or is balanced."""
+    games = _games(rows)
+    if len(still_to_play(rows)) or (_span(rows) > _LONG_SEASON and np.ptp(games) == 0):
+        return True
+    half_at_home = (2 * rows["home"].value_counts()).reindex(games.index) == games
+    meetings = pd.DataFrame(np.sort(rows[SIDES].to_numpy(), axis=1)).value_counts()
+    balanced = half_at_home.all() or (np.ptp(meetings) == 0 and meetings.min() > 1)
+    return balanced and games.min() >= _FEWEST_GAMES
+
+
+def _span(rows: pd.DataFrame) -> pd.Timedelta:
+    return rows["date"].max() - rows["date"].min()
 
 
 def _games(rows: pd.DataFrame) -> pd.Series:
