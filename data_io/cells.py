@@ -54,9 +54,8 @@ def parse_numbers(sheet: Sheet, field: str, *, whole: bool = False) -> np.ndarra
         return cells.to_numpy(zero_copy_only=False).astype(float)
     text = sheet.text(field)
     text = pc.if_else(pc.equal(text, ""), None, text)
-    with suppress(pa.ArrowInvalid):
-        return _floats(text)
-    text = _with_decimal_points(text, whole)
+    if pc.any(pc.match_substring(text, ",")).as_py():
+        text = _with_decimal_points(text, whole)
     with suppress(pa.ArrowInvalid):
         return _floats(text)
     text = _with_decimal_points(pc.utf8_normalize(text, "NFKC"), whole)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,12 +19,15 @@ from sportsbayes.data_io.grid import HEAD_ROWS, Body, Grid
 from sportsbayes.data_io.limits import MAX_COLUMNS, MAX_ROWS, check_limit
 
 _DELIMITERS = "\t;|,"  # a tie goes to the earliest: commas also turn up inside cells
+_ENCODINGS = ["utf_8", "cp1252", "utf_16"]
 _HEAD_CHARACTERS = 100_000
 
 
 def as_utf8(name: str, data: bytes) -> bytes:
     """Text as the UTF-8 that Arrow parses. A file that is so already is not copied."""
-    best = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "cp1252", "utf_16"]).best()
+    # A table of names from many lands looks like noise, so none is turned away for that.
+    readings = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0)
+    best = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
     if best is None:
         raise _not_text(name)
     return data if best.encoding == "utf_8" else str(best).encode()
@@ -44,7 +48,7 @@ def _not_text(name: str) -> DataError:
 def grid_of_text(name: str, utf8: bytes, recognised: Callable[[list[str]], int]) -> Grid:
     """Split text at the delimiter that brings out the most `recognised` headings."""
     opening = as_stream(utf8).read(_HEAD_CHARACTERS)
-    if "\0" in opening.partition("\n")[0]:
+    if 50 * len(re.findall("[\0-\x08]", opening)) > len(opening):
         raise _not_text(name)
     heads = {
         delimiter: list(islice(csv.reader(io.StringIO(opening), delimiter=delimiter), HEAD_ROWS))

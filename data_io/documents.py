@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import zipfile
 from typing import Any
 
@@ -10,24 +11,41 @@ import python_calamine
 
 from sportsbayes.data_io.errors import DataError
 from sportsbayes.data_io.grid import Grid, grid_of_frame, grid_of_rows
-from sportsbayes.data_io.limits import MAX_DOCUMENT_BYTES, MAX_ROWS, check_limit
+from sportsbayes.data_io.limits import (
+    MAX_DOCUMENT_BYTES,
+    MAX_ROWS,
+    MAX_WORKSHEET_CELLS,
+    check_limit,
+)
 
 
 def grids_of_workbook(name: str, data: bytes) -> list[Grid]:
     """A grid for each worksheet that holds anything."""
     if zipfile.is_zipfile(io.BytesIO(data)):
-        unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist())
-        check_limit(name, unpacked, MAX_DOCUMENT_BYTES, "bytes of unpacked workbook")
+        _check_size(name, zipfile.ZipFile(io.BytesIO(data)))
     book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
-    sheets = {
-        title: rows
-        for title in book.sheet_names
-        if (rows := book.get_sheet_by_name(title).to_python(skip_empty_area=False))
-    }
+    sheets = {}
+    for title in book.sheet_names:
+        sheet = book.get_sheet_by_name(title, load_merged_cells=False)
+        if rows := sheet.to_python(skip_empty_area=False):
+            sheets[title] = rows
     return [
         grid_of_rows(f"{name} [{title}]" if len(sheets) > 1 else name, rows)
         for title, rows in sheets.items()
     ]
+
+
+def _check_size(name: str, archive: zipfile.ZipFile) -> None:
+    """A small workbook can unpack to a huge one, and one far-off cell makes a huge grid."""
+    unpacked = sum(part.file_size for part in archive.infolist())
+    check_limit(name, unpacked, MAX_DOCUMENT_BYTES, "bytes of unpacked workbook")
+    for part in archive.namelist():
+        with archive.open(part) as content:
+            corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', content.read(4096))
+        if corner:
+            width = sum((letter - 64) * 26**place for place, letter in enumerate(corner[1][::-1]))
+            things = f"cells, out to {corner[1].decode()}{corner[2].decode()},"
+            check_limit(name, width * int(corner[2]), MAX_WORKSHEET_CELLS, things)
 
 
 def grid_of_parquet(name: str, data: bytes) -> Grid:
@@ -61,16 +79,23 @@ def grid_of_json(name: str, text: str) -> Grid:
 def _json_frame(document: Any) -> pd.DataFrame:
     if isinstance(document, dict) and isinstance(document.get("data"), list):
         if "columns" in document:
-            return pd.DataFrame(document["data"], columns=document["columns"])
+            return _frame_of_lists([document["columns"], *document["data"]])
         document = document["data"]
     if records := _records(document):
         return pd.json_normalize(records)
     if isinstance(document, list):
-        return pd.DataFrame(document[1:], columns=document[0]) if document else pd.DataFrame()
+        return _frame_of_lists(document or [[]])
     if all(isinstance(value, str) for value in document.values()):
         return pd.DataFrame(document.items(), columns=["from", "to"])
     frame = pd.DataFrame(document)
     return frame.T if all(key.isdigit() for key in document) else frame
+
+
+def _frame_of_lists(rows: list[Any]) -> pd.DataFrame:
+    headings, *body = rows
+    if not all(isinstance(row, list) and len(row) == len(headings) for row in rows):
+        raise ValueError("its rows are not lists of one length")
+    return pd.DataFrame(body, columns=[str(heading) for heading in headings], dtype=object)
 
 
 def _records(node: Any) -> list[dict[str, Any]]:

@@ -92,9 +92,7 @@ def _check_renamed(sheets: list[Sheet], columns: Mapping[str, str], shared: bool
         used = {heading_key(sheet.headings[ours]) for sheet in concerned if ours in sheet}
         if not concerned or heading_key(theirs) in used:
             continue
-        fault = (
-            f"{concerned[0].name} has no column {quoted(theirs)}, which columns= gives for {ours}"
-        )
+        fault = f"{concerned[0].name} has no column {quoted(theirs)}, given for {ours} in columns="
         if not shared:
             raise DataError(f"{fault}. Check its spelling.")
         if not used and not ours.endswith("score"):
@@ -160,10 +158,8 @@ def _load(header: _Header) -> Sheet:
     in_order = sorted(header.found.items(), key=lambda item: item[1])
     headings = {ours: row[position].strip() for ours, position in in_order}
     cells = {ours: by_position[position] for ours, position in in_order}
-    above = [
-        (number, [*filter(None, row)]) for number, row in enumerate(grid.head[: header.row], 1)
-    ]
-    titles = tuple((number, texts[0]) for number, texts in above if len(texts) == 1)
+    above = enumerate(grid.head[: header.row], start=1)
+    titles = tuple((line, "".join(cells)) for line, cells in above if sum(map(bool, cells)) == 1)
     return Sheet(grid.name, header.layout, headings, cells, rows, grid.title, titles)
 
 

@@ -56,6 +56,7 @@ _RESULTS = Layout(
     fields={
         "date": "date matchdate gamedate datetime dateutc utcdate kickoff gameday datum fecha",
         "season": "season",
+        "year": "year",
         "competition": "competition league div comp tournament",
         "country": "",
         "home": "home hometeam hometeamname teamhome homeside homeneutral host team1 team1name",
@@ -170,15 +171,15 @@ SHOTLINK = Layout(
         "stroke_count": "#ofstrokes",
         "from_location": "fromlocationscorer",
         "to_location": "tolocationscorer",
-        "inches_before": "distancetopin",
-        "inches_after": "distancetoholeaftertheshot",
+        "distance_to_pin": "distancetopin",
+        "distance_after": "distancetoholeaftertheshot",
         "holed": "intheholeflag",
-        "end_x": "xcoordinate",
-        "end_y": "ycoordinate",
+        "x_coordinate": "xcoordinate",
+        "y_coordinate": "ycoordinate",
     },
     needs=(
         *("round", "hole", "player_id", "shot", "shot_type", "stroke_count", "from_location"),
-        *("to_location", "inches_before", "inches_after", "end_x", "end_y"),
+        *("to_location", "distance_to_pin", "distance_after", "x_coordinate", "y_coordinate"),
     ),
 )
 

@@ -5,6 +5,7 @@ from sportsbayes.data_io.errors import DataError
 MAX_FILE_BYTES = 1_500_000_000
 MAX_DOCUMENT_BYTES = 300_000_000  # JSON and unpacked workbooks, which are held whole in memory
 MAX_ROWS = 4_000_000  # a ShotLink season is about 1.5 million strokes
+MAX_WORKSHEET_CELLS = 40_000_000
 MAX_COLUMNS = 2_000
 MAX_NAME_LENGTH = 200
 

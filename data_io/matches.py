@@ -143,11 +143,11 @@ def _read_sheet(sheet: Sheet, dayfirst: bool | None) -> Columns:
         "home": labels(sheet, "home", required=True),
         "away": labels(sheet, "away", required=True),
         "date": dates(sheet, "date", dayfirst),
-        "season": labels(sheet, "season"),
+        "season": labels(sheet, "season" if "season" in sheet or "date" in sheet else "year"),
         "competition": _competitions(sheet, titled_competition),
         "neutral": booleans(sheet, "neutral"),
     }
-    if "season" not in sheet:
+    if titled_season and "season" not in sheet:
         part["season"].fill(titled_season)
     if any(field in sheet for field in _DIVISIONS):
         part |= {field: labels(sheet, field) for field in _DIVISIONS}

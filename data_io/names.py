@@ -23,20 +23,17 @@ _SAME_MARKS = str.maketrans("\u2019\u2018`\u2010\u2013\u0131", "'''--i", " \u030
 @lru_cache(maxsize=1 << 14)
 def name_key(name: str) -> str:
     """What names share when they differ only in case, spacing or Unicode form."""
-    return (
-        unicodedata.normalize("NFKC", clean_label(name))
-        .casefold()
-        .translate(_SAME_MARKS)
-        .removesuffix(".")
-    )
+    folded = unicodedata.normalize("NFKC", clean_label(name)).casefold()
+    return folded.translate(_SAME_MARKS).removesuffix(".")
 
 
 def one_spelling(names: np.ndarray, aliases: Mapping[str, str] | None = None) -> np.ndarray:
     """`names` after `read_aliases`' renaming, each in the commonest of its spellings."""
     codes, distinct = pd.factorize(names)
     aliases = aliases or {}
+    rarity = (-np.bincount(codes)).tolist()
     spelling = {name_key(name): name for name in aliases.values()}
-    for _, name in sorted(zip(-np.bincount(codes), distinct, strict=True), key=_preference):
+    for _, name in sorted(zip(rarity, distinct, strict=True), key=_preference):
         spelling.setdefault(name_key(name), name)
     spelling |= aliases
     return np.array([spelling[name_key(name)] for name in distinct], dtype=object)[codes]

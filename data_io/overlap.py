@@ -85,7 +85,7 @@ class _Merger:
         self.keep = np.ones(len(self.sheet), dtype=bool)
         self.holders: dict[int, set[int]] = defaultdict(set)
         self.overlapping: set[tuple[int, int]] = set()
-        self.sheet_start = pd.Series(table["date"]).groupby(table["sheet"]).min().to_dict()
+        self.sheet_start = pd.Series(table["date"]).groupby(table["sheet"]).min().to_numpy()
 
     def note_overlaps(self, same_day: list[np.ndarray]) -> None:
         """Sheets overlap if they share a dated match, or half of the smaller one's undated ones."""

@@ -14,6 +14,7 @@ from sportsbayes.data_io.sheet import Sheet
 
 _GIVE_UNITS = 'If the file is not in feet, give its unit, like units="inches".'
 _LONGEST_USUAL_FEET = 70  # a first putt is typically 20 ft, which is 240 in or 600 cm
+_SHORTEST_USUAL_FEET = 8
 
 _DECIMAL = r"(-?\d{1,9}(?:[.,]\d+)?)"
 _WITH_UNIT = re.compile(rf"{_DECIMAL} ?([a-z]+)\.?")
@@ -57,14 +58,26 @@ def length_field(sheet: Sheet) -> str:
     return "distance" if "distance" in sheet else "x"
 
 
-def check_plausibly_feet(sheet: Sheet, distance: np.ndarray, unit: float | None) -> None:
-    """Refuse lengths of no stated unit when most of them are too long to be first putts in feet."""
+def check_plausibly_feet(
+    sheet: Sheet, distance: np.ndarray, putts: np.ndarray, unit: float | None
+) -> None:
+    """Refuse lengths of no stated unit that are evidently in a smaller or a larger one."""
     field = length_field(sheet)
     if unit or _heading_unit(sheet, field) or sheet.is_ours or len(distance) < 3:
         return
-    if (median := np.median(distance)) > _LONGEST_USUAL_FEET:
-        problem = f"and half of the putts are over {median:.0f}, too long to be feet. {_GIVE_UNITS}"
-        sheet.refuse(distance >= median, field, problem)
+    median = np.median(distance)
+    if median > _LONGEST_USUAL_FEET:
+        problem = f"and half of the putts are over {median:.0f}, too long to be feet."
+        sheet.refuse(distance >= median, field, f"{problem} {_GIVE_UNITS}")
+    # Even beginners hole half of their putts from 3 to 6 ft, and nobody does from 3 to 6 m.
+    tap_ins, short = (putts[(distance >= a) & (distance < b)] == 1 for a, b in ((0, 1.5), (3, 6)))
+    enough = len(tap_ins) >= 10 and len(short) >= 30
+    if enough and median < _SHORTEST_USUAL_FEET and short.mean() < 0.4 and tap_ins.mean() > 0.6:
+        raise DataError(
+            f"{sheet.name}: half of the first putts are under {median:.1f} long, yet only "
+            f"{short.mean():.0%} of those from 3 to 6 are holed, which looks like metres or yards. "
+            'Give the unit: units="metres", units="yards" or units="feet".'
+        )
 
 
 def _heading_unit(sheet: Sheet, field: str) -> float | None:

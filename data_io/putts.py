@@ -38,6 +38,7 @@ from sportsbayes.data_io.sources import Source
 logger = logging.getLogger(__name__)
 
 _EVENT = ("season", "tournament", "course")
+_MOST_PENALTIES_A_HOLE = 1.2  # on average; reaching the green takes over two strokes
 _MOST_ROUNDS_OR_HOLES = 1_000_000
 
 
@@ -154,7 +155,7 @@ def _read_tidy(whole: Sheet, unit: float | None) -> Columns:
     sheet.refuse(nameless, "player", "but every putt needs a player. Fill it in.")
     problem = "so the ball is already in the hole. Give a tap-in its length, such as 0.5."
     sheet.refuse(part["distance"] == 0, length_field(sheet), problem)
-    check_plausibly_feet(sheet, part["distance"], unit)
+    check_plausibly_feet(sheet, part["distance"], putts, unit)
     strokes = _strokes(sheet, putts)
     return part | {"putts": putts, "strokes": strokes, "position": np.flatnonzero(putted)}
 
@@ -163,7 +164,7 @@ def _strokes(sheet: Sheet, putts: np.ndarray) -> np.ndarray:
     if "strokes" not in sheet:
         return putts
     given = counts(sheet, "strokes", MAX_STROKES_TO_HOLE_OUT)
-    if not sheet.is_ours and len(sheet) and (given > putts).mean() > 0.8:
+    if not sheet.is_ours and np.nansum(given - putts) > _MOST_PENALTIES_A_HOLE * len(sheet):
         logger.warning(
             "%s: ignored the strokes column, which holds scores for whole holes rather than "
             "strokes from the first putt on.",

@@ -17,7 +17,7 @@ logger = logging.getLogger(__name__)
 _DASHES = str.maketrans("\u2010\u2011\u2012\u2013\u2014\u2212", "------")
 _STATUS_WORDS = {
     "cancelled": re.compile(r"\b(cancell?ed|canc|void(ed)?|annulled|c-c)\b"),
-    "forfeit": re.compile(r"\b(forfeit(ed)?|awarded|awd|walkover|w/o|ff)\b"),
+    "forfeit": re.compile(r"\b(forfeit(ed)?|(?<!penalty )(?<!kick )awarded|awd|walkover|w/o|ff)\b"),
     "shootout": re.compile(r"^so$|\d ?\(?so\b|/so\b|\bshoot-? ?out|\bpens?\b|\bpenalties|^\(\d+\)"),
     "overtime": re.compile(r"\b(\d?ot|overtime|a\.?e\.?t|extra time)\b"),
 }
@@ -52,7 +52,7 @@ def read_scores(sheet: Sheet, competition: np.ndarray) -> Columns:
         written_in = "score"
     if "other_score" in sheet:
         home, away = np.where(np.isnan(home), _from_one_column(sheet, "other_score"), (home, away))
-    status = _status(sheet, written_in, played=~np.isnan(home))
+    status = _status(sheet, written_in, margin=home - away)
     total = home + away
     unplayed = (status == "cancelled") & (total >= 0)
     if "status" in sheet:
@@ -119,13 +119,15 @@ def _from_one_column(sheet: Sheet, field: str) -> tuple[np.ndarray, np.ndarray]:
     return scores[codes, 0], scores[codes, 1]
 
 
-def _status(sheet: Sheet, score_field: str, played: np.ndarray) -> np.ndarray:
+def _status(sheet: Sheet, score_field: str, margin: np.ndarray) -> np.ndarray:
     """The first column to say how a match ended wins. Free text cannot cancel a played match."""
-    status = sheet.map("status", _status_in)
+    status, played = sheet.map("status", _status_in), ~np.isnan(margin)
     for field in ("decided", score_field, "notes"):
         if field in sheet and not (field == "home_score" and played.all()):
             said = sheet.map(field, _decided_in if field == "decided" else _status_in)
             fits = (status == "") & (played != (said == "cancelled"))
+            if field == "notes":  # "scored two penalties" is no shoot-out
+                fits &= (said != "shootout") | (margin == 0)
             status[fits] = said[fits]
     return status
 

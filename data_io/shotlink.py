@@ -4,7 +4,7 @@ import logging
 
 import numpy as np
 
-from sportsbayes.data_io.cells import counts, equals, integers, labels, numbers
+from sportsbayes.data_io.cells import clean_label, counts, equals, integers, labels, numbers
 from sportsbayes.data_io.columns import Columns, first_rows, group_codes, select
 from sportsbayes.data_io.errors import counted, listed
 from sportsbayes.data_io.limits import MAX_FEET, MAX_STROKES_TO_HOLE_OUT
@@ -51,6 +51,7 @@ def _first_of(sheet: Sheet, field: str) -> str:
 
 
 def _unpadded(text: str) -> str:
+    text = clean_label(text)
     number = text.removesuffix(".0").replace(",", "")
     return number.lstrip("0") or "0" if number.isdigit() else text
 
@@ -77,7 +78,7 @@ def _identify(firsts: Sheet) -> Columns:
 
 def _resting_places(sheet: Sheet) -> np.ndarray:
     """Where each shot ended, as x + iy. Zero means unknown, and a provisional is not in play."""
-    ends = numbers(sheet, "end_x") + 1j * numbers(sheet, "end_y")
+    ends = numbers(sheet, "x_coordinate") + 1j * numbers(sheet, "y_coordinate")
     ends[(ends == 0) | equals(sheet, "shot_type", "pr")] = _NOWHERE
     return ends
 
@@ -120,14 +121,14 @@ def _count_putts(
 
 
 def _pins(sheet: Sheet, green: np.ndarray, is_stroke: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    feet = counts(sheet, "inches_after", _MOST_INCHES) / 12
+    feet = counts(sheet, "distance_after", _MOST_INCHES) / 12
     on_green = is_stroke & equals(sheet, "to_location", "green") & ~np.isnan(ends) & (feet > 0)
     return locate_pins(green[on_green], ends[on_green], feet[on_green], green.max() + 1)
 
 
 def _place(firsts: Sheet, spots: np.ndarray, located: np.ndarray) -> Columns:
     """Positions and distances. A position far from its recorded distance is another shot's."""
-    recorded = counts(firsts, "inches_before", _MOST_INCHES) / 12
+    recorded = counts(firsts, "distance_to_pin", _MOST_INCHES) / 12
     reach = np.abs(spots)
     distance = np.where(recorded > 0, recorded, reach)
     trusted = (np.abs(reach - CUP_RADIUS - distance) <= 3 + 0.1 * distance) & (reach <= MAX_FEET)

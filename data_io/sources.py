@@ -3,6 +3,7 @@
 import csv
 import os
 import zipfile
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,16 +25,18 @@ type Source = OneSource | Iterable[OneSource]
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _TIMEOUT_SECONDS = 30
 _PARSER_ERRORS = (
+    ArithmeticError,
     CalamineError,
-    NotImplementedError,
+    EOFError,
+    LookupError,
     OSError,
-    OverflowError,
-    RecursionError,
+    RuntimeError,
     TypeError,
     ValueError,
     csv.Error,
     pa.ArrowException,
     zipfile.BadZipFile,
+    zlib.error,
 )
 
 

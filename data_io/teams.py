@@ -17,6 +17,8 @@ from sportsbayes.data_io.sheet import Sheet
 from sportsbayes.data_io.spellings import nearest, same_team
 
 _USUAL_TURNOVER = 0.25  # a division with promotion and relegation changes 6 of its 24 teams
+_LONGEST_WINTER_DAYS = 100
+_USUAL_SEASON_DAYS = 330
 _KEYS = ("date", "season", "competition", "home", "away", "home_score")
 _ALIASES = "with --aliases FILE (aliases= in Python), a row for each like Spurs,Tottenham"
 
@@ -156,10 +158,10 @@ def _same_season(later: Columns, seasons: list[Columns]) -> bool:
     coming, past = (table["date"][~np.isnat(table["date"])] for table in (later, last))
     if not (len(coming) and len(past)):
         return bool(unfinished)
-    day = np.timedelta64(1, "D")
-    if (coming.max() - past.max()) / day < SHORTEST_BREAK_DAYS:
-        return True
-    after_winter = (coming.min() - past.max()) / day < 100 and (
-        coming.max() - past.min()
-    ) / day < 330
-    return bool(unfinished and after_winter) or set(later["season"]) == {last["season"][0]} != {""}
+    spans = np.array(
+        [coming.max() - past.max(), coming.min() - past.max(), coming.max() - past.min()]
+    )
+    reach, pause, length = spans / np.timedelta64(1, "D")
+    after_winter = unfinished and pause < _LONGEST_WINTER_DAYS and length < _USUAL_SEASON_DAYS
+    same_name = set(later["season"]) == {last["season"][0]} != {""}
+    return bool(reach < SHORTEST_BREAK_DAYS or after_winter or same_name)
