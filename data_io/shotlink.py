@@ -1,6 +1,7 @@
 """A ShotLink stroke export, a row for each stroke, to a row for each first putt."""
 
 import logging
+import unicodedata
 
 import numpy as np
 
@@ -51,7 +52,7 @@ def _first_of(sheet: Sheet, field: str) -> str:
 
 
 def _unpadded(text: str) -> str:
-    text = clean_label(text)
+    text = clean_label(unicodedata.normalize("NFKC", text))
     number = text.removesuffix(".0").replace(",", "")
     return number.lstrip("0") or "0" if number.isdigit() else text
 

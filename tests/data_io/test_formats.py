@@ -114,8 +114,8 @@ def test_names_that_look_like_missing_values_or_numbers_are_kept(write):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_other_scripts(write, encoding):
-    text = "home,away,score\nЗенит,1860 München,4-1\n浦和,São Paulo,3-1\n"
-    assert list(read_matches(write(text, encoding=encoding)).home) == ["Зенит", "浦和"]
+    text = "home,away,score\n鹿島,1860 München,4-1\n浦和,São Paulo,3-1\n"
+    assert list(read_matches(write(text, encoding=encoding)).home) == ["鹿島", "浦和"]
 
 
 def test_the_kind_of_a_file_is_found(write):
