@@ -127,6 +127,8 @@ def _verdict(table: pd.DataFrame) -> str:
         clauses.append(f"predicts better than {gaps(rest[clear])}, which is more than noise")
     doubts = [f"{name} has not converged" for name in table.index[~table["converged"]]]
     shaky = table["diag_elpd"][table["diag_elpd"] != ""]
-    doubts += [f"{name} has {count.split()[0]} high Pareto k" for name, count in shaky.items()]
+    doubts += [
+        f"Pareto k is high for {k.split()[0]} of {name}'s scores" for name, k in shaky.items()
+    ]
     caveat = f"; take this as rough, since {listed(doubts)}" if doubts else ""
     return f"In leave-one-out log score, {best} {', and '.join(clauses)}{caveat}."

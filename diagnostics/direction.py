@@ -15,6 +15,8 @@ from .psis import LEAST_DRAWS
 # A log score is a mean over draws, and needs far fewer than an interval does.
 _REFIT = {"draws": 400, "tune": 100, "chains": 2, "cores": 1, "progress": False}
 _SIZE_DRAWS = 200
+# One slow parameter leaves the scores roughly right. Most of them being slow does not.
+_UNMIXED_RHAT = 1.1
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,8 @@ def direction_effect(fit: PuttingFit) -> DirectionEffect:
             "For that, fit the pooled model to putts that have a hole and a position."
         )
         return DirectionEffect(False, sentence)
-    if len(fit.putter.nu) < LEAST_DRAWS:
-        return DirectionEffect(False, "This fit has too few draws to say if direction matters.")
+    if len(fit.putter.nu) < LEAST_DRAWS or fit.convergence["r_hat"].median() > _UNMIXED_RHAT:
+        return DirectionEffect(False, "This fit is too far from converged to judge direction.")
     scores = leave_one_out(fit).elpd_i.values
     gain, error = _gain(scores, fit, fit.data)
     if beyond_noise(gain, error) and fit.data["round"].nunique() > 1:
@@ -53,9 +55,9 @@ def direction_effect(fit: PuttingFit) -> DirectionEffect:
         by_day = fit.data.assign(course=fit.data["course"] + " " + fit.data["round"].astype(str))
         gain, error = min((gain, error), _gain(scores, fit, by_day))
     size = {name: float(value) for name, value in summarise("size", _sizes(fit)).items()}
-    matters = beyond_noise(gain, error) and fit.converged
-    found = DirectionEffect(matters, "", gain, error, **size)
-    return replace(found, sentence=_sentence(found, fit))
+    found = DirectionEffect(beyond_noise(gain, error), "", gain, error, **size)
+    caveat = "" if fit.converged else " The fit has not converged, so take this as rough."
+    return replace(found, sentence=_sentence(found, fit) + caveat)
 
 
 def _gain(scores: np.ndarray, fit: PuttingFit, putts: pd.DataFrame) -> tuple[float, float]:
@@ -90,8 +92,6 @@ def _sizes(fit: PuttingFit) -> np.ndarray:
 
 def _sentence(found: DirectionEffect, fit: PuttingFit) -> str:
     score = f"{found.gain:+,.1f} ± {found.error:,.1f} in leave-one-out log score"
-    if not fit.converged:
-        return f"The fit has not converged, so it cannot say whether direction matters ({score})."
     if found.matters:
         return (
             f"Direction matters here: knowing it is worth {score}, which is more than noise. "
@@ -104,7 +104,6 @@ def _sentence(found: DirectionEffect, fit: PuttingFit) -> str:
             "no evidence that direction matters. The pooled model is the fairer test."
         )
     return (
-        f"These putts do not show that direction matters beyond distance: knowing it is worth "
-        f"{score}, no clear gain. Any effect is probably under {found.upper:.2f} expected putts "
-        "on a typical first putt."
+        f"These putts do not show that direction matters beyond distance ({score}). "
+        f"It probably changes a typical first putt's expected putts by less than {found.upper:.2f}."
     )

@@ -5,18 +5,16 @@ import pandas as pd
 from scipy.stats import binom
 
 from sportsbayes.data_io import is_totals
-from sportsbayes.models import Fit, PuttingFit
+from sportsbayes.models import DynamicRatings, Fit, GoalsFit, PuttingFit
 from sportsbayes.models.fit import summarise
-from sportsbayes.models.goals.fit import GoalsFit
 from sportsbayes.models.goals.matches import SCORES
-from sportsbayes.models.goals.poisson_fit import PoissonFit
 
 from .check import Check, listed
 from .posterior import thinned
 
 # Strict, because several statistics are tried on every fit and a false alarm teaches readers to
 # ignore the true ones.
-_MAX_Z = 3.5
+_NOTABLE_Z, _FAILING_Z = 3.0, 4.0
 _FALSE_ALARM_RATE = 0.01
 _REPLICATES = 200
 # A high score is one that the model expects this often at most: as a count, and as a share.
@@ -83,30 +81,43 @@ def _scores_check(fit: GoalsFit) -> Check:
     if is_totals(fit.data):
         rows = [_of_totals(scores) for scores in (observed, *replicated)]
     else:
-        high = _high_score(replicated)
-        rows = [_of_matches(scores, high) for scores in (observed, *replicated)]
+        high, expected = _high_score(replicated), replicated.mean(axis=0)
+        rows = [_of_matches(scores, high, expected) for scores in (observed, *replicated)]
     statistics = pd.DataFrame(rows).rename_axis(columns="statistic")
     seen, draws = statistics.iloc[0], statistics.iloc[1:]
     table = pd.DataFrame({"observed": seen} | summarise("expected", draws.to_numpy(float)))
     # A rare count is skewed, and one more event is never a surprise.
     is_count = draws.dtypes.map(pd.api.types.is_integer_dtype)
     table["z"] = ((seen - table["expected"]) / np.sqrt(draws.var() + is_count)).fillna(0.0)
-    table["misfit"] = table["z"].abs() > _MAX_Z
-    if not table["misfit"].any():
-        sentence = f"Replicated scores look like the real ones on all {len(table)} statistics."
-        return Check("predictive", "pass", table, sentence)
-    worst = table[table["misfit"]].sort_values("z", key=abs, ascending=False)[:_MISFITS_NAMED]
-    found = [
-        f"{name} ({plain(row['observed'])} seen, {plain(row['expected'])} expected)"
-        for name, row in worst.iterrows()
-    ]
-    advice = (
-        "The order of the teams may still hold, but for probabilities use DynamicRatings "
-        "(sportsbayes forecast), and check it by backtest."
-        if isinstance(fit, PoissonFit)
-        else "Check its forecasts by backtest before relying on exact scores or totals."
+    table["misfit"] = table["z"].abs() > _FAILING_Z
+    furthest = table.sort_values("z", key=abs, ascending=False)
+    if table["misfit"].any():
+        found = _described(furthest[furthest["misfit"]])
+        return Check("predictive", "fail", table, f"The model misfits {found}. {_advice(fit)}")
+    if len(doubtful := furthest[furthest["z"].abs() > _NOTABLE_Z]):
+        sentence = f"Replicated scores look like the real ones, but for {_described(doubtful)}."
+        return Check("predictive", "note", table, sentence)
+    sentence = f"Replicated scores look like the real ones on all {len(table)} statistics."
+    return Check("predictive", "pass", table, sentence)
+
+
+def _described(statistics: pd.DataFrame) -> str:
+    return listed(
+        [
+            f"{name} ({_plain(row['observed'])} seen, {_plain(row['expected'])} expected)"
+            for name, row in statistics[:_MISFITS_NAMED].iterrows()
+        ]
     )
-    return Check("predictive", "fail", table, f"The model misfits {listed(found)}. {advice}")
+
+
+def _advice(fit: GoalsFit) -> str:
+    if isinstance(fit.spec, DynamicRatings):
+        return "Check its forecasts by backtest before relying on exact scores or totals."
+    home = " For home advantage, use CompositePoisson." if fit.home_advantage().empty else ""
+    return (
+        "The order of the teams may still hold, but for probabilities use DynamicRatings "
+        f"(sportsbayes forecast), and check it by backtest.{home}"
+    )
 
 
 def _high_score(replicated: np.ndarray) -> int:
@@ -114,7 +125,9 @@ def _high_score(replicated: np.ndarray) -> int:
     return int((at_least > min(_RARE_COUNT, _RARE_SHARE * at_least[0])).sum())
 
 
-def _of_matches(scores: np.ndarray, high: int) -> dict[str, float]:
+def _of_matches(scores: np.ndarray, high: int, expected: np.ndarray) -> dict[str, float]:
+    surprise = scores - expected
+    products = surprise.T @ surprise
     margin, total = scores[:, 0] - scores[:, 1], scores[:, 0] + scores[:, 1]
     return {
         f"scores of {high} or more": np.count_nonzero(scores >= high),
@@ -125,6 +138,8 @@ def _of_matches(scores: np.ndarray, high: int) -> dict[str, float]:
         "the sd of totals": total.std(),
         "the mean margin": margin.mean(),
         "the sd of margins": margin.std(),
+        # Poisson counts leave out that some matches are open for both sides and some are tight.
+        "the correlation of the two scores": products[0, 1] / (products.trace() / 2 or 1.0),
     }
 
 
@@ -137,6 +152,5 @@ def _of_totals(scores: np.ndarray) -> dict[str, float]:
     }
 
 
-def plain(value: float) -> str:
-    """A count or a statistic, to the digits that a sentence needs."""
-    return f"{value:,.0f}" if abs(value) >= 9.5 or value == round(value) else f"{value:.2f}"
+def _plain(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 9.5 or value == round(value) else f"{value:z.2f}"

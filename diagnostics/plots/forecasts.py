@@ -34,13 +34,13 @@ def plot_season(season: pd.DataFrame) -> Figure:
     figure, axes = panel(0.75 + 0.19 * teams)
     edges = np.arange(places + 1) + 0.5, np.arange(teams + 1) - 0.5
     cells = np.ma.masked_less(chances, 0.0005)
-    look: Look = {"cmap": _CHANCE, "norm": PowerNorm(0.6, 0, 1), "rasterized": chances.size > 2000}
+    look: Look = {"cmap": _CHANCE, "norm": PowerNorm(0.75, 0, 1), "rasterized": chances.size > 2000}
     axes.pcolor(*edges, cells, **look)
     if places <= _MOST_NUMBERED_PLACES:
         size = min(8.5, 135 / places)
         for row, place in np.argwhere(chances >= _LEAST_NUMBERED_CHANCE):
             chance = chances[row, place]
-            colour = "white" if chance > 0.2 else INK
+            colour = "white" if chance > 0.27 else INK
             text: Look = {"ha": "center", "va": "center", "size": size, "in_layout": False}
             axes.text(place + 1, row, f"{100 * chance:.0f}", color=colour, **text)
     starts = np.flatnonzero(season["division"] != season["division"].shift())[1:]
