@@ -1,6 +1,8 @@
 """The `sportsbayes` program: its commands, and how each kind of ending is reported."""
 
 import _thread
+import atexit
+import gc
 import sys
 import threading
 from collections.abc import Sequence
@@ -54,6 +56,8 @@ def _program(
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run the command in `arguments`, by default the program's own, and exit with its status."""
+    # Collecting pandas and PyMC on the way out takes longer than refusing bad input does.
+    atexit.register(gc.freeze)
     before, sys.unraisablehook = sys.unraisablehook, _repeat_lost_interrupt
     try:
         status = _run(list(sys.argv[1:] if arguments is None else arguments) or ["--help"])

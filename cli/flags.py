@@ -14,16 +14,27 @@ def flag(panel: str, metavar: str | None, text: str, *names: str, **more: Any) -
     return Option(*names, metavar=metavar, help=text, rich_help_panel=panel, **more)
 
 
+def _existing(files: list[str]) -> list[str]:
+    """A mistyped path is refused without waiting for the readers to load."""
+    for name in files:
+        if "://" not in name and not Path(name).exists():
+            raise ValueError(f"Cannot open {name}: there is no such file. Check the path.")
+    return files
+
+
 Files = Annotated[
-    list[str], typer.Argument(metavar="FILE", help="CSV, Excel, Parquet or JSON files, or URLs.")
+    list[str],
+    typer.Argument(
+        metavar="FILE", help="CSV, Excel, Parquet or JSON, or URLs.", callback=_existing
+    ),
 ]
 Out = Annotated[Path, Option("--out", "-o", metavar="DIR", help="The folder for the results.")]
 Seed = Annotated[
     int | None,
-    flag("Sampling", "N", "Repeat a run exactly. Else one is drawn and recorded.", min=0),
+    flag("Sampling", "N", "Repeat a run exactly. Else one is drawn and recorded."),
 ]
 Cores = Annotated[
-    int | None, flag("Sampling", "N", "Processes for the chains. The draws are the same.", min=1)
+    int | None, flag("Sampling", "N", "Processes for the chains. The draws are the same.")
 ]
 Season = Annotated[
     str | None, flag("Reading", "NAME", "Use this season alone, or name the only one.")
@@ -41,10 +52,15 @@ class Sampling:
         flag("Sampling", "NAME", "gibbs (our tuned sampler), classic (the paper's own) or nuts."),
     ] = "gibbs"
     draws: Annotated[
-        int | None, flag("Sampling", "N", "Draws a chain. Else it samples until converged.", min=4)
+        int | None, flag("Sampling", "N", "Draws a chain. Else it samples until converged.")
     ] = None
-    tune: Annotated[int | None, flag("Sampling", "N", "Tuning draws a chain.", min=0)] = None
-    chains: Annotated[int, flag("Sampling", "N", "Chains to run.", min=1)] = 4
+    tune: Annotated[int | None, flag("Sampling", "N", "Tuning draws a chain.")] = None
+    chains: Annotated[int, flag("Sampling", "N", "Chains to run.")] = 4
+
+    def __post_init__(self) -> None:
+        from sportsbayes.models.spec import sampling_options
+
+        sampling_options(seed=self.seed, draws=self.draws, tune=self.tune, chains=self.chains)
 
 
 @dataclass

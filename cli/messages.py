@@ -19,6 +19,7 @@ _RESPELLINGS = (
     (_ARGUMENT.format(_FLAGS) + r"([\"']?)(\w+)\2", r"--\1 \3"),
     (_ARGUMENT.format(_FLAGS), r"--\1"),
     (r"diagnose\(fit\) says", "The report says"),
+    (r"^(seed|draws|tune|chains|cores|jobs|simulations) must", r"--\1 must"),
     ("with draws unset", "without --draws"),
 )
 
@@ -44,10 +45,10 @@ def describe(error: Exception) -> str:
 
 def _describe_options(problems: list[dict]) -> str:
     """What is wrong with the first bad option, with a clause for each form that it may take."""
-    first = problems[0]
-    if not first["loc"]:
-        return first["msg"].removeprefix("Value error, ")
-    option = first["loc"][0]
+    for problem in problems:
+        if problem["type"] == "value_error":
+            return str(problem["ctx"]["error"])
+    option = problems[0]["loc"][0]
     own = [problem for problem in problems if problem["loc"][:1] == (option,)]
     # A value that has the right form but a bad size says more than the forms that it lacks.
     telling = [problem for problem in own if not re.search("_type$|_parsing$", problem["type"])]
@@ -64,5 +65,5 @@ def _clause(problem: dict) -> str:
         return f"it has no {last!r}"
     if problem["type"] == "dataclass_type":
         return f"it should be a table of {problem['ctx']['class_name']}'s numbers"
-    text = problem["msg"].removeprefix("Value error, ").rstrip(".")
+    text = problem["msg"].partition(", unable to")[0]
     return f"{text.replace('Input', part, 1)}, not {problem['input']!r:.60}"

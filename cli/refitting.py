@@ -16,7 +16,10 @@ from .terminal import Status
 def refit(
     *,
     folder: Annotated[
-        Path, Argument(metavar="FOLDER", help="Putts, matches and totals, in subfolders too.")
+        Path,
+        Argument(
+            metavar="FOLDER", exists=True, help="Putts, matches and totals, in subfolders too."
+        ),
     ],
     out: flags.Out,
     model: Annotated[
