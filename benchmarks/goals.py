@@ -7,6 +7,7 @@ import logging
 import resource
 import sys
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import redirect_stdout
 from multiprocessing import get_context
 
 import arviz as az
@@ -40,7 +41,9 @@ def penaltyblog_efficiency(matches):
     goals = (matches[side].to_numpy(int).copy() for side in ("home_score", "away_score"))
     model = BayesianGoalModel(*goals, *(matches[side].tolist() for side in ("home", "away")))
     cpu = timed(model.fit).cpu
-    return {"cpu": cpu, "bulk": model.get_diagnostics()["ESS"].min() / cpu, "tail": np.nan}
+    with redirect_stdout(sys.stderr):
+        ess = model.get_diagnostics()["ess"].min()
+    return {"cpu": cpu, "bulk": ess / cpu, "tail": np.nan}
 
 
 def compare_samplers(spec, matches):

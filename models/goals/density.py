@@ -1,6 +1,7 @@
 """Kernels for the log posterior and its slopes."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,12 @@ from .target import Cells, Target
 
 # The least rate, so that one that underflows still has a logarithm.
 _TINY = 1e-300
+
+
+def inlined(compiled: Any) -> Any:
+    """Copy a kernel into its callers, where passing it many arrays would be a third of its cost."""
+    compiled.targetoptions["forceinline"] = True
+    return compiled
 
 
 @kernel
@@ -54,27 +61,33 @@ def _bounded_series(rates: np.ndarray, bound: int) -> tuple[np.ndarray, np.ndarr
 
 
 @kernel
-def poisson_sum(count: np.ndarray, exposure: np.ndarray, rates: np.ndarray, bound: int) -> float:
+def poisson_sum(
+    count: np.ndarray, exposure: np.ndarray, rates: np.ndarray, bound: int | None
+) -> float:
     """The log likelihood of some cells, up to a constant."""
     result = 0.0
     for c in range(len(rates)):
         result += count[c] * vector_math.log(rates[c]) - exposure[c] * rates[c]
-    if bound:
+    if bound is not None:
         total = _bounded_series(rates, bound)[1]
         for c in range(len(rates)):
             result -= exposure[c] * (math.log(total[c]) - max(rates[c] - 700, 0))
     return result
 
 
+@inlined
 @kernel
-def _bounded_exposure(cells: Cells, terms: np.ndarray) -> np.ndarray:
+def _exposure(cells: Cells, terms: np.ndarray, bound: int | None) -> np.ndarray:
     """A bound lowers a score's mean by the share of its chance that lies on the bound."""
-    exposure, total = _bounded_series(cell_rates(cells, terms), cells.bound)
+    if bound is None:  # Settled while compiling, because it is an argument.
+        return cells.exposure
+    exposure, total = _bounded_series(cell_rates(cells, terms), bound)
     for c in range(len(exposure)):
         exposure[c] = cells.exposure[c] * (1 - exposure[c] / total[c])
     return exposure
 
 
+@inlined
 @kernel
 def likelihood_slopes(
     cells: Cells, terms: np.ndarray, scratch: np.ndarray, slopes: np.ndarray
@@ -83,7 +96,7 @@ def likelihood_slopes(
 
     This is the innermost loop, so it does `cell_rates` and `sum_by_term` in one pass.
     """
-    exposure = _bounded_exposure(cells, terms) if cells.bound else cells.exposure
+    exposure = _exposure(cells, terms, cells.bound)
     scratch.fill(0.0)
     slopes.fill(0.0)
     for e in range(len(cells.part)):
@@ -130,6 +143,7 @@ def log_posterior(target: Target, state: np.ndarray) -> float:
     return result
 
 
+@inlined
 @kernel
 def digamma(x: float) -> float:
     shifted = x + 4

@@ -18,7 +18,7 @@ import numpy as np
 
 from .. import vector_math
 from ..compiling import kernel
-from .density import digamma, likelihood_slopes, log_posterior
+from .density import digamma, inlined, likelihood_slopes, log_posterior
 from .target import Target
 
 _NEWTON_STEPS = 6
@@ -53,6 +53,7 @@ class Work(NamedTuple):
         return cls._make([*by_term, np.empty((target.cells.parts, 2))])
 
 
+@inlined
 @kernel
 def _set_gammas(tuning: Tuning, work: Work, state: np.ndarray) -> None:
     """Write each term's shape, rate and 1 / sqrt(shape), given the hyperparameters in `state`."""
@@ -85,6 +86,7 @@ def position_of(tuning: Tuning, work: Work, state: np.ndarray) -> np.ndarray:
     return position
 
 
+@inlined
 @kernel
 def pull(
     target: Target,

@@ -27,8 +27,8 @@ class Cells(NamedTuple):
     term: np.ndarray
     coefficient: np.ndarray
     parts: int
-    # The largest possible score, or 0 if there is none.
-    bound: int
+    # The largest possible score.
+    bound: int | None
 
 
 class Target(NamedTuple):
@@ -43,9 +43,9 @@ class Target(NamedTuple):
 def target_of(design: Design) -> Target:
     observed = design.observed
     if isinstance(observed, Totals):
-        cells = _cells(*_from_totals(observed), bound=0)
+        cells = _cells(*_from_totals(observed), bound=None)
     else:
-        cells = _cells(*_from_matches(observed, len(design.populations)), design.max_score or 0)
+        cells = _cells(*_from_matches(observed, len(design.populations)), design.max_score)
     prior = [
         (each.mu, each.sigma) if isinstance(each, LogNormal) else (np.log(each), 0.0)
         for each in design.hyperpriors.values()
@@ -122,7 +122,7 @@ def _cells(
     counts: np.ndarray,
     exposures: np.ndarray,
     parts: sparse.coo_array,
-    bound: int,
+    bound: int | None,
 ) -> Cells:
     # In diagonal order, so that one cell's write to a part need not wait for the last cell's.
     size = int(parts.shape[0])

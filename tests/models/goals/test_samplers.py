@@ -32,7 +32,7 @@ SPECS = {
     "composite": CompositePoisson(**PRIORS, **HOME_PRIORS),
     "simplified": SimplifiedPoisson(**PRIORS),
     "bounded": CompositePoisson(**PRIORS, **HOME_PRIORS, max_score=3),
-    "spiked": CompositePoisson(alpha=0.3, mu=0.6, home_alpha=0.2, home_mu=0.3, max_score=6),
+    "spiked": CompositePoisson(alpha=0.3, mu=0.6, home_alpha=0.2, home_mu=0.3),
 }
 EXACT = [
     *itertools.product(["composite", "simplified"], ["gibbs", "classic"]),
