@@ -36,7 +36,7 @@ def declare(spec: SpatialPutting, design: Design, sampler: str) -> pm.Model:
             beta = _effect("beta", spec.sigma_beta, ("green", "slice"), centred)
             slices, weights = design.directions
             stretch += (beta.ravel()[slices] * weights).sum(axis=0)
-        log_rate = _curve(spec, design.feet, stretch)
+        log_rate = curve_at(spec, design.feet, stretch)
         if spec.sigma is not None:
             field = _field(spec, spec.sigma, design, sampler)
             log_rate = log_rate[design.balls].inc(field)
@@ -64,7 +64,7 @@ def _effect(name: str, scale: HalfNormal | float, dims: tuple[str, ...], centred
     return pm.Deterministic(name, sd * pm.Normal(f"{name}_z", dims=dims), dims=dims)
 
 
-def _curve(spec: SpatialPutting, feet: np.ndarray, stretch: Any) -> TensorVariable:
+def curve_at(spec: SpatialPutting, feet: np.ndarray, stretch: Any) -> TensorVariable:
     """g at each putt's stretched distance."""
     curve, knots = spec.curve, Knots.of(spec.curve)
     place = pt.as_tensor(np.clip(feet, *knots.clamp)) * stretch

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.linalg import cholesky, solve_triangular
 from scipy.special import ndtri
 
-from sportsbayes.data_io import DataError, read_locations
+from sportsbayes.data_io import DataError, name_key, read_locations
 
 from ..fit import summarise
 from ..sampling import one_blas_thread
@@ -73,9 +73,17 @@ def _find(spots: pd.DataFrame, known: pd.DataFrame) -> np.ndarray:
     keys = [key for key in known if key in spots and not (spots[key] == "").all()]
     if not keys:
         return np.full(len(spots), 0 if len(known) == 1 else UNSEEN)
-    candidates = known[keys].assign(position=np.arange(len(known)))
-    found = spots[keys].merge(candidates.drop_duplicates(keys, keep=False), how="left", on=keys)
+    candidates = _folded(known[keys]).assign(position=np.arange(len(known)))
+    found = _folded(spots[keys]).merge(
+        candidates.drop_duplicates(keys, keep=False), how="left", on=keys
+    )
     return found["position"].fillna(UNSEEN).to_numpy(dtype=np.int64)
+
+
+def _folded(keys: pd.DataFrame) -> pd.DataFrame:
+    """The keys without the differences of case and spacing that the readers ignore."""
+    names = keys.select_dtypes(exclude="number")
+    return keys.assign(**{key: names[key].map(name_key).astype(str) for key in names})
 
 
 def _find_players(spots: pd.DataFrame, players: pd.DataFrame) -> np.ndarray:

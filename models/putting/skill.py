@@ -49,7 +49,8 @@ def _from_strokes_gained(fit: PuttingFit, holes: np.ndarray) -> np.ndarray:
     """Draws from the normal hierarchical model of each player's mean, with its spread on a grid."""
     gains, rounds = fit.strokes_gained("hole"), holes / _HOLES_A_ROUND
     observed = np.bincount(fit.design.player, gains["sg_spatial"]) / rounds
-    luck = np.bincount(fit.design.player, luck_variance(gains) + 1e-6) / rounds**2
+    # The typical hole's luck, not the player's own: a tap-in has none, yet shows no skill.
+    luck = _HOLES_A_ROUND * (luck_variance(gains).mean() + 1e-6) / rounds
     spreads = np.linspace(0.01, 5 * _SPREAD_SD, 300)[:, None]
     weight = 1 / (spreads**2 + luck)
     precision = 1 / _GROUP_SD**2 + weight.sum(axis=1, keepdims=True)

@@ -151,6 +151,12 @@ def test_awkward_greens_just_work(setting):
     assert np.isfinite(fit.strokes_gained("hole")[["sg_spatial", "lower"]]).all(axis=None)
 
 
+def test_one_hole_shows_nobodys_skill():
+    putts = simulate_putts(players=70, rounds=1, holes=1, seed=5)
+    skill = SETTINGS["yousefi"].fit(putts, seed=1, draws=200).skill()
+    assert ((skill["lower"] < 0) & (skill["upper"] > 0)).all()
+
+
 def test_namesakes_stay_apart():
     data = few_putts().assign(player_id=lambda table: table["player"], player="Kim")
     fit = SpatialPutting().fit(data, seed=1, draws=20)

@@ -206,7 +206,7 @@ class TestClassic:
     def test_geweke(self, broken):
         spec, rng = SETTINGS["yousefi"], np.random.default_rng(8)
         model = spec.build(well_spread_green(), "classic")
-        steps = pm.CompoundStep(spec.steps(model, "classic"))
+        steps = pm.step_methods.CompoundStep(spec.steps(model, "classic"))
         steps.setup_chain(rng, 0, 1)
         greens = steps.methods[0].greens
 
