@@ -12,8 +12,6 @@ from .comparison import beyond_noise, leave_one_out
 from .posterior import thinned
 from .psis import LEAST_DRAWS
 
-# A log score is a mean over draws, and needs far fewer than an interval does.
-_REFIT = {"draws": 400, "tune": 100, "chains": 2, "cores": 1, "progress": False}
 _SIZE_DRAWS = 200
 # One slow parameter leaves the scores roughly right. Most of them being slow does not.
 _UNMIXED_RHAT = 1.1
@@ -61,7 +59,10 @@ def direction_effect(fit: PuttingFit) -> DirectionEffect:
 
 
 def _gain(scores: np.ndarray, fit: PuttingFit, putts: pd.DataFrame) -> tuple[float, float]:
-    rival = _without_direction(fit.spec).fit(putts, seed=fit.seed, **_REFIT)
+    # A log score is a mean over draws, and needs far fewer than an interval does.
+    rival = _without_direction(fit.spec).fit(
+        putts, seed=fit.seed, draws=400, tune=100, chains=2, cores=1, progress=False
+    )
     gains = scores - leave_one_out(rival).elpd_i.values
     return float(gains.sum()), float(np.sqrt(len(gains) * gains.var()))
 

@@ -30,7 +30,7 @@ def prior_draws(fit: Fit) -> pd.DataFrame:
 
 def _stacked(group: xr.DataTree | xr.DataArray, names: list[str]) -> np.ndarray:
     chains, draws = group.sizes["chain"], group.sizes["draw"]
-    flat = [group[name].values.reshape(chains, draws, -1) for name in names]
+    flat = [np.asarray(group[name]).reshape(chains, draws, -1) for name in names]
     return np.concatenate([np.moveaxis(values, -1, 0) for values in flat], dtype=float)
 
 

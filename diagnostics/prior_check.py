@@ -9,6 +9,7 @@ from .check import Check, listed
 from .posterior import posterior_draws, prior_draws, variables
 
 _HARDLY = 0.2
+_MOST_NAMED = 6
 # Fewer members than this say nothing of how far a variable's members differ.
 _LEAST_MEMBERS = 8
 
@@ -44,8 +45,9 @@ def prior_check(fit: Fit) -> Check:
     )
     table["hardly_informed"] = table[["narrowed", "told_apart"]].min(axis=1) < _HARDLY
     if weak := list(table.index[table["hardly_informed"]]):
+        named = weak if len(weak) <= _MOST_NAMED else [*weak[:3], f"{len(weak) - 3} more"]
         sentence = (
-            f"The data hardly inform {listed(weak)}: the prior and pooling decide these, "
+            f"The data hardly inform {listed(named)}: the prior and pooling decide these, "
             "so read little into any one value."
         )
         return Check("prior", "note", table, sentence)

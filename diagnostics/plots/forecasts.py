@@ -17,6 +17,7 @@ from .style import (
     literal,
     name_rows,
     panel,
+    rule_between,
     styled,
 )
 
@@ -43,10 +44,9 @@ def plot_season(season: pd.DataFrame) -> Figure:
             colour = "white" if chance > 0.27 else INK
             text: Look = {"ha": "center", "va": "center", "size": size, "in_layout": False}
             axes.text(place + 1, row, f"{100 * chance:.0f}", color=colour, **text)
-    starts = np.flatnonzero(season["division"] != season["division"].shift())[1:]
-    axes.hlines(starts - 0.5, 0.5, places + 0.5, color=GREY, linewidth=0.8)
+    rule_between(axes, season["division"])
     name_rows(axes, season["team"])
-    within = " in the division" if len(starts) else ""
+    within = " in the division" if season["division"].nunique() > 1 else ""
     axes.set(xlabel=f"chance (%) of each final position{within}", xlim=(0.5, places + 0.5))
     axes.set_xticks(np.arange(1, places + 1, 1 + places // 25))
     axes.tick_params(length=0, labelsize=8.5 if places < 16 else 7)

@@ -28,6 +28,7 @@ from .style import (
     legend_below,
     literal,
     panel,
+    rule_between,
     styled,
 )
 
@@ -40,10 +41,12 @@ _TEAMS_TRACED = 5
 
 @styled
 def plot_strength(fit: GoalsFit, top: int | None = 30) -> Figure:
-    """Strength with its interval, for the first `top` rows of `fit.ratings()`."""
+    """Strength with its interval, for the first `top` rows of `fit.ratings()`, group by group."""
     table = fit.ratings()[:top]
     label = f"strength, with {INTERVAL:.0%} interval"
-    return interval_plot(table["team"], table["strength"], table["lower"], table["upper"], label)
+    figure = interval_plot(table["team"], table["strength"], table["lower"], table["upper"], label)
+    rule_between(figure.axes[0], table["group"])
+    return figure
 
 
 @styled

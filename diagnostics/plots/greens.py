@@ -76,7 +76,7 @@ def plot_betas(fit: PuttingFit, green: str | None = None) -> Figure:
     span = tuple(np.quantile(draws, [0.002, 0.998]))
     for number, values, colour in zip(betas["slice"], draws.T, colours, strict=True):
         counts, edges = np.histogram(values, 30, span)
-        ends = number + 0.75 * counts / max(counts.max(), 1)
+        ends = number + 0.75 * counts / counts.max(initial=1)
         look: Look = {"fill": True, "color": colour, "alpha": 0.35}
         axes.stairs(ends, edges, baseline=number, orientation="horizontal", **look)
     axes.vlines(betas["slice"], betas["lower"], betas["upper"], colors=colours, linewidth=2)

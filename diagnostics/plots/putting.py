@@ -63,10 +63,11 @@ def plot_putt_rates(fit: PuttingFit) -> Figure:
     colours = itertools.cycle([GREEN, GOLD, RED, *SERIES[4:]])
     for (putts, rows), colour in zip(rates.groupby("putts"), colours, strict=False):
         at, predicted, spread = np.arange(len(rows)), rows["predicted"], 2 * rows["error"]
-        axes.fill_between(at, predicted - spread, predicted + spread, color=colour, alpha=0.2, lw=0)
-        axes.plot(at, predicted, "_-", color=colour, linewidth=1.2)
+        beside = at + 0.4 * ((putts - 1) / (fit.spec.max_putts - 1) - 0.5)
+        axes.vlines(beside, predicted - spread, predicted + spread, colour, alpha=0.25, lw=4)
+        axes.plot(beside, predicted, color=colour, linewidth=1.2)
         name = f"{putts}{'+' if putts == fit.spec.max_putts else ''} putt{'s' * (putts != 1)}"
-        axes.scatter(at, rows["observed"], s=22, color=colour, label=name, zorder=3)
+        axes.scatter(beside, rows["observed"], s=18, color=colour, label=name, zorder=3)
     axes.set_xticks(at, list(map(band_name, rows["from"], rows["to"])), size=7.5)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(axis="y")

@@ -6,12 +6,14 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Literal
 
 import matplotlib as mpl
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 BLUE, RED, GOLD, GREEN = "#2563a8", "#c8442f", "#d99a1b", "#2f8f6b"
 INK, GREY, PALE = "#1f2933", "#6b7785", "#dde2e8"
@@ -33,7 +35,7 @@ _STYLE: dict[Any, Any] = {
     **dict.fromkeys(["axes.edgecolor", "xtick.color", "ytick.color"], "#aab3bd"),
     **dict.fromkeys(["axes.spines.top", "axes.spines.right", "legend.frameon"], False),
     **dict.fromkeys(["figure.facecolor", "axes.facecolor"], "white"),
-    "axes.prop_cycle": mpl.cycler(color=SERIES),
+    "axes.prop_cycle": cycler(color=SERIES),
     "axes.axisbelow": True,
     "axes.titlesize": 10,
     "axes.titlelocation": "left",
@@ -84,7 +86,7 @@ def render(figure: Figure, kind: str) -> bytes:
     return picture.getvalue()
 
 
-def canvas(height: float, layout: str | None = "constrained") -> Figure:
+def canvas(height: float, layout: Literal["constrained"] | None = "constrained") -> Figure:
     """An empty figure of the usual width."""
     return _Figure(figsize=(WIDTH, height), layout=layout)
 
@@ -128,3 +130,9 @@ def name_rows(axes: Axes, names: Any) -> None:
     for row, name in enumerate(names):
         where = axes.get_yaxis_transform()
         axes.text(-0.015, row, literal(name), transform=where, ha="right", va="center")
+
+
+def rule_between(axes: Axes, groups: pd.Series) -> None:
+    """A line wherever the rows pass from one of `groups` to the next."""
+    for row in np.flatnonzero(groups != groups.shift())[1:]:
+        axes.axhline(row - 0.5, color=GREY, linewidth=0.7)

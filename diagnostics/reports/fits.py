@@ -17,6 +17,7 @@ from ..direction import direction_effect
 from ..plots.greens import notable_green
 from ..plots.putting import leaderboard
 from ..posterior import key_parameters
+from ..sampler_checks import remedy
 from .page import Target, write_page
 
 _MOST_NAMED = 3
@@ -77,6 +78,7 @@ def _write(
     shared = {
         "fit": fit,
         "diagnosis": diagnosis,
+        "remedy": remedy(fit),
         "key_parameters": key_parameters(fit),
         "model": type(fit.spec).__name__,
         "options": {field.name: getattr(fit.spec, field.name) for field in fields(fit.spec)},

@@ -48,7 +48,7 @@ _COLUMNS = {
     "min_ess": ("Least ESS", ",.0f"),
     "z": ("z", "+z.1f"),
     **{name: (name, ",.0f") for name in ("ess_bulk", "ess_tail")},
-    **{name: (name, "z.3f") for name in ("mean", "sd", "eti89_lb", "eti89_ub")},
+    **{name: (name, "") for name in ("mean", "sd", "eti89_lb", "eti89_ub")},
     **{name: (name, ".2g") for name in ("mcse_mean", "mcse_sd")},
     **{name: (name, "z,.1f") for name in ("elpd", "elpd_diff", "se", "dse", "p")},
     **{name: (name, ".2f") for name in ("weight", "p_worse", "max_pareto_k")},
@@ -111,8 +111,8 @@ def _text(name: str, value: Any) -> str:
         return f"{value:%Y-%m-%d}"
     if not isinstance(value, int | float):
         return str(value)
-    usual = ",.0f" if value % 1 == 0 or abs(value) >= 1000 else "z.4g"
-    style = _COLUMNS[name][1] if name in _COLUMNS else usual
+    usual = ",.0f" if value % 1 == 0 or abs(value) >= 1000 else "z#.4g"
+    style = _COLUMNS.get(name, ("", ""))[1] or usual
     if style == _CHANCE:
         return "<1%" if 0 < value < 0.005 else ">99%" if 0.995 <= value < 1 else f"{value:.0%}"
     return format(value, style)

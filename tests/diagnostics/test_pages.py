@@ -71,9 +71,11 @@ def test_a_page_stands_alone_and_fits_a_phone(name, pages, browser):
     assert path.stat().st_size < 10e6
 
 
-def test_a_full_field_is_all_there(pages, browser):
-    page = browser.new_page(offline=True)
+def test_a_full_field_is_all_there_and_in_sight(pages, browser):
+    page = browser.new_page(viewport=PHONE, offline=True)
     page.goto((pages / "putting.html").as_uri())
+    gained = page.locator("td.key").first.bounding_box()
+    assert gained["x"] + gained["width"] < PHONE["width"]
     assert page.locator("table").first.locator("tbody tr").count() == 144
     assert page.locator("td.green").count() == 72
 
