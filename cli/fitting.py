@@ -109,7 +109,7 @@ def goals(
         if not data_io.is_totals(table):
             table = _rated_matches(table, pool)
         spec = settings.spec("goals", model, "simplified" if data_io.is_totals(table) else None)
-        options = standings.options() | {"rules": settings.rules(standings.rules)}
+        options = standings.options() | {"rules": settings.rules(standings.rules, table)}
         if options["deductions"] or options["divisions"]:
             _check_standings(table, **options)
         return _fit(spec, table, out, files, sampling, options, notices, cores=cores)

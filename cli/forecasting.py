@@ -62,7 +62,7 @@ def forecast(
         given = None if fixtures is None else _read_fixtures(fixtures, **reading.options())
         outlook = workflows.Outlook.of(matches, given, new or [], season, competition)
         spec = settings.spec("forecast", model)
-        rules = standings.options() | {"rules": settings.rules(standings.rules)}
+        rules = standings.options() | {"rules": settings.rules(standings.rules, matches)}
         outlook.check(matches, simulations, **rules)
         output = Output(out, (FORECAST, SEASON, *[MARKETS] * markets, REPORT))
         output.check([*files, fixtures])

@@ -39,10 +39,12 @@ def report(
     elif out.suffix.lower() not in (".html", ".htm"):
         out /= REPORT
     with terminal.notices() as notices:
-        by_sport = gains.options(), standings.options() | {"rules": settings.rules(standings.rules)}
         with terminal.working("Loading the fit"):
             fit = models.load(path)
-        options = by_sport["putts" not in fit.data]
+        if "putts" in fit.data:
+            options = gains.options()
+        else:
+            options = standings.options() | {"rules": settings.rules(standings.rules, fit.data)}
         output = Output(out.parent, (out.name,))
         output.check([path])
         with output.writing() as stage:

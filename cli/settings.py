@@ -67,15 +67,20 @@ class Settings:
             specs[table] = _changed(base, options)
         return specs
 
-    def rules(self, preset: str | None) -> Any:
-        """The preset's name, or the rules that `[rules]` and `--set` make of it."""
+    def rules(self, preset: str | None, table: Any = None) -> Any:
+        """What `[rules]` and `--set` make of `preset`, or else of the rules that suit `table`."""
         options = _merged(self._file.get("rules", {}), self._set.get("rules", {}))
-        in_file = options.pop("preset", None)
-        if not options and in_file is None:
-            return preset
-        from sportsbayes.models.goals.rules import PRESETS
+        preset = preset or options.get("preset")
+        options.pop("preset", None)
+        if preset is None and not options:
+            return None
+        from sportsbayes.models.goals.rules import PRESETS, choose_rules
 
-        return _changed(_choice("rules", PRESETS, preset or in_file or "football"), options)
+        if preset is not None:
+            return _changed(_choice("The rules", PRESETS, preset), options)
+        if table is None:
+            raise ValueError(f"Say which rules to change, with --rules {'|'.join(PRESETS)}.")
+        return _changed(choose_rules(None, table), options)
 
     def _base(self, table: str, model: str | None, default: str | None) -> Any:
         default = default or next(iter(MODELS[table]))

@@ -126,7 +126,7 @@ def _cluster(address: str) -> Iterator[tuple[Executor, Callable[[], int]]]:
         from distributed import Client, KilledWorker
     except ImportError as error:
         raise ValueError(
-            "A scheduler needs Dask, an optional extra: pip install 'sportsbayes[dask]'."
+            'A scheduler needs Dask, an optional extra. In a clone, run: pip install ".[dask]"'
         ) from error
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)

@@ -1,5 +1,7 @@
 """Options from flags and from a TOML file."""
 
+from pathlib import Path
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -14,6 +16,7 @@ from sportsbayes.models import (
     SimplifiedPoisson,
     SpatialPutting,
     load,
+    simulate_matches,
 )
 from support.command import run
 
@@ -33,10 +36,25 @@ def test_an_option_goes_to_the_model_that_has_it():
     assert specs == {"putting": SpatialPutting(slices=4), "goals": CompositePoisson(alpha=2)}
 
 
-def test_rules_start_from_a_preset():
-    assert Settings().rules("audl") == "audl"
-    rules = Settings(changes=["rules.top=2"]).rules("audl")
-    assert (rules.top, rules.win) == (2, 1)
+def test_rules_start_from_the_preset_named_or_suggested():
+    changed = Settings(changes=["rules.top=2"])
+    for rules in (changed.rules("audl"), changed.rules(None, simulate_matches("ultimate", seed=1))):
+        assert (rules.top, rules.win) == (2, 1)
+    with pytest.raises(ValueError, match="--rules"):
+        changed.rules(None)
+
+
+def test_the_manuals_toml_file_is_valid(here, no_reports):
+    manual = (Path(__file__).parents[2] / "docs/command-line.md").read_text()
+    (here / "options.toml").write_text(manual.split("```toml")[1].split("```")[0])
+    (here / "aliases.csv").write_text("Ash,Ashwick Town\n")
+    (here / "odd.csv").write_text("Host,Visitor,home_score,away_score\nAsh,Elm,1,0\nElm,Ash,2,2\n")
+    ended = run("goals", "odd.csv", "--out", "out", "--config", "options.toml", "--draws", 20)
+    assert ended.status == 3
+    assert load("out/fit.nc").spec == CompositePoisson(alpha=LogNormal(8, 1))
+    options = Settings(here / "options.toml")
+    assert options.spec("putting", None) == SpatialPutting(slices=12, sigma=HalfNormal(0.3))
+    assert options.spec("forecast", None) == DynamicRatings(("goals", "shots"))
 
 
 def test_flags_override_the_file_whose_paths_are_its_own(here, no_reports):

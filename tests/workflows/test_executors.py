@@ -64,7 +64,7 @@ def test_bad_options_are_refused(options):
 
 def test_without_dask_the_message_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(ValueError, match=r"sportsbayes\[dask\]"):
+    with pytest.raises(ValueError, match=r"pip install .*\[dask\]"):
         list(run_jobs(abs, [1], scheduler="unused"))
 
 
