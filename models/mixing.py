@@ -11,8 +11,10 @@ import numpy as np
 from scipy.special import ndtri
 
 from .compiling import kernel
+from .interval import INTERVAL
 
-_TAILS = (0.05, 0.95)
+# As in `az.summary`.
+_TAILS = (1 - INTERVAL, INTERVAL)
 # A variance below this, of scores or indicators, is rounding error.
 _CONSTANT = 1e-12
 _NUMBERS_PER_RUN = 500_000

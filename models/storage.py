@@ -32,7 +32,8 @@ def save(fit: Fit, path: str | PathLike[str]) -> None:
     }
     tree[_DATA_GROUP] = _table_to_dataset(fit.data)
     with atomic_write(Path(path)) as temporary:
-        tree.to_netcdf(temporary, engine="h5netcdf")
+        # By way of memory, because HDF5 crashes the process if the disk fills while it writes.
+        temporary.write_bytes(tree.to_netcdf(engine="h5netcdf"))
 
 
 def load(path: str | PathLike[str]) -> Fit:

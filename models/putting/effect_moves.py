@@ -18,7 +18,8 @@ from .proposals import (
 )
 from .state import BETA, FIRST_SCALE, Current, CurvePrior, Effects, Putts, State
 
-_SECOND_TRUST = 0.3
+# A wide proposal heeds this share of the likelihood, and ignores this share of the prior.
+_TRUST, _LOOSENING = 0.3, 0.6
 
 
 @kernel
@@ -81,13 +82,13 @@ def move_effects(
     for k in range(len(values)):
         gradient[k] += curvature[k] * centre[k]
 
-    # g bends, so the betas get a second turn, with proposals nearer to their prior.
+    # g bends, so the betas get a second turn, with wider proposals that reach the tails.
     layers = len(effects.index)
     renewals = 2 * layers if kind == BETA else layers
     for move in range(renewals + (effects.scale_prior > 0)):
         renews, layer, scale = move < renewals, move % layers, state.scales[kind]
         block = kind if renews else FIRST_SCALE + kind
-        trust = _SECOND_TRUST if layers <= move < renewals else 1.0
+        wide = layers <= move < renewals
         step, new_scale, hastings = varied(rng, steps[block]), scale, 0.0
         if not renews:
             prior = effects.scale_prior
@@ -98,7 +99,9 @@ def move_effects(
         for k in range(len(values)):
             if renews and effects.layer[k] != layer:
                 continue
-            pull, stiffness = trust * gradient[k], trust * curvature[k]
+            pull, stiffness = gradient[k], curvature[k]
+            if wide:
+                pull, stiffness = _TRUST * pull, _TRUST * stiffness - _LOOSENING / scale**2
             deviation = deviation_of(values[k], pull, stiffness, scale**2)
             moved = renewed(rng, deviation, step) if renews else deviation
             proposal[k], weight = value_of(moved, pull, stiffness, new_scale**2)

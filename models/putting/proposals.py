@@ -44,7 +44,7 @@ def value_of(
 @kernel
 def varied(rng: np.random.Generator, step: float) -> float:
     """The step, or now and then a short one, which frees a chain where the approximation fails."""
-    return step if rng.random() < 0.9 else step / 3
+    return step if rng.random() < 0.95 else step / 3
 
 
 @kernel

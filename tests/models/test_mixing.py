@@ -1,4 +1,5 @@
 import numpy as np
+from arviz_base import rcParams
 from arviz_stats.base import array_stats
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -25,6 +26,6 @@ def test_it_is_what_arviz_gives(seed, chains, half, memory, offset, tied):
     expected = [
         array_stats.rhat(series),
         array_stats.ess(series, method="bulk"),
-        array_stats.ess(series, method="tail", prob=(0.05, 0.95)),
+        array_stats.ess(series, method="tail", prob=rcParams["stats.ci_prob"]),
     ]
     np.testing.assert_allclose(mixing(series), np.transpose(expected), rtol=1e-8)

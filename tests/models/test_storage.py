@@ -1,7 +1,8 @@
+from pathlib import Path
+
 import h5netcdf
 import pandas as pd
 import pytest
-import xarray as xr
 
 from sportsbayes.data_io import DataError
 from sportsbayes.models import load
@@ -43,11 +44,11 @@ def test_a_loaded_fit_can_be_extended_and_saved_over_its_file(saved):
 
 
 def test_a_failed_save_leaves_the_earlier_file(fit, saved, monkeypatch):
-    def fail_half_way(tree, path, **_):
-        path.write_bytes(b"half")
+    def fail_half_way(path, content):
+        path.write_text("half")
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(xr.DataTree, "to_netcdf", fail_half_way)
+    monkeypatch.setattr(Path, "write_bytes", fail_half_way)
     with pytest.raises(KeyboardInterrupt):
         fit.save(saved)
     assert load(saved).idata.equals(fit.idata)
