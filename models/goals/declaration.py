@@ -15,7 +15,8 @@ from .design import Design, Totals
 def declare(design: Design, non_centred: bool) -> pm.Model:
     """The model. `non_centred` changes only the scale on which the home terms are sampled."""
     observed = design.observed
-    with pm.Model(coords={"team": observed.teams, **observed.coords}) as model:
+    coords = {"team": observed.teams, "observation": range(observed.scores.size)}
+    with pm.Model(coords=coords) as model:
         terms = {}
         for population in design.populations:
             alpha, mu = (
@@ -27,8 +28,11 @@ def declare(design: Design, non_centred: bool) -> pm.Model:
                 terms[name] = pm.Gamma(name, alpha, alpha / mu, dims="team", **scale)
 
         rates = pt.stack(observed.rates(terms), axis=-1)
-        dims = tuple(observed.coords)
-        TruncatedPoisson("score", rates, design.max_score, observed=observed.scores, dims=dims)
+        # Flat, two scores to a row of the data, because ArviZ's plots of counts take one dimension.
+        scores = observed.scores.ravel()
+        TruncatedPoisson(
+            "score", rates.ravel(), design.max_score, observed=scores, dims="observation"
+        )
 
         if isinstance(observed, Totals):
             pm.Potential("double_counting", _double_counting(observed, rates))

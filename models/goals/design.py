@@ -69,11 +69,6 @@ class Matches:
         return cls(teams, groups, scores, home, away, at_home, _weights(played, half_life))
 
     @property
-    def coords(self) -> dict[str, Any]:
-        """The dims of `scores`."""
-        return {"match": range(len(self.scores)), "side": SIDES}
-
-    @property
     def usual_score(self) -> float:
         """A side's mean score with no home advantage."""
         return float(self.scores[:, 1].mean())
@@ -130,11 +125,6 @@ class Totals:
         groups = connected_groups(len(teams), np.arange(len(teams)), first_rival)
         scores = rows[["points_for", "points_against"]].to_numpy(np.int64)
         return cls(teams, groups, scores, rows["games"].to_numpy(float))
-
-    @property
-    def coords(self) -> dict[str, Any]:
-        """The dims of `scores`."""
-        return {"team": self.teams, "side": ["for", "against"]}
 
     @property
     def usual_score(self) -> float:

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from sportsbayes.data_io import DataError, is_totals, match_teams, read_fixtures
+from sportsbayes.data_io.limits import check_limit
 
 from ..fit import INTERVAL, Fit
 from ..spec import Spec
@@ -162,6 +163,7 @@ class GoalsFit[S: Spec](Fit[S]):
         default they lie around what each fixture is expected to give.
         """
         table = self._coded(fixtures, new)
+        check_limit("markets", len(table), markets.MAX_FIXTURES, "fixtures")
         bets = markets.price(self._score_grids(table), totals, handicaps)
         about = table[["date", *SIDES]].assign(across_groups=self._across_groups(table))
         bets = bets.join(about, on="fixture")

@@ -9,6 +9,8 @@ import pandas as pd
 OUTLOOK = ["p_home", "p_draw", "p_away", "home_mean", "away_mean"]
 BET = ["market", "line", "selection", "probability", "push", "fair_odds"]
 
+# Each has a few hundred bets.
+MAX_FIXTURES = 20_000
 # Exact scores less likely than this share of the likeliest one are offered together, as "other".
 _RAREST_SCORE = 0.002
 _MOST_SCORES = 200

@@ -15,6 +15,7 @@ from ..sampling import one_blas_thread
 from . import scores
 from .design import Terms, match_rates
 from .fit import GoalsFit
+from .matches import SIDES
 
 # Draws times scores in a pointwise log likelihood or a posterior predictive sample.
 MAX_POINTWISE_VALUES = 250_000_000
@@ -37,8 +38,7 @@ class PoissonFit(GoalsFit):
         return self.draws("offence"), self.draws("defence")
 
     def home_advantage(self) -> pd.DataFrame:
-        """The goals that each team gains by playing its group's average team at home, not on
-        neutral ground. Empty for the simplified model."""
+        """The goals that each team gains at home, over neutral ground, against an average rival."""
         if "home_offence" not in self.design.terms:
             return pd.DataFrame(columns=["team", "home_advantage", "lower", "upper"])
         # The sum is all that the data inform: either term alone can shift at the other's cost.
@@ -95,15 +95,12 @@ class PoissonFit(GoalsFit):
 
     def _terms_for(self, fixtures: pd.DataFrame) -> Terms:
         """Draws of each term, with a column more for each new team, in the order of its code."""
-        new = {
-            code: name
-            for side in ("home", "away")
-            for code, name in zip(fixtures[f"{side}_code"], fixtures[side], strict=True)
-            if code >= len(self.teams)
-        }
-        if not new:
+        codes = fixtures[["home_code", "away_code"]].to_numpy()
+        if codes.max(initial=0) < len(self.teams):
             return self._terms
-        added = [self._new_team(new[code]) for code in sorted(new)]
+        distinct, first = np.unique(codes, return_index=True)
+        names = fixtures[SIDES].to_numpy().flat[first[distinct >= len(self.teams)]]
+        added = [self._new_team(name) for name in names]
         return {
             name: np.vstack([draws.T, *(team[name] for team in added)]).T
             for name, draws in self._terms.items()
@@ -129,7 +126,7 @@ class PoissonFit(GoalsFit):
         values = self._pointwise(np.arange(self._draw_count), dtype, of)
         posterior = self.idata.posterior
         coords = {dim: posterior[dim].values for dim in ("chain", "draw")}
-        coords |= {dim: list(labels) for dim, labels in self.design.observed.coords.items()}
+        coords["observation"] = np.arange(values[0].size)
         shape = [len(labels) for labels in coords.values()]
         return xr.Dataset({"score": (list(coords), values.reshape(shape))}, coords)
 

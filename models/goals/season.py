@@ -12,6 +12,8 @@ from .standings import League, Results, count_places
 MAX_SIMULATIONS = 1_000_000
 # Simulations times teams, all of whose final points are kept.
 MAX_FINAL_POINTS = 50_000_000
+# Simulations times remaining fixtures.
+MAX_MATCHES_PLAYED = 1_000_000_000
 # Matches ranked at once: this bounds memory, and keeps the arrays in the processor's cache.
 _MATCHES_AT_ONCE = 400_000
 
@@ -70,9 +72,12 @@ class Simulation:
     ) -> tuple[np.ndarray, np.ndarray]:
         """Final points by (team, season), and the chance of each (team, place)."""
         teams = len(league.divisions)
-        if teams * self.seasons > MAX_FINAL_POINTS:
-            most = MAX_FINAL_POINTS // teams
-            raise ValueError(f"With {teams} teams, simulations can be at most {most:,}.")
+        most = min(MAX_FINAL_POINTS // teams, MAX_MATCHES_PLAYED // len(league.remaining))
+        if self.seasons > most:
+            raise ValueError(
+                f"With {teams:,} teams and {len(league.remaining):,} fixtures left, "
+                f"simulations can be at most {most:,}."
+            )
         points, counts = np.empty((teams, self.seasons), np.float32), np.zeros((teams, places))
         batch = max(1, _MATCHES_AT_ONCE // (len(league.remaining) + len(league.finished)))
         for start in range(0, self.seasons, batch):

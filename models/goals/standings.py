@@ -197,6 +197,7 @@ def tables(
     else:
         rows = data if competition is None else select(data, "competition", competition)
         rows = select(rows, "season", last_played_season(rows) if season is None else season)
+        # With play-offs alone, the teams are listed with nothing counted.
         rows = regular_stage(rows) if len(regular_stage(rows)) else rows.assign(status="cancelled")
         teams = team_names(rows)
         docked = pd.Series(_deductions(deductions, teams), teams)

@@ -65,7 +65,7 @@ def test_forfeits_and_shoot_out_goals_count_only_in_standings():
         status=["forfeit", "shootout", "shootout", "overtime"],
     )
     fit = CompositePoisson().fit(table, seed=1, draws=50)
-    assert fit.idata.observed_data["score"].values.tolist() == [[2, 2], [2, 2], [4, 3]]
+    assert fit.idata.observed_data["score"].values.tolist() == [2, 2, 2, 2, 4, 3]
     assert fit.set_aside()["reason"].tolist() == ["forfeit", "shoot-out goal"]
     assert fit.standings().set_index("team")["scored"].to_dict() == {"A": 8, "B": 9}
 

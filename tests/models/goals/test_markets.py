@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
+from sportsbayes.data_io import DataError
 from sportsbayes.models.goals import markets
 
 GRIDS = arrays(float, array_shapes(min_dims=2, max_dims=2, max_side=8), elements=st.integers(0, 9))
@@ -52,6 +53,12 @@ def test_the_default_lines_suit_the_sport(football, ultimate):
     overs = high.query("selection == 'over'")["probability"]
     assert overs.is_monotonic_decreasing
     assert overs.min() < 0.1 < 0.9 < overs.max()
+
+
+def test_too_many_fixtures_are_refused(football):
+    many = football.data.sample(markets.MAX_FIXTURES + 1, replace=True, random_state=0)
+    with pytest.raises(DataError, match="past the limit"):
+        football.markets(many)
 
 
 def test_lines_must_be_quarters(football):
