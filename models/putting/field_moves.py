@@ -30,6 +30,7 @@ class _Whitened(NamedTuple):
     delta: np.ndarray
     gradient: np.ndarray
     deviation: np.ndarray
+    stiffness: float  # the likelihood's present curvature, as a multiple of W
 
 
 @kernel
@@ -64,7 +65,9 @@ def _coefficients(field: Field, white: _Whitened) -> tuple[np.ndarray, np.ndarra
     variance = _variances(field, white.sigma, nearest_node(field.nodes, white.delta))
     values, weights = np.empty(len(variance)), np.empty(len(variance))
     for k in range(len(variance)):
-        values[k], weights[k] = value_of(white.deviation[k], white.gradient[k], 1.0, variance[k])
+        values[k], weights[k] = value_of(
+            white.deviation[k], white.gradient[k], white.stiffness, variance[k]
+        )
     return values, weights
 
 
@@ -73,7 +76,7 @@ def _renew_field(rng: np.random.Generator, white: _Whitened, step: float) -> _Wh
     deviation = white.deviation.copy()
     for k in range(len(deviation)):
         deviation[k] = renewed(rng, deviation[k], step)
-    return _Whitened(white.sigma, white.delta, white.gradient, deviation)
+    return _Whitened(white.sigma, white.delta, white.gradient, deviation, white.stiffness)
 
 
 @kernel
@@ -86,6 +89,7 @@ def _propose_sigma(
     gradient = white.gradient.copy()
     for k in range(len(gradient)):
         gradient[k] *= math.sqrt(curvature[k])
+        curvature[k] *= white.stiffness
     for owner in range(len(sigma)):
         balls = slice(field.starts[owner * greens], field.starts[(owner + 1) * greens])
         sigma[owner], hastings[owner] = propose_scale(
@@ -93,7 +97,7 @@ def _propose_sigma(
         )
         if sigma[owner] == white.sigma[owner]:
             hastings[owner] = -math.inf  # So that staying put does not count as accepted.
-    return _Whitened(sigma, white.delta, white.gradient, white.deviation)
+    return _Whitened(sigma, white.delta, white.gradient, white.deviation, white.stiffness)
 
 
 @kernel
@@ -108,19 +112,39 @@ def _propose_delta(
     # Deviations are held ball by ball, not in the basis, so that a small move changes little.
     old, new = nearest_node(field.nodes, white.delta), nearest_node(field.nodes, delta)
     deviation = _rotated(field, new, _rotated(field, old, white.deviation, False), True)
-    return _Whitened(white.sigma, delta, _rotated(field, new, gradient, True), deviation)
+    return _Whitened(
+        white.sigma, delta, _rotated(field, new, gradient, True), deviation, white.stiffness
+    )
 
 
 @kernel
-def _whiten(field: Field, state: State, gradient: np.ndarray) -> _Whitened:
+def _whiten(field: Field, state: State, gradient: np.ndarray, stiffness: float) -> _Whitened:
     node, scaled = nearest_node(field.nodes, state.delta), state.field.copy()
     for i in range(len(scaled)):
         scaled[i] *= field.root_curvature[i]
     gradient, values = _rotated(field, node, gradient, True), _rotated(field, node, scaled, True)
     variance = _variances(field, state.sigma, node)
     for k in range(len(values)):
-        values[k] = deviation_of(values[k], gradient[k], 1.0, variance[k])
-    return _Whitened(state.sigma, state.delta, gradient, values)
+        values[k] = deviation_of(values[k], gradient[k], stiffness, variance[k])
+    return _Whitened(state.sigma, state.delta, gradient, values, stiffness)
+
+
+@kernel
+def _expand(
+    putts: Putts, field: Field, centre: np.ndarray, rest: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, float]:
+    """The quadratic that touches the log likelihood at `centre`: its gradient at a field of 0,
+    over W^1/2, and its stiffness."""
+    moments = expectations(plus(rest, 1.0, centre), weights, putts.scores[:2])
+    mean, square, root = moments[0], moments[1], field.root_curvature
+    curvature, assumed = 0.0, 0.0
+    for i in range(len(root)):
+        curvature += square[i] - mean[i] ** 2
+        assumed += root[i] ** 2
+    gradient, stiffness = np.empty(len(root)), curvature / assumed
+    for i in range(len(root)):
+        gradient[i] = (putts.count[i] - mean[i]) / root[i] + stiffness * root[i] * centre[i]
+    return gradient, stiffness
 
 
 @kernel
@@ -139,12 +163,8 @@ def move_field(
     Writes to `state.field`, `state.sigma`, `state.delta`, `now` and `accepted`.
     """
     rest = plus(now.log_rate, -1.0, state.field)
-    means = expectations(plus(rest, 1.0, centre), now.weights, putts.scores[:1])
-    gradient = np.empty(len(state.field))
-    for i in range(len(gradient)):
-        root = field.root_curvature[i]
-        gradient[i] = (putts.count[i] - means[0, i]) / root + root * centre[i]
-    white = _whiten(field, state, gradient)
+    gradient, stiffness = _expand(putts, field, centre, rest, now.weights)
+    white = _whiten(field, state, gradient, stiffness)
     weights = _coefficients(field, white)[1]
 
     greens = len(field.owner)
