@@ -1,0 +1,216 @@
+"""Every public feature through Python and the command line, at the usual size and at ten times it.
+
+python benchmarks/everything.py [python] [commands] [cold]
+
+Linux only, because it resets a process's peak memory between features.
+"""
+
+import json
+import logging
+import re
+import subprocess
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+from common import DATA, print_table, run_command, timed
+
+from sportsbayes import data_io, diagnostics, models, workflows
+from sportsbayes.diagnostics.plots.style import render
+
+SCALES = (1, 10)
+SEED = 2718
+
+
+def write_inputs(folder, scale):
+    """Tournaments of 120 players, and 20-team leagues with three seasons each."""
+    folder.mkdir()
+    tournaments = [
+        models.simulate_putts(120, tournament=f"Open {n}", seed=SEED + n) for n in range(scale)
+    ]
+    pd.concat(tournaments).to_csv(folder / "putts.csv", index=False)
+    history = models.simulate_matches(
+        teams=20 * scale, divisions=scale, seasons=3, unplayed=0.5, seed=SEED
+    )
+    history.to_csv(folder / "history.csv", index=False)
+    models.latest_season(history).to_csv(folder / "season.csv", index=False)
+    games = models.simulate_matches("ultimate", teams=24 * scale, divisions=4 * scale, seed=SEED)
+    models.season_totals(games).to_csv(folder / "totals.csv", index=False)
+    header, *strokes = (DATA / "golf/tour_championship_2011_strokes.txt").read_text().splitlines()
+    years = [row.replace(";2011;", f";{2011 + n};") for n in range(scale) for row in strokes]
+    (folder / "strokes.txt").write_text("\n".join([header, *years]))
+    (folder / "start.txt").write_text(f"{models.latest_season(history)['date'].min():%Y-%m-%d}")
+
+
+def plots(names, *subjects):
+    def draw():
+        for name in names.split():
+            render(getattr(diagnostics, f"plot_{name}")(*(make() for make in subjects)), "png")
+
+    return draw
+
+
+def any_fit(name, fresh, folder):
+    yield f"{name}: diagnose", lambda: diagnostics.diagnose(fresh())
+    yield f"{name}: 3 chain plots", plots("traces ranks prior_posterior", fresh)
+    yield f"{name}: write_report", lambda: diagnostics.write_report(fresh(), folder / "r.html")
+    yield f"{name}: save", lambda: fresh().save(folder / "fit.nc")
+    yield f"{name}: load", lambda: models.load(folder / "fit.nc")
+
+
+def uncached(fit):
+    """A maker of copies that share only the fit's draws and convergence table, as after `fit`."""
+
+    def fresh():
+        copy = replace(fit)
+        vars(copy)["convergence"] = fit.convergence
+        return copy
+
+    return fresh
+
+
+def putting(folder):
+    yield "read_putts: ShotLink", lambda: data_io.read_putts(folder / "strokes.txt")
+    putts = yield "read_putts: tidy", lambda: data_io.read_putts(folder / "putts.csv")
+    spec = models.SpatialPutting
+    distance = yield "distance_only: fit", lambda: spec.distance_only().fit(putts, seed=1)
+    yield "yousefi: fit", lambda: spec.yousefi().fit(putts, seed=1).converged
+    fresh = uncached((yield "pooled: fit", lambda: spec().fit(putts, seed=1)))
+    yield "pooled: predict every putt", lambda: fresh().predict(putts)
+    yield "pooled: strokes_gained", lambda: fresh().strokes_gained()
+    yield "pooled: skill", lambda: fresh().skill()
+    yield "pooled: log_likelihood", lambda: fresh().log_likelihood()
+    yield "pooled: posterior_predictive", lambda: fresh().posterior_predictive()
+    yield "pooled: compare", lambda: diagnostics.compare({"a": fresh(), "b": distance})
+    yield "pooled: direction_effect", lambda: diagnostics.direction_effect(fresh())
+    yield "pooled: 5 green plots", plots("green slices betas expected_putts directions", fresh)
+    yield "pooled: 4 other plots", plots("curve leaderboard putt_rates statistics", fresh)
+    yield from any_fit("pooled", fresh, folder)
+
+
+def any_goals_fit(name, fresh, folder):
+    yield f"{name}: ratings", lambda: (fresh().ratings(), fresh().rank_probabilities())
+    yield f"{name}: predict half a season", lambda: fresh().predict()
+    yield f"{name}: markets", lambda: fresh().markets()
+    table = yield f"{name}: simulate_season", lambda: fresh().simulate_season(seed=1)
+    yield f"{name}: plot_season", plots("season", lambda: table)
+    yield f"{name}: 4 plots", plots("strength home_advantage offence_defence score_check", fresh)
+    yield from any_fit(name, fresh, folder)
+
+
+def goals(folder):
+    season = yield "read_matches", lambda: data_io.read_matches(folder / "season.csv")
+    totals = yield "read_totals", lambda: data_io.read_totals(folder / "totals.csv")
+    yield "simplified: fit to totals", lambda: models.SimplifiedPoisson().fit(totals, seed=1)
+    other = yield "simplified: fit", lambda: models.SimplifiedPoisson().fit(season, seed=1)
+    fresh = uncached(
+        (yield "composite: fit", lambda: models.CompositePoisson().fit(season, seed=1))
+    )
+    yield "composite: compare", lambda: diagnostics.compare({"a": fresh(), "b": other})
+    yield "composite: add_prior_predictive", lambda: fresh().add_prior_predictive()
+    yield from any_goals_fit("composite", fresh, folder)
+
+
+def dynamic(folder):
+    history, spec = data_io.read_matches(folder / "history.csv"), models.DynamicRatings()
+    fresh = uncached((yield "dynamic: fit three seasons", lambda: spec.fit(history, seed=1)))
+    yield "dynamic: plot_ratings_history", plots("ratings_history", fresh)
+    yield from any_goals_fit("dynamic", fresh, folder)
+    start = (folder / "start.txt").read_text()
+    scored = yield "dynamic: backtest", lambda: workflows.backtest(spec, history, start, seed=1)
+    yield "plot_calibration", plots("calibration", lambda: scored)
+
+
+def measure(features, folder):
+    """Each feature's first call in this process, its second, and the peak memory meanwhile."""
+    logging.disable(logging.WARNING)
+    jobs, measured, result = features(folder), {}, None
+    while True:
+        try:
+            name, job = jobs.send(result)
+        except StopIteration:
+            return measured
+        Path("/proc/self/clear_refs").write_text("5")
+        first = timed(job).wall
+        result, again, _ = timed(job)
+        peak = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
+        measured[name] = f"{first:.2f} / {again:.2f}", peak // 1024
+
+
+def in_a_new_process(features, folder):
+    command = [sys.executable, __file__, "measure", features.__name__, folder]
+    return json.loads(subprocess.check_output(command))
+
+
+def through_python(folders):
+    rows = {}
+    for features in (putting, goals, dynamic):
+        for scale, folder in folders.items():
+            for name, (seconds, peak) in in_a_new_process(features, folder).items():
+                row = rows.setdefault(name, {"Feature": name})
+                row |= {f"{scale}x: first / again (s)": seconds, f"{scale}x: peak MB": peak}
+    print_table(list(rows.values()))
+
+
+def commands(folder):
+    out, start = folder / "out", (folder / "start.txt").read_text()
+    seeded = ("--seed", 1, "--out")
+    return {
+        "--help": ["--help"],
+        "an input error": ["goals", folder / "putts.csv", *seeded, out / "none"],
+        "demo": ["demo", *seeded, out / "demo"],
+        "putting": ["putting", folder / "putts.csv", *seeded, out / "putting"],
+        "goals": ["goals", folder / "season.csv", *seeded, out / "a"],
+        "goals, simplified": [
+            "goals",
+            folder / "season.csv",
+            "--model",
+            "simplified",
+            *seeded,
+            out / "b",
+        ],
+        "forecast": ["forecast", folder / "history.csv", *seeded, out / "forecast"],
+        "backtest": ["backtest", folder / "history.csv", "--start", start, *seeded, out / "past"],
+        "report": ["report", out / "a/fit.nc"],
+        "compare": ["compare", out / "a/fit.nc", out / "b/fit.nc"],
+    }
+
+
+def through_commands(folders, cold):
+    rows = {}
+    for scale, folder in folders.items():
+        for name, arguments in commands(folder).items():
+            row = rows.setdefault(name, {"Command": name})
+            if cold and scale == 1:
+                with tempfile.TemporaryDirectory() as cache:
+                    row["Nothing compiled (s)"] = (
+                        f"{run_command(*arguments, NUMBA_CACHE_DIR=cache).wall:.1f}"
+                    )
+            run = run_command(*arguments)
+            flag = "" if run.status == 2 * (name == "an input error") else f" (exit {run.status})"
+            row |= {
+                f"{scale}x (s)": f"{run.wall:.2f}{flag}",
+                f"{scale}x: peak MB": round(run.megabytes),
+            }
+    print_table(list(rows.values()))
+
+
+def main(parts):
+    with tempfile.TemporaryDirectory() as scratch:
+        folders = {scale: Path(scratch) / f"{scale}x" for scale in SCALES}
+        for scale, folder in folders.items():
+            write_inputs(folder, scale)
+        if "python" in parts:
+            through_python(folders)
+        if "commands" in parts:
+            through_commands(folders, cold="cold" in parts)
+
+
+if __name__ == "__main__":
+    match sys.argv[1:]:
+        case ["measure", features, folder]:
+            print(json.dumps(measure(globals()[features], Path(folder))))
+        case parts:
+            main(parts or ["python", "commands", "cold"])
