@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _MOST_ROWS = 200
-_LEAST_ROWS = 5
+_LEAST_ROWS = 3
 _MOST_FIXTURES = 20
 _INTERVAL = {"lower": "+z.2f", "upper": "+z.2f"}
 
@@ -40,11 +40,16 @@ def _show_leaderboard(fit: Any, options: dict[str, Any], most: int) -> None:
 
 
 def _show_ratings(ratings: pd.DataFrame, most: int) -> None:
+    """A table for each group, since teams that never meet are not ranked against each other."""
     formats = {"rank": "d", "team": "", "division": "", "offence": ".2f", "defence": ".2f"}
-    if ratings["group"].nunique() > 1:
-        formats = {"group": "d"} | formats
-    title = "Team ratings (a small defence is good)"
-    show_table(title, ratings, formats | {"strength": "+z.2f"} | _INTERVAL, most)
+    formats |= {"strength": "+z.2f"} | _INTERVAL
+    groups = ratings.groupby("group")
+    for group, rows in groups:
+        name = f", group {group}" if groups.ngroups > 1 else ""
+        if "division" in rows and rows["division"].nunique() == 1 and rows["division"].iloc[0]:
+            name, rows = f", {rows['division'].iloc[0]}", rows.drop(columns="division")
+        each = max(_LEAST_ROWS, most // groups.ngroups)
+        show_table(f"Team ratings{name} (a small defence is good)", rows, formats, each)
 
 
 def show_forecast(forecast: pd.DataFrame) -> None:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
 import sys
+import textwrap
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from enum import IntEnum
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
 from sportsbayes.workflows.notices import held_notices
 
@@ -41,7 +43,7 @@ def printable(text: object) -> str:
 
 def say(message: str) -> None:
     """Write a line to standard error."""
-    print(printable(message), file=sys.stderr)
+    print(_wrapped(message, sys.stderr), file=sys.stderr)
 
 
 def error(problem: Exception) -> None:
@@ -70,7 +72,7 @@ def working(activity: str) -> AbstractContextManager[Any]:
 
 def show(text: str = "") -> None:
     """Write a line to standard output."""
-    _write(printable(text) + "\n")
+    _write(_wrapped(text, sys.stdout) + "\n")
 
 
 def show_table(
@@ -100,6 +102,12 @@ def show_table(
     if len(rows) < len(table):
         show(f"... and {len(table) - len(rows):,} more.")
     show()
+
+
+def _wrapped(text: str, stream: TextIO) -> str:
+    """Lines break between words on a terminal, and not at all in a log."""
+    width = shutil.get_terminal_size().columns if stream.isatty() else _PIPE_WIDTH
+    return textwrap.fill(printable(text), width, break_long_words=False, break_on_hyphens=False)
 
 
 def _write(text: str) -> None:
