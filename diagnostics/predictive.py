@@ -42,7 +42,7 @@ def score_sets(fit: GoalsFit) -> tuple[np.ndarray, np.ndarray]:
     """
     if is_totals(fit.data):
         replicated = thinned(fit, _REPLICATES).posterior_predictive()["score"].values
-        observed = np.asarray(fit.idata["observed_data"]["score"])
+        observed = np.asarray(fit.idata["observed_data"]["score"]).reshape(len(fit.teams), -1)
         return observed, replicated.reshape(-1, *observed.shape)
     return fit.played[SCORES].to_numpy(), np.stack(fit.replicated_scores(_REPLICATES), axis=-1)
 

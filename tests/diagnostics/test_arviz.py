@@ -1,4 +1,4 @@
-"""ArviZ's own functions work on the papers' three models, fresh and loaded."""
+"""ArviZ's own functions work on every model, fresh and loaded."""
 
 from dataclasses import replace
 
@@ -13,7 +13,14 @@ from sportsbayes.models import load
 @pytest.mark.filterwarnings("ignore:Estimated shape parameter")
 @pytest.mark.parametrize("loaded", [False, True], ids=["fresh", "loaded"])
 @pytest.mark.parametrize(
-    ("name", "variable"), [("putting", "nu"), ("composite", "home_mu"), ("totals", "mu")]
+    ("name", "variable"),
+    [
+        ("putting", "nu"),
+        ("composite", "home_mu"),
+        ("simplified", "mu"),
+        ("totals", "mu"),
+        ("dynamic", "strength_drift"),
+    ],
 )
 def test_summary_loo_and_plots(name, variable, loaded, request, tmp_path):
     shared = request.getfixturevalue(name)
@@ -24,7 +31,8 @@ def test_summary_loo_and_plots(name, variable, loaded, request, tmp_path):
     assert np.isfinite(az.loo(idata).elpd)
     plots = [
         az.plot_trace_dist(idata, var_names=variable, backend="matplotlib"),
-        az.plot_ppc_dist(idata, kind="ecdf", num_samples=5, backend="matplotlib"),
+        az.plot_ppc_rootogram(idata, backend="matplotlib"),
+        az.plot_loo_pit(idata, backend="matplotlib"),
     ]
     for plot in plots:
         plot.savefig(tmp_path / "plot.png")

@@ -43,9 +43,7 @@ def test_the_summary_is_arviz_s(simplified):
     ours = summary(simplified)
     assert list(ours.columns) == list(theirs.columns)
     assert list(ours.index) == list(theirs.index)
-    # Our tail ESS is at the 5% and 95% quantiles, further out than ArviZ's default.
-    same = ours.columns.drop("ess_tail")
-    np.testing.assert_allclose(ours[same], theirs[same], rtol=1e-3)
+    np.testing.assert_allclose(ours, theirs, rtol=1e-3)
 
 
 def test_a_stray_chain_is_named_shown_and_given_a_remedy(composite):
