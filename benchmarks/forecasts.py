@@ -34,7 +34,7 @@ def penaltyblog_backtest(matches):
     from penaltyblog.models import DixonColesGoalModel
 
     targets = matches[matches["date"] >= START]
-    tuesdays = targets["date"] - pd.to_timedelta((targets["date"].dt.weekday - 1) % 7, unit="D")
+    tuesdays = targets["date"] - pd.to_timedelta((targets["date"].dt.day_of_week - 1) % 7, unit="D")
     chances = {}
     for tuesday, week in targets.groupby(tuesdays.dt.normalize()):
         age = (tuesday - matches["date"].dt.normalize()).dt.days

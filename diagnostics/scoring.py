@@ -8,14 +8,14 @@ import pandas as pd
 from sportsbayes.data_io import DataError
 
 from ..models.dynamic.evidence import market_probabilities
-from ..models.goals.matches import scored_in_play
+from ..models.goals.matches import SCORES, scored_in_play
 
 CHANCES = ["p_home", "p_draw", "p_away"]
 OUTCOMES = ["home", "draw", "away"]
 RULES = ["rps", "log_loss", "brier"]
 BOOKMAKER = "bookmaker"
 
-_MATCH = ["date", "home", "away", "home_score", "away_score"]
+_MATCH = ["date", "home", "away", *SCORES]
 # A result that was called impossible costs this much, so that means stay finite.
 _LEAST_CHANCE = 1e-15
 
@@ -89,12 +89,12 @@ def _named(forecasts: Forecasts) -> dict[str, pd.DataFrame]:
     for name, table in named.items():
         if missing := [column for column in _MATCH + CHANCES if column not in table]:
             raise DataError(f"{name} has no {', '.join(missing)}. Give a table from backtest().")
-        if table.empty or table[_MATCH[3:] + CHANCES].isna().any(axis=None):
+        if table.empty or table[SCORES + CHANCES].isna().any(axis=None):
             raise DataError(f"{name} needs a score and a forecast in each of one or more rows.")
         if not np.array_equal(table[_MATCH], first[_MATCH]):
             raise DataError(f"{name} forecasts other matches. Use the same data and start for all.")
     if "status" in first:
-        first = scored_in_play(first)
+        first = scored_in_play(first.astype(dict.fromkeys(SCORES, float)))
         named = {
             name: first.assign(**table.loc[first.index, CHANCES]) for name, table in named.items()
         }

@@ -108,7 +108,7 @@ def _split(table: pd.DataFrame, start: pd.Timestamp) -> tuple[pd.DataFrame, pd.D
 
 def _cutoffs(matches: pd.DataFrame) -> pd.Series:
     days = matches["date"].dt.normalize()
-    return days - pd.to_timedelta((days.dt.weekday - _TUESDAY) % 7, unit="D")
+    return days - pd.to_timedelta((days.dt.day_of_week - _TUESDAY) % 7, unit="D")
 
 
 def _jobs(

@@ -25,6 +25,7 @@ _FOR_EVER = 1e20
 _FORM_DAYS = 60
 _STYLE_DAYS = 700
 _TEMPO_DAYS = 900
+_USUAL_TEMPO = {False: 2.4, True: 10.0}  # By whether the sport is high-scoring.
 
 
 class Move(NamedTuple):
@@ -97,14 +98,8 @@ def channel(name: str, design: Design, settings: Settings) -> Channel:
         for source, sides in design.readings.items()
         if source != "odds" or name == "strength"
     }
-    sources = {
-        source: Source(
-            value,
-            own.get(f"{source}_on_score", 0.0) * values["score"],
-            own.get("noise" if source == "score" else f"{source}_noise"),
-        )
-        for source, value in values.items()
-    }
+    usual = _USUAL_TEMPO[design.high_scoring] if name == "tempo" else 0.0
+    sources = {source: _source(source, own, values, usual) for source in values}
     loadings = {source: own.get(f"{source}_loading", 1.0) for source in sources}
     walks = _strength(own, values, design) if name == "strength" else _tempo(own, design)
     walks = {key: replace(walk, loadings=loadings) for key, walk in walks.items()}
@@ -114,6 +109,14 @@ def channel(name: str, design: Design, settings: Settings) -> Channel:
 def root_slope(high_scoring: bool) -> float:
     """How fast the mean root of a score grows with the root of its rate."""
     return 1.0 if high_scoring else 0.87
+
+
+def _source(name: str, own: Settings, values: dict[str, np.ndarray], usual: float) -> Source:
+    if name not in _CHANCES:
+        return Source(values[name], 0.0, own.get("noise" if name == "score" else f"{name}_noise"))
+    # Measured from the channel's usual value, or the slopes would trade off against the bias.
+    offset = own[f"{name}_on_score"] * (values["score"] - usual) - own[f"{name}_loading"] * usual
+    return Source(values[name], offset, own[f"{name}_noise"])
 
 
 def _strength(own: Settings, values: dict[str, np.ndarray], design: Design) -> dict[str, Walk]:
@@ -137,7 +140,8 @@ def _strength(own: Settings, values: dict[str, np.ndarray], design: Design) -> d
 
 
 def _tempo(own: Settings, design: Design) -> dict[str, Walk]:
-    start, spread, drift = (10.0, 10.0, 0.005) if design.high_scoring else (2.4, 0.5, 0.0006)
+    start = _USUAL_TEMPO[design.high_scoring]
+    spread, drift = (10.0, 0.005) if design.high_scoring else (0.5, 0.0006)
     return {
         "core": Walk(
             "team", own["spread"], memory=_TEMPO_DAYS, drift=own["drift"], shake=own["shake"]
@@ -153,7 +157,7 @@ def _quirks(name: str, own: Settings, values: dict[str, np.ndarray]) -> dict[str
     if not chances:
         return {}
     styles = {source: own[f"{source}_style"] for source in chances}
-    spread, drift, shake = (0.3, 0.001, 0.0) if name == "strength" else (3.0, 0.006, 0.2)
+    spread, drift, shake = (0.3, 0.001, 0.0) if name == "strength" else (10.0, 0.006, 0.2)
     return {"style": replace(_steady("team", 1.0, _STYLE_DAYS), loadings=styles)} | {
         f"{source}_bias": Walk("league", spread, {source: 1.0}, drift=drift, shake=shake)
         for source in chances

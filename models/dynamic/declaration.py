@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pymc as pm
 import pytensor.tensor as pt
 
@@ -38,7 +39,8 @@ def _declare_channel(of: Channel, design: Design) -> tuple[Any, Any]:
         path = _path(f"{of.name}_{name}", walk, steps)
         in_match[name] = (path * of.signs(walk.track, timeline.schedule.at_home)).sum(axis=1)
         if name in rated.walks:
-            latest = (path + walk.kick).ravel()[last_entries(steps.owner)]
+            last = last_entries(steps.owner, timeline.owners[walk.track])
+            latest = (path + walk.kick).ravel()[last] * (last >= 0)
             state.append(pm.Deterministic(f"{of.name}_{name}", latest, dims=walk.track))
 
     def loaded(source: str) -> Any:
@@ -56,24 +58,35 @@ def _declare_channel(of: Channel, design: Design) -> tuple[Any, Any]:
 
 
 def _path(name: str, walk: Walk, steps: Steps) -> Any:
-    """The walk in each (match, side): value = decay * (previous value + its kick) + innovation."""
-    before, move = previous(steps.owner).ravel(), walk.move(steps, pt)
-    dims = ("match", "side")[: steps.owner.shape[1]]
-    noise = pm.Normal(f"{name}_steps", dims=dims).ravel()
-    decay, kick = move.decay.ravel(), pt.broadcast_to(walk.kick, steps.owner.shape).ravel()
-    innovation = move.shift.ravel() + pt.sqrt(move.variance.ravel() + _LEAST_VARIANCE) * noise
-    value = innovation + decay * kick[before]
-    # The recursion, solved by doubling its reach. A first step's decay is 0, which ends it.
-    for _ in range(int(np.bincount(steps.owner.ravel()).max() - 1).bit_length()):
-        value, decay, before = value + decay * value[before], decay * decay[before], before[before]
-    return value.reshape(steps.owner.shape)
+    """The walk in each (match, side): decay * (its previous value + kick) + an innovation."""
+    shape, move = steps.owner.shape, walk.move(steps, pt)
+    noise = pm.Normal(f"{name}_steps", dims=("match", "side")[: shape[1]]).reshape(shape)
+    added = move.shift + pt.sqrt(move.variance + _LEAST_VARIANCE) * noise
+    if isinstance(walk.kick, pt.TensorVariable):
+        added += move.decay * walk.kick.ravel()[previous(steps.owner)]
+    # With a row for each owner, the recursion is a cumulative sum once the decay is divided out.
+    entries, turn = _by_owner(steps.owner)
+    faded = pt.log(move.decay + steps.first).ravel()[entries].cumsum(axis=1)
+    scale = pt.exp(faded - faded[:, -1:] / 2)  # Centred, so that a century does not overflow.
+    values = scale * (added.ravel()[entries] / scale).cumsum(axis=1)
+    return values.ravel()[steps.owner * entries.shape[1] + turn]
+
+
+def _by_owner(owner: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each owner's flat positions, padded with a first step's, and each entry's column."""
+    flat = owner.ravel()
+    turn = pd.Series(flat).groupby(flat).cumcount().to_numpy()
+    entries = np.zeros((flat.max() + 1, turn.max() + 1), int)
+    entries[flat, turn] = np.arange(flat.size)
+    return entries, turn.reshape(owner.shape)
 
 
 def _declare_scores(design: Design, law: ScoreLaw, strength: Any, tempo: Any) -> None:
     scores = design.scores.astype(int)
     if not design.high_scoring:
-        mu = pt.stack(rates(strength, tempo), axis=1)
-        TruncatedPoisson("score", mu, observed=scores, dims=("match", "side"))
+        pm.modelcontext(None).add_coord("observation", range(scores.size))
+        mu = pt.stack(rates(strength, tempo), axis=1)[design.as_given].ravel()
+        TruncatedPoisson("score", mu, observed=scores[design.as_given].ravel(), dims="observation")
     noise = law.strength_noise if design.high_scoring else None
     weights = pt.stack(law.log_weights())
     total = pt.exp(weights) @ pt.stack(kind_chances(strength, tempo, noise, pt, pt))

@@ -69,6 +69,11 @@ class Design:
         defaults = default_priors(self.high_scoring, self.readings)
         return {name: self.chosen_priors.get(name, prior) for name, prior in defaults.items()}
 
+    @cached_property
+    def as_given(self) -> np.ndarray:
+        """The rows that put the matches back in the input's order."""
+        return np.argsort(self.order)
+
     @property
     def coords(self) -> dict[str, Any]:
         """The labels of each dimension. A match's is its position among the input's played ones."""

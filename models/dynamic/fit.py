@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from ..fit import INTERVAL_QUANTILES
+from ..fit import summarise
 from ..goals.fit import GoalsFit
 from ..goals.matches import SCORES, SIDES
 from .channels import AWAY_SIGN, Channel, channel, root_slope
 from .filtering import project, rating_walks, terms
+from .learning import settings_at
 from .scores import ScoreLaw, draw_scores, log_probability, rates, score_grid
 from .seasons import Ahead, Reaction, play_seasons
 from .smoothing import Smoothed, smooth
@@ -66,9 +67,7 @@ class DynamicFit(GoalsFit["DynamicRatings"]):
         offence, defence = self.rating_draws()
         tempo = (np.sqrt(offence) + np.sqrt(defence)).mean(axis=1)
         margin = np.subtract(*rates(self.draws("strength_home")[:, 0], tempo))
-        lower, upper = np.quantile(margin, INTERVAL_QUANTILES)
-        shared = {"home_advantage": margin.mean(), "lower": lower, "upper": upper}
-        return pd.DataFrame({"team": self.rated_teams, **shared})
+        return pd.DataFrame({"team": self.rated_teams, **summarise("home_advantage", margin)})
 
     def replicated_scores(self, draws: int = 200) -> tuple[np.ndarray, np.ndarray]:
         rng = np.random.default_rng(self.seed)
@@ -78,14 +77,39 @@ class DynamicFit(GoalsFit["DynamicRatings"]):
 
     def posterior_predictive(self) -> xr.Dataset:
         scores = np.stack(self.replicated_scores(self._draw_count), axis=-1)
-        return self._by_draw(scores, {"match": range(len(self.played)), "side": SIDES})
+        return self._by_chain(scores)
 
     def log_likelihood(self) -> xr.Dataset:
-        """Of each match's score. The draws of different matches are not joint ones."""
+        """Of each score. The draws of different matches are not joint ones."""
         channels = self._match_draws(self._draw_count, np.random.default_rng(self.seed))
         scores = self.played[SCORES].to_numpy()
         by_draw = [log_probability(scores, s, t, self._law) for s, t in zip(*channels, strict=True)]
-        return self._by_draw(np.array(by_draw), {"match": range(len(scores))})
+        return self._by_chain(np.array(by_draw))
+
+    def prior(self, draws: int = 500, var_names: Sequence[str] | None = None) -> xr.DataTree:
+        """The settings alone are quick. Anything more simulates the whole history."""
+        rng, priors = np.random.default_rng(self.seed), self.design.priors
+        if var_names is not None and priors.keys() >= set(var_names):
+            drawn = settings_at(priors, rng.standard_normal((len(priors), 1, draws)))
+            chosen = {name: (("chain", "draw"), drawn[name]) for name in var_names}
+            return xr.DataTree.from_dict({"prior": xr.Dataset(chosen)})
+        if var_names is not None:
+            return super().prior(draws, var_names)
+        channels = [f"match_{name}" for name in AWAY_SIGN]
+        tree = super().prior(draws, [*self.reported, *channels])
+        by_draw = {name: values[0].values for name, values in tree["prior"].data_vars.items()}
+        strength, tempo = (by_draw[name].take(self.design.as_given, 1) for name in channels)
+        scores = [
+            draw_scores(
+                strength[draw],
+                tempo[draw],
+                *ScoreLaw.of({name: by_draw[name][draw] for name in priors}).arrays(),
+                rng,
+            )
+            for draw in range(draws)
+        ]
+        tree["prior_predictive"] = _labelled(np.array([scores]))
+        return tree
 
     def _score_grids(self, fixtures: pd.DataFrame) -> Iterator[np.ndarray]:
         timeline, known = self.design.timeline, np.full(len(fixtures), len(self.design))
@@ -148,7 +172,7 @@ class DynamicFit(GoalsFit["DynamicRatings"]):
 
     def _match_draws(self, draws: int, rng: np.random.Generator) -> np.ndarray:
         """(channel, draw, row of `played`)."""
-        as_given = np.argsort(self.design.order)
+        as_given = self.design.as_given
         if self.sampler == "nuts":
             chosen = np.linspace(0, self._draw_count - 1, draws).round().astype(int)
             return np.array([self.draws(f"match_{n}")[np.ix_(chosen, as_given)] for n in AWAY_SIGN])
@@ -167,7 +191,12 @@ class DynamicFit(GoalsFit["DynamicRatings"]):
     def _draw_count(self) -> int:
         return len(self.draws("offence"))
 
-    def _by_draw(self, values: np.ndarray, coords: dict) -> xr.Dataset:
-        coords = {dim: self.idata.posterior[dim].values for dim in ("chain", "draw")} | coords
-        shape = [len(labels) for labels in coords.values()]
-        return xr.Dataset({"score": (list(coords), values.reshape(shape))}, coords)
+    def _by_chain(self, values: np.ndarray) -> xr.Dataset:
+        return _labelled(values.reshape(self.idata.posterior.sizes["chain"], -1, *values.shape[1:]))
+
+
+def _labelled(values: np.ndarray) -> xr.Dataset:
+    """Values by (chain, draw, match, side), laid out as the observed scores are."""
+    flat = values.reshape(*values.shape[:2], -1)
+    coords = dict(zip(("chain", "draw", "observation"), map(range, flat.shape), strict=True))
+    return xr.Dataset({"score": (list(coords), flat)}, coords)

@@ -22,8 +22,10 @@ def filtered_posterior(design: Design, chains: int, draws: int, seed: int) -> xr
             rated = rating_walks(run.channel)
             weights = against_average(rated, design, design.current)
             size = weights.shape[1]
+            # A competition in which no team began has an origin with no variance at all.
+            cov = run.cov[:size, :size] + 1e-10 * np.eye(size)
             state = rng.multivariate_normal(
-                run.mean[:size], run.cov[:size, :size], (chains, draws), method="cholesky"
+                run.mean[:size], cov, (chains, draws), method="cholesky"
             )
             now.append(state @ weights.T)
             for walk, place in layout(rated, design.timeline.owners).items():

@@ -80,21 +80,24 @@ def kind_chances(
 def log_probability(
     scores: np.ndarray, strength: np.ndarray, tempo: np.ndarray, law: ScoreLaw
 ) -> np.ndarray:
-    """Of each (home, away) in `scores`, along the last axis of `strength` and `tempo`."""
+    """Of each (home, away) score, in two parts: the home score's, and the rest of the match's."""
     home, away = scores.T
     if law.strength_noise:
-        margin = (roots(home) - roots(away) - strength) / law.strength_noise
-        total = (roots(home) + roots(away) - tempo) / law.tempo_noise
-        scale = 4 * np.pi * law.strength_noise * law.tempo_noise * roots(home) * roots(away)
-        plain = -(margin**2 + total**2) / 2 - np.log(scale)
+        x, y = roots(home), roots(away)
+        side_noise = np.hypot(law.strength_noise, law.tempo_noise) / 2
+        first = _log_normal(x, (tempo + strength) / 2, side_noise) - np.log(2 * x)
+        margin = _log_normal(x - y, strength, law.strength_noise)
+        second = margin + _log_normal(x + y, tempo, law.tempo_noise) - np.log(2 * x * y) - first
     else:
         sides = zip((home, away), rates(strength, tempo), strict=True)
-        plain = sum(n * np.log(rate) - rate - special.gammaln(n + 1) for n, rate in sides)
+        first, second = (n * np.log(rate) - rate - special.gammaln(n + 1) for n, rate in sides)
     weights = np.array(law.log_weights())
-    chances = kind_chances(strength, tempo, law.strength_noise or None)
-    return (
-        plain + weights[score_kind(home, away)] - np.log(np.tensordot(np.exp(weights), chances, 1))
-    )
+    total = np.exp(weights) @ kind_chances(strength, tempo, law.strength_noise or None)
+    return np.column_stack([first, second + weights[score_kind(home, away)] - np.log(total)])
+
+
+def _log_normal(value: np.ndarray, mean: np.ndarray, sd: float) -> np.ndarray:
+    return -(((value - mean) / sd) ** 2 + np.log(2 * np.pi * sd**2)) / 2
 
 
 compiled_root_rate = kernel(root_rate)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from sportsbayes.data_io import DataError, read_matches
 
-from ..goals.matches import SCORES, SIDES, scored_in_play
+from ..goals.matches import scored_in_play
 from ..options import options
 from ..priors import LogNormal
 from ..spec import Run, Spec
@@ -102,7 +102,7 @@ class DynamicRatings(Spec[Design, "DynamicFit"]):
             posterior = filtered_posterior(design, run.chains, run.draws, seed)
             idata = xr.DataTree.from_dict({"posterior": posterior})
         # Predictive checks are of the scores, in the input's order, whatever else was read.
-        scores = scored_in_play(table)[SCORES].to_numpy()
-        coords = {"match": range(len(scores)), "side": SIDES}
+        scores = design.scores[design.as_given].astype(int).ravel()
+        coords = {"observation": range(len(scores))}
         idata["observed_data"] = xr.Dataset({"score": (list(coords), scores)}, coords)
         return self._fit_class()(self, table, idata)

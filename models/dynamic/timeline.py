@@ -130,9 +130,9 @@ def previous(owner: np.ndarray) -> np.ndarray:
     return before.reshape(owner.shape)
 
 
-def last_entries(owner: np.ndarray) -> np.ndarray:
-    """The flat position of each owner's last entry."""
-    last = np.full(owner.max() + 1, -1)
+def last_entries(owner: np.ndarray, owners: int | None = None) -> np.ndarray:
+    """The flat position of each owner's last entry, or -1."""
+    last = np.full(owners or owner.max() + 1, -1)
     np.maximum.at(last, owner.ravel(), np.arange(owner.size))
     return last
 

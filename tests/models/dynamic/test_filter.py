@@ -1,0 +1,158 @@
+"""The fast path against the model that PyMC declares."""
+
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytensor
+import pytest
+
+from sportsbayes.data_io import read_matches
+from sportsbayes.models import DynamicRatings
+from sportsbayes.models.dynamic import filtering, learning
+from sportsbayes.models.dynamic.scores import ScoreLaw, log_probability
+from sportsbayes.models.dynamic.smoothing import smooth
+from sportsbayes.models.sampling import INTERPRETED
+from support.dynamic import CHANCES, drifting_league
+
+# The tolerances that the manual states: in posterior standard deviations, then as they are.
+RATING_GAP, WIDTH_GAP, MEAN_CHANCE_GAP, CHANCE_GAP = 0.4, 0.2, 0.01, 0.04
+
+
+@pytest.fixture(scope="module")
+def by_nuts():
+    matches = drifting_league(teams=6, seasons=2, weeks=10)
+    return DynamicRatings().fit(matches, seed=1, sampler="nuts", chains=2, draws=1000, tune=300)
+
+
+def agreement(fit, reference):
+    """Each gap as a share of its tolerance."""
+    pairs = pd.DataFrame(itertools.permutations(fit.rated_teams, 2), columns=["home", "away"])
+    chances = np.abs(fit.predict(pairs)[CHANCES] - reference.predict(pairs)[CHANCES]).to_numpy()
+    ours, theirs = (
+        np.hstack([offence, defence, offence - defence])
+        for offence, defence in (fit.rating_draws(), reference.rating_draws())
+    )
+    return {
+        "ratings": np.max(np.abs(ours.mean(0) - theirs.mean(0)) / theirs.std(0)) / RATING_GAP,
+        "widths": np.max(np.abs(ours.std(0) / theirs.std(0) - 1)) / WIDTH_GAP,
+        "mean chance": chances.mean() / MEAN_CHANCE_GAP,
+        "worst chance": chances.max() / CHANCE_GAP,
+    }
+
+
+def test_the_filter_agrees_with_nuts(by_nuts, monkeypatch):
+    fit = DynamicRatings().fit(by_nuts.data, seed=1, draws=2000)
+    gaps = agreement(fit, by_nuts)
+    assert max(gaps.values()) < 1, gaps
+    for name in fit.design.priors:
+        assert abs(fit.settings[name] - by_nuts.settings[name]) < 0.5 * by_nuts.draws(name).std()
+    ours, theirs = (
+        each.log_likelihood()["score"].mean(["chain", "draw"]) for each in (fit, by_nuts)
+    )
+    assert np.abs(ours - theirs).mean() < 0.05
+    assert {variable.name for variable in by_nuts.model.free_RVs} <= set(by_nuts.idata.posterior)
+
+    # The broken control, here so that a parallel run of the tests samples once.
+    evidence = filtering._evidence
+
+    def one_goal_lost(*args):
+        read = evidence(*args)
+        return read._replace(counts=np.maximum(read.counts - [1, 0], 0))
+
+    monkeypatch.setattr(filtering, "_evidence", one_goal_lost)
+    broken = agreement(DynamicRatings().fit(by_nuts.data, seed=1, draws=2000), by_nuts)
+    assert broken["ratings"] > 1 and broken["worst chance"] > 1
+
+
+class Declared:
+    """With its settings fixed, a high-scoring model is linear and normal, so algebra solves it."""
+
+    def __init__(self, matches):
+        spec = DynamicRatings()
+        self.design, model = spec.design(matches), spec.build(matches)
+        rng, priors = np.random.default_rng(0), self.design.priors
+        self.settings = learning.settings_at(priors, rng.normal(size=len(priors)))
+        steps = [rv for rv in model.free_RVs if rv.name not in priors]
+        read = [rv for rv in model.observed_RVs if rv.name.startswith("strength")]
+        parameters = [rv.owner.op.dist_params(rv.owner) for rv in read]
+        outputs = [model["match_strength"], model["strength_core"], *itertools.chain(*parameters)]
+        function = pytensor.function(
+            [model[name] for name in priors] + steps,
+            outputs,
+            mode=INTERPRETED,
+            on_unused_input="ignore",
+        )
+        shapes = [[len(model.coords[d]) for d in model.named_vars_to_dims[s.name]] for s in steps]
+        ends = np.cumsum([np.prod(shape) for shape in shapes])
+
+        def evaluate(noise):
+            parts = map(np.reshape, np.split(noise, ends[:-1]), shapes)
+            return function(*self.settings.values(), *parts)
+
+        unknowns = max(e for e, rv in zip(ends, steps, strict=True) if "strength" in rv.name)
+        zero = evaluate(np.zeros(ends[-1]))
+        units = [evaluate(unit) for unit in np.eye(unknowns, ends[-1])]
+        slopes = [np.array([unit[i] - zero[i] for unit in units]).T for i in range(len(zero))]
+        noise = np.hstack([sd + 0 * mean for mean, sd in zip(zero[2::2], zero[3::2], strict=True)])
+        observed = np.hstack([model.rvs_to_values[rv].data for rv in read])
+        residual, loading = observed - np.hstack(zero[2::2]), np.vstack(slopes[2::2])
+        marginal = loading @ loading.T + np.diag(noise**2)
+        gain = np.linalg.solve(marginal, loading).T
+        mean, cov = gain @ residual, np.eye(unknowns) - gain @ loading
+        self.log_likelihood = (
+            -(residual @ np.linalg.solve(marginal, residual) + np.linalg.slogdet(marginal)[1]) / 2
+        )
+        self.in_matches, self.core = (
+            (zero[i] + slopes[i] @ mean, slopes[i] @ cov @ slopes[i].T) for i in (0, 1)
+        )
+
+
+@pytest.fixture(scope="module")
+def declared():
+    """Every source with gaps, a neutral venue, two competitions, a newcomer and a year away."""
+    matches = drifting_league(4, 3, 3, sport="ultimate", evidence=("shots", "xg", "odds"))
+    matches = matches.replace({"Newcomer 1": "Club 0"}).query("home != away").copy()
+    matches.loc[matches.index[4:], ["home_xg", "away_xg"]] = np.nan
+    matches.loc[matches.index[::5], ["odds_home", "home_on_target"]] = np.nan
+    matches.loc[matches.index[3], "neutral"] = True
+    matches.loc[matches.index[1], "competition"] = "Cup"
+    matches.loc[matches["season"] == "S2", "date"] += pd.Timedelta(days=100)
+    return Declared(read_matches(matches))
+
+
+def test_the_filter_solves_the_declared_model_exactly_where_it_is_linear(declared):
+    run = filtering.run_filters(declared.design, declared.settings)["strength"]
+    core = run.layout["core"]
+    assert set(run.channel.sources) == {"score", "shots", "xg", "odds"}
+    np.testing.assert_allclose(run.mean[core], declared.core[0], atol=1e-6)
+    np.testing.assert_allclose(run.cov[core, core], declared.core[1], atol=1e-6)
+    assert run.record.log_likelihood.sum() == pytest.approx(declared.log_likelihood, rel=1e-5)
+
+
+def test_so_does_the_smoother(declared):
+    mean, variance = smooth(declared.design, declared.settings).matches[:, 0]
+    np.testing.assert_allclose(mean, declared.in_matches[0], atol=1e-4)
+    np.testing.assert_allclose(variance, declared.in_matches[1].diagonal(), atol=1e-5)
+
+
+def test_a_filter_that_forgets_the_markets_reaction_does_not(declared):
+    deaf = {name: 0 if "follow" in name else value for name, value in declared.settings.items()}
+    run = filtering.run_filters(declared.design, deaf)["strength"]
+    assert np.abs(run.mean[run.layout["core"]] - declared.core[0]).max() > 1e-3
+
+
+def test_the_log_likelihood_is_the_declared_one():
+    matches, spec = drifting_league(4, 1, 6), DynamicRatings()
+    model, design = spec.build(matches), spec.design(matches)
+    rng = np.random.default_rng(0)
+    point = {name: rng.normal(value, 0.5) for name, value in model.initial_point(0).items()}
+    channels = model.replace_rvs_by_values([model["match_strength"], model["match_tempo"]])
+    terms = model.logp([model["score"], model["dependence"]], sum=False)
+    strength, tempo, counts, dependence = model.compile_fn(
+        channels + terms, inputs=model.value_vars, on_unused_input="ignore", mode=INTERPRETED
+    )(point)
+    ours = log_probability(design.scores.astype(int), strength, tempo, ScoreLaw.of(point))
+    np.testing.assert_allclose(
+        ours.sum(axis=1), counts.reshape(-1, 2)[design.order].sum(axis=1) + dependence
+    )
