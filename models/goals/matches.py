@@ -26,7 +26,7 @@ def still_to_play(matches: pd.DataFrame) -> pd.DataFrame:
 def scored_in_play(matches: pd.DataFrame) -> pd.DataFrame:
     """The rows that a likelihood uses: no forfeits, and without the goal given for a shoot-out."""
     played = matches[has_result(matches) & (matches["status"] != "forfeit")]
-    scores = played[SCORES].to_numpy(np.int64)
+    scores = played[SCORES].to_numpy(np.int64, copy=True)
     shoot_out = (played["status"] == "shootout").to_numpy() & (np.ptp(scores, axis=1) == 1)
     scores[shoot_out] = scores[shoot_out].min(axis=1, keepdims=True)
     return played.assign(home_score=scores[:, 0], away_score=scores[:, 1])

@@ -14,6 +14,7 @@ from sportsbayes.models import (
     season_totals,
     simulate_matches,
 )
+from sportsbayes.models.goals.matches import scored_in_play
 from support.leagues import results
 
 LEAGUE = simulate_matches(teams=6)
@@ -95,6 +96,12 @@ def test_the_latest_season_is_the_last_with_a_result(caplog):
     assert latest_season(table)["home_score"].tolist() == [2]
     assert "Using 2023, the latest of 3 seasons" in caplog.text
     assert latest_season(TOTALS) is TOTALS
+
+
+def test_whole_number_scores_lose_their_shoot_out_goal_in_a_copy():
+    table = results("A B 3 2", status="shootout").astype({"home_score": int, "away_score": int})
+    assert scored_in_play(table)["home_score"].tolist() == [2]
+    assert table["home_score"].tolist() == [3]
 
 
 def test_specs_and_simulators_do_not_import_pymc():
