@@ -2,18 +2,21 @@
 UV := .tools/bin/uv
 RUN := $(UV) run --python .tools/bin/python
 
-.PHONY: demo test lint
+.PHONY: demo test lint wheel
 
 demo: $(UV)
 	$(RUN) --no-dev sportsbayes demo
 
 test: $(UV)
-	$(RUN) pytest -n auto --dist loadfile
+	$(RUN) pytest -n auto --dist loadscope
 
 lint: $(UV)
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	$(RUN) mypy
+
+wheel: $(UV)
+	.ci/check-wheel
 
 $(UV):
 	@for python in python3.13 python3.12 python3.14 python3 \

@@ -78,12 +78,12 @@ class Spec[Design, Result: Fit](ABC):
         """The PyMC model. Every variable that is not a scalar has named dims."""
 
     @abstractmethod
-    def _steps(self, design: Design, model: pm.Model, sampler: str) -> list[BlockedStep]:
-        """Our step methods for the model that `_declare` gave. Never asked for NUTS."""
-
-    @abstractmethod
     def _fit_class(self) -> type[Result]:
         """The family's result."""
+
+    def _steps(self, design: Design, model: pm.Model, sampler: str) -> list[BlockedStep]:
+        """Step methods for the model that `_declare` gave: NUTS, unless the family has its own."""
+        return self.steps(model, "nuts")
 
     def suited_to(self, table: pd.DataFrame) -> Self:
         """The spec that `fit` uses for `table`: this one, unless the data allow only less."""
