@@ -24,7 +24,8 @@ class _SealedLibrary(JITCodeLibrary):
     def _optimize_final_module(self) -> None:
         for function in self._final_module.functions:
             if function.linkage.name == "linkonce_odr" and "sportsbayes" in function.name:
-                function.linkage = "internal"
+                # Renamed too, or code outside the seal could be linked to this private copy.
+                function.linkage, function.name = "internal", f"{function.name}.sealed"
         super()._optimize_final_module()
 
 
@@ -54,6 +55,12 @@ def kernel[F: Callable[..., Any]](function: F) -> F:
         return numba.njit(**_OPTIONS)(function)
     # numba watches only the kernel's own file, and would keep an old copy of a callee's code.
     compiled._cache._cache_file._source_stamp = _digest(Path(inspect.getfile(function)).parent)
+    return compiled
+
+
+def inlined(compiled: Any) -> Any:
+    """Copy a kernel into its callers, where passing it many arrays would be much of its cost."""
+    compiled.targetoptions["forceinline"] = True
     return compiled
 
 

@@ -1,22 +1,15 @@
 """Kernels for the log posterior and its slopes."""
 
 import math
-from typing import Any
 
 import numpy as np
 
 from .. import vector_math
-from ..compiling import kernel
+from ..compiling import inlined, kernel
 from .target import Cells, Target
 
 # The least rate, so that one that underflows still has a logarithm.
 _TINY = 1e-300
-
-
-def inlined(compiled: Any) -> Any:
-    """Copy a kernel into its callers, where passing it many arrays would be a third of its cost."""
-    compiled.targetoptions["forceinline"] = True
-    return compiled
 
 
 @kernel

@@ -17,8 +17,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import vector_math
-from ..compiling import kernel
-from .density import digamma, inlined, likelihood_slopes, log_posterior
+from ..compiling import inlined, kernel
+from .density import digamma, likelihood_slopes, log_posterior
 from .target import Target
 
 _NEWTON_STEPS = 6
