@@ -20,9 +20,8 @@ WINDOW = 1500
 _NUDGE = 1e-4
 _LONGEST_STEP = 3.0
 _MOST_STEPS = 12
-# A setting has arrived after a step this short in its prior's standard deviations, or in its own.
-_SHORT_STEP = 0.3
-_FEW_ERRORS = 2.0
+# A step is measured against its setting's standard error, or this share of the prior's if longer.
+_SHORT_STEP = 0.2
 
 
 class Laplace(NamedTuple):
@@ -62,16 +61,19 @@ def settings_at(priors: Mapping[str, Prior], point: Any = None) -> dict[str, Any
     return settings
 
 
-def learn(design: Design, known: int, high_scoring: bool) -> Laplace:
-    """The settings' posterior, given the first `known` matches."""
+def learn(design: Design, known: int, high_scoring: bool, tolerance: float = 0.05) -> Laplace:
+    """The settings' posterior, given the first `known` matches.
+
+    The search for its mode ends with steps shorter than `tolerance` standard errors.
+    """
     recent = design.between(known - WINDOW, known, high_scoring)
     parts, filters = [], []
     other = rough_tempo(recent, settings_at(recent.priors))
     for name in ("strength", "tempo"):
-        parts.append(_learn_channel(name, recent, other))
+        parts.append(_learn_channel(name, recent, other, tolerance))
         filters.append(Filter(name, recent, parts[-1].settings, other).advance())
         other = filters[-1].forecasts
-    parts.append(_learn_dependence(recent, *filters))
+    parts.append(_learn_dependence(recent, tolerance, *filters))
     return _joined(parts)
 
 
@@ -87,7 +89,7 @@ def _joined(parts: list[Laplace]) -> Laplace:
     return Laplace(priors, modes, block_diag(*(part.precision for part in parts)))
 
 
-def _learn_channel(name: str, design: Design, other: np.ndarray) -> Laplace:
+def _learn_channel(name: str, design: Design, other: np.ndarray, tolerance: float) -> Laplace:
     def fitted(settings: Settings) -> _Fitted:
         run = Filter(name, design, settings, other).advance()
         record, spread = run.record, run.record.surprise_variance
@@ -97,10 +99,12 @@ def _learn_channel(name: str, design: Design, other: np.ndarray) -> Laplace:
             np.append(1 / spread, 0.5 / spread**2),
         )
 
-    return _climb({key: p for key, p in design.priors.items() if key.startswith(name)}, fitted)
+    return _climb(
+        {key: p for key, p in design.priors.items() if key.startswith(name)}, fitted, tolerance
+    )
 
 
-def _learn_dependence(design: Design, strength: Filter, tempo: Filter) -> Laplace:
+def _learn_dependence(design: Design, tolerance: float, strength: Filter, tempo: Filter) -> Laplace:
     gaps = strength.forecasts + NODES[:, None] * np.sqrt(strength.record.variance[:, 0])
     noise = strength.channel.sources["score"].noise
     plain = np.maximum(WEIGHTS @ np.array(kind_chances(gaps, tempo.forecasts, noise)), 1e-12)
@@ -112,11 +116,15 @@ def _learn_dependence(design: Design, strength: Filter, tempo: Filter) -> Laplac
         return _Fitted(np.log(chances[observed]).sum(), chances.ravel(), 1 / chances.ravel())
 
     return _climb(
-        {key: p for key, p in design.priors.items() if key in ScoreLaw._fields[:2]}, fitted
+        {key: p for key, p in design.priors.items() if key in ScoreLaw._fields[:2]},
+        fitted,
+        tolerance,
     )
 
 
-def _climb(priors: Mapping[str, Prior], fitted: Callable[[Settings], _Fitted]) -> Laplace:
+def _climb(
+    priors: Mapping[str, Prior], fitted: Callable[[Settings], _Fitted], tolerance: float
+) -> Laplace:
     """Fisher scoring from the priors' medians."""
 
     def at(point: np.ndarray) -> _Fitted:
@@ -126,15 +134,15 @@ def _climb(priors: Mapping[str, Prior], fitted: Callable[[Settings], _Fitted]) -
     here, moving = at(point), np.ones(len(priors), bool)
     slopes = np.empty((len(priors), len(here.moments)))
     for _ in range(_MOST_STEPS):
-        # Each slope costs a pass of the filter, so a setting that has arrived is taken to be level.
-        gradient = np.zeros(len(priors))
+        # Each slope costs a pass of the filter, so a setting that has arrived is held where it is.
+        gradient, step = -point, np.zeros(len(priors))
         for index in np.flatnonzero(moving):
             nudged = at(point + _NUDGE * axes[index])
-            gradient[index] = (nudged.log_likelihood - here.log_likelihood) / _NUDGE - point[index]
+            gradient[index] += (nudged.log_likelihood - here.log_likelihood) / _NUDGE
             slopes[index] = (nudged.moments - here.moments) / _NUDGE * np.sqrt(here.weights)
         precision = slopes @ slopes.T + axes
-        step = np.linalg.solve(precision, gradient)
-        moving = np.abs(step) > np.maximum(_SHORT_STEP, _FEW_ERRORS / np.sqrt(precision.diagonal()))
+        step[moving] = np.linalg.solve(precision[np.ix_(moving, moving)], gradient[moving])
+        moving = np.abs(step) > tolerance * np.maximum(_SHORT_STEP, precision.diagonal() ** -0.5)
         before = point
         point, here = _uphill(at, point, here, step / max(1.0, np.abs(step).max() / _LONGEST_STEP))
         if point is before or not moving.any():

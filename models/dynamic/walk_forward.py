@@ -15,6 +15,8 @@ from .timeline import day_numbers
 # it is cheap and teaches most, and from then on after each long wait.
 _EARLY_LESSONS = np.append(0, np.geomspace(25, 1000, 17).round().astype(int))
 _LONG_WAIT = 2000
+# A rougher search than a fit's: half the passes, for chances that all but agree.
+_TOLERANCE = 1.0
 # Matches this much older than the latest lesson no longer move a forecast, and are not filtered.
 _RECALL_DAYS = 8 * 365
 
@@ -49,7 +51,7 @@ def _stage(
     design, known = whole.between(first, max(known.max(), 1), high_scoring), known - first
     settings = settings_at(design.priors)
     if taught:
-        settings |= learn(whole, taught, high_scoring).settings
+        settings |= learn(whole, taught, high_scoring, _TOLERANCE).settings
     timeline = design.timeline
     schedule = timeline.code(fixtures, day_numbers(fixtures["date"]), known)
     steps = timeline.ahead(schedule, known)
