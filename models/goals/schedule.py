@@ -24,6 +24,10 @@ from .rules import likely_sport
 _CLOSE_SEASON = pd.Timedelta(days=45)
 # Only a whole season lasts this long, and none gives a team fewer games.
 _LONG_SEASON, _FEWEST_GAMES = pd.Timedelta(days=260), 6
+# Leagues that begin like a double round robin and go on, under football-data's names and others.
+_OTHER_FORMATS = (
+    r"^SC[0-3]$|\b(?:scotland|scottish|austrian?|denmark|danish|switzerland|swiss|ireland|irish)\b"
+)
 
 _log = logging.getLogger(__name__)
 
@@ -191,6 +195,8 @@ def _is_double_round_robin(rows: pd.DataFrame, earlier: list[pd.DataFrame]) -> b
         return False
     if not earlier and likely_sport(rows) != "football":
         return False  # Too rare in other sports to assume with no precedent.
+    if _has_another_format(rows):
+        return False
     teams = team_names(rows)
     home, away = (teams.get_indexer(rows[side]) for side in SIDES)
     if len(rows) > 1.5 * len(teams) and connected_groups(len(teams), home, away).max() > 1:
@@ -216,7 +222,11 @@ def _looks_whole(rows: pd.DataFrame) -> bool:
     half_at_home = (2 * rows["home"].value_counts()).reindex(games.index) == games
     meetings = pd.DataFrame(np.sort(rows[SIDES].to_numpy(), axis=1)).value_counts()
     balanced = half_at_home.all() or (np.ptp(meetings) == 0 and meetings.min() > 1)
-    return balanced and games.min() >= _FEWEST_GAMES
+    return balanced and games.min() >= _FEWEST_GAMES and not _has_another_format(rows)
+
+
+def _has_another_format(rows: pd.DataFrame) -> bool:
+    return rows["competition"].str.contains(_OTHER_FORMATS, case=False).any()
 
 
 def _span(rows: pd.DataFrame) -> pd.Timedelta:
