@@ -4,40 +4,24 @@ python benchmarks/refit.py [--tournaments 40] [--players 30] [--rounds 4]
 """
 
 import argparse
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
-from common import print_table
+from common import print_table, run_command
 
 from sportsbayes.models import simulate_putts
 
-# Linux counts a parent's memory in its child's peak, so each run starts from this small process.
-MEASURED = """
-import os, subprocess, sys
-process = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL)
-_, status, usage = os.wait4(process.pid, 0)
-print(os.waitstatus_to_exitcode(status), usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
-"""
-KILOBYTES = 1024 if sys.platform == "darwin" else 1
-
 
 def refit(name, folder, out, jobs):
-    command = [sys.executable, "-m", "sportsbayes.cli", "refit", folder, "--out", out, "-j", jobs]
-    start = time.perf_counter()
-    said = subprocess.check_output([sys.executable, "-c", MEASURED, *map(str, command)], text=True)
-    wall = time.perf_counter() - start
-    status, cpu, peak = map(float, said.split())
+    status, wall, cpu, megabytes = run_command("refit", folder, "--out", out, "--jobs", jobs)
     return {
         "Run": name,
         "Tournaments": len(list(folder.iterdir())),
         "Jobs": jobs,
-        "Exit status": int(status),
+        "Exit status": status,
         "Seconds": round(wall, 2),
         "CPU seconds": round(cpu, 1),
-        "Largest process, MB": round(peak / KILOBYTES / 1024),
+        "Largest process, MB": round(megabytes),
     }
 
 
