@@ -64,7 +64,7 @@ def forecast(
         spec = settings.spec("forecast", model)
         rules = standings.options() | {"rules": settings.rules(standings.rules, matches)}
         outlook.check(matches, simulations, **rules)
-        output = Output(out, (FORECAST, SEASON, *[MARKETS] * markets, REPORT))
+        output = Output(out, (FORECAST, SEASON, MARKETS, REPORT))
         output.check([*files, fixtures])
         _note_pooling(spec, matches)
 

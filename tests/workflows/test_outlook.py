@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from sportsbayes.data_io import DataError
+from sportsbayes.data_io import DataError, read_fixtures
 from sportsbayes.models import SimplifiedPoisson, simulate_matches
 from sportsbayes.workflows import Outlook
 
@@ -21,9 +21,10 @@ def test_the_fixtures_are_the_rest_of_the_season(matches):
     assert outlook.dated(outlook.fixtures)["date"].isna().all() == (matches is PLAYED)
 
 
-def test_next_weeks_fixtures_do_not_end_the_season():
-    outlook = Outlook.of(PLAYED, COMING.head(3))
-    (plan,) = outlook.plans.values()
+@pytest.mark.parametrize("fixtures", [COMING, PLAYED[["home", "away"]]], ids=["next", "rematches"])
+def test_a_few_fixtures_do_not_end_the_season(fixtures):
+    outlook = Outlook.of(PLAYED, read_fixtures(fixtures.head(3)))
+    ((plan, _),) = outlook.plans.values()
     assert len(outlook.fixtures) == 3
     assert plan.description["remaining"] == len(COMING)
 
