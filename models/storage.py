@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+import sys
+from contextlib import AbstractContextManager, nullcontext
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
@@ -31,7 +33,7 @@ def save(fit: Fit, path: str | PathLike[str]) -> None:
         "spec": fit.spec.to_json(),
     }
     tree[_DATA_GROUP] = _table_to_dataset(fit.data)
-    with atomic_write(Path(path)) as temporary:
+    with _without_dask(), atomic_write(path) as temporary:
         # By way of memory, because HDF5 crashes the process if the disk fills while it writes.
         temporary.write_bytes(tree.to_netcdf(engine="h5netcdf"))
 
@@ -54,6 +56,12 @@ def load(path: str | PathLike[str]) -> Fit:
         ) from error
     del tree[_DATA_GROUP]
     return spec._fit_class()(spec, data, tree)
+
+
+def _without_dask() -> AbstractContextManager[object]:
+    """While a Dask client is open, xarray would ask the cluster to lock a file held in memory."""
+    dask = sys.modules.get("dask")
+    return dask.config.set(scheduler="synchronous") if dask else nullcontext()
 
 
 def _check_format(tree: xr.DataTree, path: str | PathLike[str]) -> None:

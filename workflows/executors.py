@@ -3,12 +3,11 @@
 import logging
 import os
 import signal
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from itertools import islice
 from numbers import Integral
 
@@ -88,14 +87,7 @@ def _run_elsewhere[Item, Result](
 def _run_in_worker[Item, Result](
     function: Callable[[Item], Result], item: Item
 ) -> tuple[Result, list[str]]:
-    # Left to itself, xarray would ask the cluster for a lock on every file that the job writes.
-    dask = sys.modules.get("dask")
-    with (
-        _one_job_at_a_time,
-        dask.config.set(scheduler="synchronous") if dask else nullcontext(),
-        threadpool_limits(1),
-        held_notices() as notices,
-    ):
+    with _one_job_at_a_time, threadpool_limits(1), held_notices() as notices:
         return function(item), notices
 
 

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -27,21 +26,15 @@ if TYPE_CHECKING:
 _log = logging.getLogger(__name__)
 
 
-class Season(NamedTuple):
-    """A season to play out, and the fixtures that it was planned from, if any."""
-
-    plan: schedule.Plan
-    fixtures: pd.DataFrame | None
-
-
 @dataclass(frozen=True)
 class Outlook:
     """The `fixtures` to forecast, their `new` teams, and a plan of each competition's season."""
 
     fixtures: pd.DataFrame
     new: list[str]
-    plans: dict[str, Season]
+    plans: dict[str, schedule.Plan]
     assumed: bool = False
+    given: pd.DataFrame | None = None
 
     @classmethod
     def of(
@@ -65,13 +58,13 @@ class Outlook:
             new = data_io.new_teams(fixtures, matches, new)
             fixtures = data_io.match_teams(fixtures, team_names(matches), new)
             plans = _plans(matches, fixtures, season, _competitions_of(fixtures, own))
-            return cls(fixtures, new, plans)
+            return cls(fixtures, new, plans, given=fixtures)
         latest = schedule.select(own, "season", season or data_io.season_order(own)[-1])
         names, unplayed = sorted(set(latest["competition"])), _coming(own, latest)
         plans = _plans(matches, None, season, names, needed=unplayed.empty)
         if len(unplayed):
             return cls(unplayed, [], plans)
-        rest = pd.concat(still_to_play(plan.rows) for plan, _ in plans.values())
+        rest = pd.concat(still_to_play(plan.rows) for plan in plans.values())
         return cls(rest.sort_values("date", kind="stable"), [], plans, assumed=True)
 
     def dated(self, table: pd.DataFrame) -> pd.DataFrame:
@@ -85,15 +78,15 @@ class Outlook:
         Simulation(simulations, INTERVAL)
         if len(self.plans) > 1 and (deductions or divisions):
             raise ValueError("Deductions and divisions are for one league. Give competition=.")
-        for plan, _ in self.plans.values():
+        for plan in self.plans.values():
             standings.League.of(plan.rows, choose_rules(rules, matches), deductions, divisions)
 
     def play_out(self, fit: GoalsFit, **options: Any) -> pd.DataFrame | None:
         """The leagues' simulated tables as one, or `None` if there are no leagues."""
         tables = []
-        for name, (plan, given) in self.plans.items():
+        for name, plan in self.plans.items():
             which: dict[str, Any] = {"season": plan.description["season"], "competition": name}
-            table = fit.simulate_season(given, new=self.new, **which, **options)
+            table = fit.simulate_season(self.given, new=self.new, **which, **options)
             tables.append(table.assign(**which))
         if not tables:
             return None
@@ -141,13 +134,13 @@ def _plans(
     season: str | None,
     competitions: list[str],
     needed: bool = False,
-) -> dict[str, Season]:
+) -> dict[str, schedule.Plan]:
     """A plan for each competition that can have one. If one is `needed`, none is an error."""
     plans, problems = {}, {}
     for name in competitions:
         try:
             with held_notices():  # The simulation says the same again.
-                plans[name] = _season(matches, fixtures, season, name)
+                plans[name] = schedule.plan(matches, fixtures, season, name)
         except DataError as error:
             problems[name] = error
     for name, problem in problems.items():
@@ -155,16 +148,3 @@ def _plans(
             raise problem
         _log.warning("No final table for %s: %s", name or "this league", problem)
     return plans
-
-
-def _season(
-    matches: pd.DataFrame, fixtures: pd.DataFrame | None, season: str | None, competition: str
-) -> Season:
-    """A cup tie or a friendly among the fixtures must not hide the rest of the league's season."""
-    plan = schedule.plan(matches, fixtures, season, competition)
-    if fixtures is not None:
-        with suppress(DataError):
-            implied = schedule.plan(matches, None, str(plan.description["season"]), competition)
-            if len(still_to_play(implied.rows)) > len(still_to_play(plan.rows)):
-                return Season(implied, None)
-    return Season(plan, fixtures)

@@ -65,6 +65,7 @@ def plan(
         rows = _with_fixtures(regular_stage(history[history["season"] == season]), fixtures)
     if rows.empty:
         raise DataError(f"Season {season} has no regular-stage match. Choose another season.")
+    rows = _without_cup_ties(rows)
     assumed = _unlisted(rows, history, season)
     rows = pd.concat([rows, assumed]).assign(season=season)
     description = {
@@ -162,14 +163,31 @@ def _missing_pairs(rows: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({"home": teams[home], "away": teams[away]})
 
 
+def _is_scheduled(rows: pd.DataFrame) -> bool:
+    """A round or two of fixtures are the next matches, or postponed ones. More are a schedule."""
+    return len(still_to_play(rows)) > len(team_names(rows))
+
+
+def _without_cup_ties(rows: pd.DataFrame) -> pd.DataFrame:
+    """Leave out a coming rematch that would make a half-played double round robin look whole."""
+    standing = rows[SIDES].assign(cancelled=rows["status"] == "cancelled")
+    rematch = standing.duplicated() & ~standing["cancelled"] & ~has_result(rows)
+    league = rows[~rematch]
+    half_played = _hosts_each_once(league) and len(_missing_pairs(league)) > rematch.sum()
+    if not rematch.any() or _is_scheduled(rows) or not half_played:
+        return rows
+    _log.warning(
+        "%d of the fixtures repeat a league match, so the table omits them.", rematch.sum()
+    )
+    return league
+
+
 def _unlisted(rows: pd.DataFrame, history: pd.DataFrame, season: str) -> pd.DataFrame:
     """The fixtures that `rows` lack. Raises `DataError` if they cannot be worked out."""
     seasons = season_order(history)
     played = history[(history["season"] == season) & has_result(history)]
     in_playoffs = len(regular_stage(played)) < len(played)
-    # A round or two of fixtures are the next matches, or postponed ones. More are a schedule.
-    scheduled = len(still_to_play(rows)) > len(team_names(rows))
-    if season in seasons[:-1] or in_playoffs or scheduled:
+    if season in seasons[:-1] or in_playoffs or _is_scheduled(rows):
         return rows.iloc[:0]
     by_season = dict(iter(regular_stage(history).groupby("season")))
     earlier = [by_season[name] for name in seasons if name != season and name in by_season]

@@ -24,7 +24,7 @@ def test_the_fixtures_are_the_rest_of_the_season(matches):
 @pytest.mark.parametrize("fixtures", [COMING, PLAYED[["home", "away"]]], ids=["next", "rematches"])
 def test_a_few_fixtures_do_not_end_the_season(fixtures):
     outlook = Outlook.of(PLAYED, read_fixtures(fixtures.head(3)))
-    ((plan, _),) = outlook.plans.values()
+    (plan,) = outlook.plans.values()
     assert len(outlook.fixtures) == 3
     assert plan.description["remaining"] == len(COMING)
 

@@ -90,3 +90,9 @@ def test_one_of_several_competitions_must_be_chosen():
     assert left(both, competition="Simulated football") == (15, 15)
     with pytest.raises(DataError, match="Choose from '2024/25'"):
         planned(both, competition="Cup", season="1999")
+
+
+def test_a_rematch_does_not_end_a_half_played_season(caplog):
+    half = DOUBLE[:45]
+    assert left(half, half[["home", "away"]][-1:]) == (15, 15)
+    assert "repeat a league match" in caplog.text
