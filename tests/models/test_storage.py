@@ -1,13 +1,17 @@
 from pathlib import Path
 
 import h5netcdf
+import numpy as np
 import pandas as pd
 import pytest
+from distributed import Client
 
 from sportsbayes.data_io import DataError
 from sportsbayes.models import load
+from support.cluster import two_workers
 from support.putting import EVERY_OPTION, SETTINGS, few_putts
 
+RELEASED = Path(__file__).parents[1] / "saved_fits"
 NAMES = {"P0": "Åberg", "P1": "松山", "P2": "NA", "P3": "<script>", "P4": "a/b", "P5": "1860"}
 
 
@@ -75,3 +79,18 @@ def test_a_newer_format_is_refused(saved):
         file.attrs["format_version"] = 2
     with pytest.raises(DataError, match="Upgrade"):
         load(saved)
+
+
+def test_saving_works_while_a_dask_client_is_open(fit, tmp_path):
+    with two_workers() as address, Client(address):
+        fit.save(tmp_path / "fit.nc")
+    assert load(tmp_path / "fit.nc").idata.equals(fit.idata)
+
+
+@pytest.mark.parametrize("path", sorted(RELEASED.glob("*/*.nc")), ids=lambda path: path.stem)
+def test_fits_saved_by_earlier_releases_open_whole(path):
+    """Never regenerate these files: a release that fails here needs a migration."""
+    fit, expected = load(path), pd.read_csv(path.with_suffix(".csv"))
+    asked = fit.data if "putts" in fit.data else pd.read_csv(path.parent / "fixtures.csv")
+    np.testing.assert_allclose(fit.predict(asked)[expected.columns], expected, atol=1e-6)
+    assert fit.log_likelihood().sizes["draw"] == fit.idata.posterior.sizes["draw"]
