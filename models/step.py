@@ -31,7 +31,7 @@ class Step(BlockedStep):
     def __init__(self, model: pm.Model, names: Sequence[str], stats: Sequence[str]) -> None:
         self.vars = [model.rvs_to_values[model[name]] for name in names]
         self.stats_dtypes = [dict.fromkeys(stats, np.float64)]
-        self.stats_dtypes_shapes = {name: (np.float64, []) for name in stats}
+        self.stats_dtypes_shapes: dict[str, Any] = {name: (np.float64, []) for name in stats}
         self._model = model
         self._terms = self._count_terms()
 

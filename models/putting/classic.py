@@ -33,7 +33,7 @@ class _Greens:
 
     def __init__(self, spec: SpatialPutting, design: Design) -> None:
         self.spec, self.design = spec, design
-        self.putter = Putter.known(spec.curve, spec.nu, spec.max_putts)  # type: ignore[arg-type]
+        self.putter = Putter.known(spec.curve, spec.typical_nu, spec.max_putts)
         self.count, self.feet = design.count[design.balls], design.feet[design.balls]
         self.slice = design.directions.slice[0, design.balls]
         self.balls = [design.on_green(green) for green in range(len(design.greens))]
@@ -155,7 +155,7 @@ class BetaStep(_ClassicStep):
 
     def update(self, point: Point) -> tuple[Point, np.ndarray]:
         greens, beta = self.greens, point["beta"]
-        proposal = self.spec.sigma_beta * self.rng.standard_normal(beta.shape)  # type: ignore[operator]
+        proposal = self.rng.normal(0, self.spec.sigma_beta, beta.shape)
         moved = point["field"] + greens.mean(beta) - greens.mean(proposal)
         margins = self.rng.standard_exponential(beta.size)
         field, kept = greens.update_field(point, moved, greens.slice, margins)

@@ -20,7 +20,7 @@ def implied(putts: Putts, theta: np.ndarray, places: np.ndarray, rest: np.ndarra
         rises[segment] = math.exp(theta[1 + segment])
     weights = count_weights(math.exp(theta[-1]), putts.scores.shape[1])
     log_rate = plus(curve_at(putts.knots, theta[0], rises, places), 1.0, rest)
-    return Current(rises, weights, log_rate, log_likelihood(putts.count, log_rate, weights))
+    return Current(rises, weights, log_rate, log_likelihood(putts.counts, log_rate, weights))
 
 
 @kernel
@@ -29,7 +29,7 @@ def density_and_gradient(
 ) -> tuple[float, np.ndarray]:
     """The log density of `theta` given the other terms, and its gradient."""
     means = expectations(now.log_rate, now.weights, putts.scores)
-    residual, gradient = plus(putts.count, -1.0, means[0]), np.empty(len(theta))
+    residual, gradient = plus(putts.counts, -1.0, means[0]), np.empty(len(theta))
     gradient[0] = total(residual)
     for segment in range(len(now.rises)):
         origin, slope, low, high = ramp(putts.knots, segment)
@@ -38,7 +38,7 @@ def density_and_gradient(
             pull += residual[i] * min(max(slope * (places[i] - origin), low), high)
         gradient[1 + segment] = now.rises[segment] * pull
     nu, observed = math.exp(theta[-1]), 0.0
-    for count in putts.count:
+    for count in putts.counts:
         observed += putts.scores[2, int(count)]
     gradient[-1] = nu * (total(means[2]) - observed)
     density = total(now.log_likelihood) - nu * observed

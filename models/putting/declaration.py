@@ -57,9 +57,10 @@ def declare(spec: SpatialPutting, design: Design, sampler: str) -> pm.Model:
 
 
 def _effect(name: str, scale: HalfNormal | float, dims: tuple[str, ...], centred: bool) -> Any:
-    is_learned = isinstance(scale, HalfNormal)
-    sd = scale.declare(f"sigma_{name.removesuffix('_effect')}") if is_learned else scale  # type: ignore[union-attr]
-    if centred or not is_learned:
+    if not isinstance(scale, HalfNormal):
+        return pm.Normal(name, 0, scale, dims=dims)
+    sd = scale.declare(f"sigma_{name.removesuffix('_effect')}")
+    if centred:
         return pm.Normal(name, 0, sd, dims=dims)
     return pm.Deterministic(name, sd * pm.Normal(f"{name}_z", dims=dims), dims=dims)
 

@@ -25,7 +25,7 @@ _TRUST, _LOOSENING = 0.3, 0.6
 @kernel
 def by_putt(effects: Effects, values: np.ndarray) -> np.ndarray:
     """Each putt's effect, which is 0 if the model has none."""
-    index, weight = effects.index, effects.weight
+    index, weight = effects.member, effects.weight
     total = np.zeros(index.shape[1])
     for layer in range(len(index) if len(values) else 0):
         for i in range(len(total)):
@@ -50,11 +50,11 @@ def _expand(
     """The log likelihood's gradient and curvature in each effect, at `log_rate`."""
     moments = expectations(log_rate, weights, putts.scores[:2])
     gradient, curvature = np.zeros(len(effects.layer)), np.zeros(len(effects.layer))
-    for layer in range(len(effects.index)):
+    for layer in range(len(effects.member)):
         for i in range(len(log_rate)):
             mean, slope = moments[0, i], effects.slope[i] * effects.weight[layer, i]
-            gradient[effects.index[layer, i]] += slope * (putts.count[i] - mean)
-            curvature[effects.index[layer, i]] += slope**2 * (moments[1, i] - mean**2)
+            gradient[effects.member[layer, i]] += slope * (putts.counts[i] - mean)
+            curvature[effects.member[layer, i]] += slope**2 * (moments[1, i] - mean**2)
     return gradient, curvature
 
 
@@ -74,7 +74,7 @@ def move_effects(
 
     Writes to `state.effects[kind]`, `state.scales[kind]`, `now` and `accepted`.
     """
-    values, level, size = state.effects[kind], state.theta[0], len(putts.count)
+    values, level, size = state.effects[kind], state.theta[0], len(putts.counts)
     rest = plus(now.log_rate, -1.0, term(putts, level, now.rises, kind, by_putt(effects, values)))
     # Expanding at a fixed centre keeps the proposal free of the effects' present values.
     central = plus(rest, 1.0, term(putts, level, now.rises, kind, by_putt(effects, centre)))
@@ -83,7 +83,7 @@ def move_effects(
         gradient[k] += curvature[k] * centre[k]
 
     # g bends, so the betas get a second turn, with wider proposals that reach the tails.
-    layers = len(effects.index)
+    layers = len(effects.member)
     renewals = 2 * layers if kind == BETA else layers
     for move in range(renewals + (effects.scale_prior > 0)):
         renews, layer, scale = move < renewals, move % layers, state.scales[kind]
@@ -107,7 +107,7 @@ def move_effects(
             proposal[k], weight = value_of(moved, pull, stiffness, new_scale**2)
             log_ratio[k] = weight - value_of(deviation, pull, stiffness, scale**2)[1]
         log_rate = plus(rest, 1.0, term(putts, level, now.rises, kind, by_putt(effects, proposal)))
-        likelihood = log_likelihood(putts.count, log_rate, now.weights)
+        likelihood = log_likelihood(putts.counts, log_rate, now.weights)
         if renews:
             kept = _accept_each(rng, effects, layer, log_ratio, log_rate, likelihood, now)
             for k in range(len(values)):
@@ -134,7 +134,7 @@ def _accept_each(
     now: Current,
 ) -> np.ndarray:
     """Which of the layer's proposals are accepted. Writes to `log_ratio` and `now`."""
-    index = effects.index[layer]
+    index = effects.member[layer]
     for i in range(len(index)):
         log_ratio[index[i]] += likelihood[i] - now.log_likelihood[i]
     kept = np.zeros(len(log_ratio))

@@ -143,7 +143,7 @@ def _expand(
         assumed += root[i] ** 2
     gradient, stiffness = np.empty(len(root)), curvature / assumed
     for i in range(len(root)):
-        gradient[i] = (putts.count[i] - mean[i]) / root[i] + stiffness * root[i] * centre[i]
+        gradient[i] = (putts.counts[i] - mean[i]) / root[i] + stiffness * root[i] * centre[i]
     return gradient, stiffness
 
 
@@ -181,7 +181,7 @@ def move_field(
         for i in range(len(values)):
             values[i] /= field.root_curvature[i]
         log_rate = plus(rest, 1.0, values)
-        likelihood = log_likelihood(putts.count, log_rate, now.weights)
+        likelihood = log_likelihood(putts.counts, log_rate, now.weights)
         change = np.empty(len(values))
         for i in range(len(change)):
             change[i] = new_weights[i] - weights[i] + likelihood[i] - now.log_likelihood[i]

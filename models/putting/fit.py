@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
@@ -122,12 +123,15 @@ class PuttingFit(Fit[SpatialPutting]):
     @cached_property
     def putter(self) -> Putter:
         """The posterior's average player."""
-        spec, sizes = self.spec, self.idata["posterior"].sizes
-        nu = spec.nu if isinstance(spec.nu, float) else 1.0
-        putter = Putter.known(spec.curve, nu, spec.max_putts, sizes["chain"] * sizes["draw"])
+        spec, size = self.spec, math.prod(self._sample_shape)
+        putter = Putter.known(spec.curve, spec.typical_nu, spec.max_putts, size)
         learned = {"level": "curve_level", "rises": "curve_rise", "nu": "nu"}
-        draws = {part: self.draws(name) for part, name in learned.items() if self.has(name)}
-        return putter._replace(**{part: np.array(draws[part], float, order="C") for part in draws})
+        draws: dict[str, Any] = {
+            part: np.array(self.draws(name), float, order="C")
+            for part, name in learned.items()
+            if self.has(name)
+        }
+        return putter._replace(**draws)
 
     @cached_property
     def expectations(self) -> pd.DataFrame:
@@ -160,9 +164,13 @@ class PuttingFit(Fit[SpatialPutting]):
             return 0.0
         return self.draws("player_effect").take(self.design.player[putts], axis=1)
 
+    @property
+    def _sample_shape(self) -> tuple[int, int]:
+        sizes = self.idata["posterior"].sizes
+        return sizes["chain"], sizes["draw"]
+
     def _like_the_observations(self, values: np.ndarray) -> xr.Dataset:
-        posterior = self.idata["posterior"]
-        coords = {dim: posterior[dim].values for dim in ("chain", "draw")}
-        shaped = values.reshape(len(coords["chain"]), len(coords["draw"]), -1)
-        variable = {"extra_putts": (("chain", "draw", "putt"), shaped)}
-        return xr.Dataset(variable, coords | {"putt": np.arange(len(self.data))})
+        coords: dict[str, Any] = {dim: self.idata["posterior"][dim] for dim in ("chain", "draw")}
+        coords["putt"] = np.arange(len(self.data))
+        shaped = values.reshape(*self._sample_shape, -1)
+        return xr.Dataset({"extra_putts": (list(coords), shaped)}, coords)

@@ -44,7 +44,7 @@ def _curve_prior(
     spec: SpatialPutting, putts: Putts, places: np.ndarray
 ) -> tuple[CurvePrior, np.ndarray]:
     curve, nu = spec.curve, spec.nu
-    mean = np.array([curve.level, *np.log(curve.rises), np.log(getattr(nu, "median", nu))])
+    mean = np.array([curve.level, *np.log(curve.rises), np.log(spec.typical_nu)])
     sd = np.full(len(mean), np.inf)
     if isinstance(curve, LearnedCurve):
         sd[0], sd[1:-1] = curve.level_sd, curve.rise_sd

@@ -69,8 +69,8 @@ class SpatialPutting(Spec["Design", "PuttingFit"]):
     @classmethod
     def yousefi(cls, **changes: Any) -> SpatialPutting:
         """The thesis's model: each green alone, with a fixed curve and a truncated Poisson."""
-        thesis = {"curve": FixedCurve(), "nu": 1.0, "pooled": False, "sigma_beta": 0.2}
-        return cls(**(thesis | {"sigma_hole": None, "sigma_player": None} | changes))
+        thesis = cls(curve=FixedCurve(), nu=1.0, pooled=False, sigma_beta=0.2)
+        return replace(thesis, **({"sigma_hole": None, "sigma_player": None} | changes))
 
     @classmethod
     def distance_only(cls, **changes: Any) -> SpatialPutting:
@@ -81,6 +81,11 @@ class SpatialPutting(Spec["Design", "PuttingFit"]):
     def spatial(self) -> bool:
         """Whether the model needs to know where on which green each putt began."""
         return self.sigma is not None or self.sigma_beta is not None
+
+    @property
+    def typical_nu(self) -> float:
+        """The fixed nu, or its prior's median."""
+        return self.nu.median if isinstance(self.nu, LogNormal) else self.nu
 
     def read(self, data: Any) -> pd.DataFrame:
         from sportsbayes.data_io import read_putts

@@ -24,7 +24,7 @@ BETA, FIRST_SCALE, LAMBDA, SIGMA, DELTA, CURVE = 0, 3, 6, 7, 8, 9
 class Putts(NamedTuple):
     """The data, and the form of their likelihood."""
 
-    count: np.ndarray
+    counts: np.ndarray
     feet: np.ndarray
     knots: Knots
     scores: np.ndarray  # from `moment_scores`
@@ -42,7 +42,7 @@ class CurvePrior(NamedTuple):
 class Effects(NamedTuple):
     """Betas, hole effects or player effects: which one each putt takes, as in `Directions`."""
 
-    index: np.ndarray
+    member: np.ndarray
     weight: np.ndarray
     layer: np.ndarray
     slope: np.ndarray  # roughly, the change in each putt's log rate per unit of effect

@@ -20,7 +20,7 @@ def _places(problem: Problem, state: State) -> np.ndarray:
 @kernel
 def current(problem: Problem, state: State) -> Current:
     """Each putt's log rate and likelihood, from scratch."""
-    rest = plus(np.zeros(len(problem.putts.count)), 1.0, state.field)
+    rest = plus(np.zeros(len(problem.putts.counts)), 1.0, state.field)
     for kind in range(BETA + 1, len(state.effects)):
         rest = plus(rest, 1.0, by_putt(problem.effects[kind], state.effects[kind]))
     return implied(problem.putts, state.theta, _places(problem, state), rest)

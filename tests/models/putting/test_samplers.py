@@ -130,7 +130,7 @@ def test_geweke(setting, broken):
         state = step.to_state(point)
         log_rate = current(step.problem, state).log_rate[None]
         count = putter._replace(nu=np.exp(state.theta[-1:])).replicate(rng, log_rate)[0]
-        problem = step.problem._replace(putts=step.problem.putts._replace(count=1.0 * count))
+        problem = step.problem._replace(putts=step.problem.putts._replace(counts=1.0 * count))
         trace, _ = run_sweeps(rng, problem, state, step.tuning, 1, 2)
         return {key: values[0] for key, values in step._to_points(trace).items()}
 
