@@ -27,7 +27,7 @@ from threadpoolctl import ThreadpoolController
 from .spec import Run
 
 # For graphs that are evaluated a few times, where compiling costs more than it saves.
-INTERPRETED = Mode(linker="py", optimizer="None")
+INTERPRETED = Mode(linker="py", optimizer=None)  # type: ignore[arg-type]
 
 # Variables with this many elements are most of a trace, so they are kept in single precision.
 _LARGE_VARIABLE = 500

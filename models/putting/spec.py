@@ -70,7 +70,7 @@ class SpatialPutting(Spec["Design", "PuttingFit"]):
     def yousefi(cls, **changes: Any) -> SpatialPutting:
         """The thesis's model: each green alone, with a fixed curve and a truncated Poisson."""
         thesis = cls(curve=FixedCurve(), nu=1.0, pooled=False, sigma_beta=0.2)
-        return replace(thesis, **({"sigma_hole": None, "sigma_player": None} | changes))
+        return replace(replace(thesis, sigma_hole=None, sigma_player=None), **changes)
 
     @classmethod
     def distance_only(cls, **changes: Any) -> SpatialPutting:
