@@ -36,12 +36,6 @@ class Laplace(NamedTuple):
         """At the mode."""
         return settings_at(self.priors, self.mode)
 
-    def draw(self, shape: tuple[int, ...], rng: np.random.Generator) -> Settings:
-        """Independent draws of every setting."""
-        cov = np.linalg.inv(self.precision)
-        points = rng.multivariate_normal(self.mode, cov, shape, method="cholesky")
-        return settings_at(self.priors, np.moveaxis(points, -1, 0))
-
 
 class _Fitted(NamedTuple):
     """Fisher's information is the sum of `weights` times products of the slopes of `moments`."""

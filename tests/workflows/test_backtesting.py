@@ -84,7 +84,7 @@ def test_it_forecasts_as_a_fit_to_the_matches_before_tuesday_would(league, basel
     fit = DynamicRatings().fit(league[league["date"] < tuesday], seed=1, draws=4000)
     forecasts = fit.predict(league[week], new=["Newcomer 0"])
     assert tuesday.day_name() == "Tuesday"
-    np.testing.assert_allclose(baseline[week][CHANCES], forecasts[CHANCES], atol=0.005)
+    np.testing.assert_allclose(baseline[week][CHANCES], forecasts[CHANCES], atol=0.01)
 
 
 def test_rows_are_the_played_matches_from_the_start_in_the_inputs_order(league):

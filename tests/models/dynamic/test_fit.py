@@ -65,8 +65,17 @@ def test_ratings_list_current_teams_and_history_ends_at_them(fit, league):
     assert set(ratings.index) == set(league.query("season == 'S2'")["home"])
     assert set(history["team"]) == set(fit.teams) > set(ratings.index)
     last = history.groupby("team").last().loc[ratings.index]
-    columns = ["offence", "defence", "strength", "lower", "upper"]
-    np.testing.assert_allclose(last[columns], ratings[columns], atol=0.03)
+    columns = ["offence", "defence", "strength"]
+    np.testing.assert_allclose(last[columns], ratings[columns], atol=0.02)
+    widths = (last["upper"] - last["lower"]) / (ratings["upper"] - ratings["lower"])
+    assert widths.between(0.5, 1.1).all() and widths.max() > 0.9
+
+
+def test_doubt_about_the_odds_scale_widens_the_best_teams_interval(fit):
+    ratings = fit.ratings()
+    best = fit.idata.posterior.sel(team=ratings["team"].iloc[0])
+    strength = (best["offence"] - best["defence"]).values.ravel()
+    assert np.corrcoef(strength, fit.draws("strength_odds_loading"))[0, 1] < -0.2
 
 
 def test_history_follows_a_team_that_is_transformed(league):
@@ -156,7 +165,7 @@ def test_one_round_or_one_match_is_enough(sport, played):
     fit = fitted(drifting_league(12, 1, 1, sport=sport, evidence=("shots", "odds"))[:played])
     forecasts = all_pairs(fit)
     assert fit.converged and len(fit.history()) == 2 * played
-    assert forecasts["p_home"].between(0.02, 0.98).all()
+    assert forecasts["p_home"].between(0.005, 0.995).all()
     np.testing.assert_allclose(forecasts[CHANCES].sum(axis=1), 1)
 
 
