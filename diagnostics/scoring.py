@@ -94,7 +94,7 @@ def _named(forecasts: Forecasts) -> dict[str, pd.DataFrame]:
         if not np.array_equal(table[_MATCH], first[_MATCH]):
             raise DataError(f"{name} forecasts other matches. Use the same data and start for all.")
     if "status" in first:
-        first = scored_in_play(first.astype(dict.fromkeys(SCORES, float)))
+        first = scored_in_play(first)
         named = {
             name: first.assign(**table.loc[first.index, CHANCES]) for name, table in named.items()
         }

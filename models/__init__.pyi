@@ -1,5 +1,4 @@
 from .dynamic.fit import DynamicFit as DynamicFit
-from .dynamic.settings import Normal as Normal
 from .dynamic.spec import DynamicRatings as DynamicRatings
 from .fit import Fit as Fit
 from .goals.fit import GoalsFit as GoalsFit
@@ -11,6 +10,7 @@ from .goals.specs import CompositePoisson as CompositePoisson
 from .goals.specs import SimplifiedPoisson as SimplifiedPoisson
 from .priors import HalfNormal as HalfNormal
 from .priors import LogNormal as LogNormal
+from .priors import Normal as Normal
 from .putting.curve import FixedCurve as FixedCurve
 from .putting.curve import LearnedCurve as LearnedCurve
 from .putting.fit import PuttingFit as PuttingFit

@@ -38,3 +38,17 @@ class LogNormal:
         import pymc as pm
 
         return pm.LogNormal(name, self.mu, self.sigma, dims=dims)
+
+
+@options
+class Normal:
+    """A quantity of either sign."""
+
+    mu: float
+    sigma: PositiveFloat
+
+    def declare(self, name: str, dims: str | None = None) -> Any:
+        """Add this prior to the PyMC model in context."""
+        import pymc as pm
+
+        return pm.Normal(name, self.mu, self.sigma, dims=dims)

@@ -8,25 +8,7 @@ high-scoring ones to the AUDL's 2012 and 2013. Those for xG come from reasoning 
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from pydantic import PositiveFloat
-
-from ..options import options
-from ..priors import LogNormal
-
-
-@options
-class Normal:
-    """A quantity of either sign."""
-
-    mu: float
-    sigma: PositiveFloat
-
-    def declare(self, name: str) -> Any:
-        """Add this prior to the PyMC model in context."""
-        import pymc as pm
-
-        return pm.Normal(name, self.mu, self.sigma)
-
+from ..priors import LogNormal, Normal
 
 type Prior = LogNormal | Normal
 # Numbers in the filter, and random variables in the PyMC model.

@@ -12,14 +12,13 @@ from sportsbayes.data_io import DataError, read_matches
 
 from ..goals.matches import scored_in_play
 from ..options import options
-from ..priors import LogNormal
+from ..priors import LogNormal, Normal
 from ..spec import Run, Spec
 from .design import Design
-from .settings import Normal, default_priors
+from .settings import default_priors
 
 if TYPE_CHECKING:
     import pymc as pm
-    from pymc.step_methods import BlockedStep
 
     from .fit import DynamicFit
 
@@ -76,10 +75,6 @@ class DynamicRatings(Spec[Design, "DynamicFit"]):
         from .declaration import declare
 
         return declare(design)
-
-    def _steps(self, design: Design, model: pm.Model, sampler: str) -> list[BlockedStep]:
-        """The filter is not a step method, so `pm.sample` gets NUTS."""
-        return self.steps(model, "nuts")
 
     def _fit_class(self) -> type[DynamicFit]:
         from .fit import DynamicFit
