@@ -1,19 +1,28 @@
 """The putting sampler against nutpie on one green, and its cost as greens are added.
 
-python benchmarks/putting.py
+python benchmarks/putting.py [greens] [tournaments] [scaling]
 """
 
 import statistics
+import sys
+import tempfile
+from pathlib import Path
 
 import pymc as pm
 import pytensor.tensor as pt
-from common import DATA, least_bulk_ess, nutpie_sampler, print_table, timed
+from common import DATA, least_bulk_ess, nutpie_sampler, print_table, run_command, timed
+from threadpoolctl import threadpool_limits
 
 from sportsbayes.data_io import read_putts
 from sportsbayes.models import SpatialPutting, TruncatedPoisson, simulate_putts
 from sportsbayes.models.putting.covariance import JITTER
 from sportsbayes.models.putting.declaration import curve_at
 
+FILES = [
+    "tour_championship_2011_strokes.txt",
+    "honda_classic_2016_r4.csv",
+    "shriners_open_2013.csv",
+]
 NAMES = ["beta", "sigma", "delta"]
 SEEDS = range(3)
 THESIS = SpatialPutting.yousefi()
@@ -85,22 +94,41 @@ def by_greens(rounds):
 def tournament(name):
     putts = read_putts(DATA / "golf" / name)
     fit, wall, cpu = timed(lambda: SpatialPutting().fit(putts, seed=1))
+    with tempfile.TemporaryDirectory() as out:
+        command = run_command("putting", DATA / "golf" / name, "--out", out, "--seed", 1)
+        saved = (Path(out) / "fit.nc").stat().st_size
     return {
         "File": name,
         "Putts": f"{len(putts):,}",
-        "Wait (s)": f"{wall:.1f}",
+        "Fit (s)": f"{wall:.1f}",
         "CPU-s": f"{cpu:.1f}",
         "R-hat": f"{fit.max_rhat:.3f}",
         "Least ESS": f"{fit.min_ess:.0f}",
+        "File to report (s)": f"{command.wall:.1f}",
+        "Peak MB": round(command.megabytes),
+        "Saved MB": round(saved / 1e6),
     }
 
 
-if __name__ == "__main__":
-    files = ["honda_classic_2016_r4.csv", "shriners_open_2013.csv"]
-    greens = [
+def greens():
+    first = [
         read_putts(DATA / "golf" / name).query("hole == 7 and round == round.min()")
-        for name in files
+        for name in FILES[1:]
     ]
-    print_table([row for green in greens for row in one_green(green.reset_index(drop=True))])
-    print_table([tournament(name) for name in ["tour_championship_2011_strokes.txt", *files]])
+    with threadpool_limits(1):
+        print_table([row for green in first for row in one_green(green.reset_index(drop=True))])
+
+
+def tournaments():
+    print_table([tournament(name) for name in FILES])
+
+
+def scaling():
     print_table([by_greens(rounds) for rounds in (1, 4, 16)])
+
+
+if __name__ == "__main__":
+    SpatialPutting().fit(simulate_putts(10, 1, 2), draws=10).strokes_gained()
+    parts = {part.__name__: part for part in (greens, tournaments, scaling)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()
