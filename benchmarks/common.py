@@ -1,6 +1,7 @@
 """What the benchmarks share: finding real data, timing, the nutpie peer and printing tables."""
 
 import os
+import re
 import subprocess
 import sys
 import time
@@ -26,6 +27,11 @@ def timed(job):
     wall_start, cpu_start = time.perf_counter(), cpu()
     result = job()
     return Timed(result, time.perf_counter() - wall_start, cpu() - cpu_start)
+
+
+def peak_megabytes():
+    """This process's peak memory, on Linux. `getrusage` would count its parent's too."""
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) // 1024
 
 
 def least_bulk_ess(idata, names):

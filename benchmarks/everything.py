@@ -7,7 +7,6 @@ Linux only, because it resets a process's peak memory between features.
 
 import json
 import logging
-import re
 import subprocess
 import sys
 import tempfile
@@ -15,7 +14,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
-from common import DATA, print_table, run_command, timed
+from common import DATA, peak_megabytes, print_table, run_command, timed
 
 from sportsbayes import data_io, diagnostics, models, workflows
 from sportsbayes.diagnostics.plots.style import render
@@ -135,8 +134,7 @@ def measure(features, folder):
         Path("/proc/self/clear_refs").write_text("5")
         first = timed(job).wall
         result, again, _ = timed(job)
-        peak = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
-        measured[name] = f"{first:.2f} / {again:.2f}", peak // 1024
+        measured[name] = f"{first:.2f} / {again:.2f}", peak_megabytes()
 
 
 def in_a_new_process(features, folder):

@@ -6,6 +6,7 @@ from importlib.metadata import version
 
 import numpy as np
 import pandas as pd
+import scipy.linalg  # noqa: F401 (its BLAS must be loaded before threads are limited)
 from common import DATA, print_table, timed
 from threadpoolctl import threadpool_limits
 

@@ -4,7 +4,6 @@ python benchmarks/goals.py [speed] [scaling] [seasons] [accuracy]
 """
 
 import logging
-import resource
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import redirect_stdout
@@ -13,7 +12,7 @@ from multiprocessing import get_context
 import arviz as az
 import numpy as np
 import pandas as pd
-from common import DATA, least_bulk_ess, nutpie_sampler, print_table, timed
+from common import DATA, least_bulk_ess, nutpie_sampler, peak_megabytes, print_table, timed
 from threadpoolctl import threadpool_limits
 
 from sportsbayes.data_io import read_matches
@@ -97,7 +96,7 @@ def fit_large_league(size):
         "matches among 300 teams": f"{size:,}",
         "CPU s": f"{run.cpu:.1f}",
         "wall s": f"{run.wall:.1f}",
-        "peak MB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024,
+        "peak MB": peak_megabytes(),
         "converged": run.result.converged,
     }
 
