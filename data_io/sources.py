@@ -4,7 +4,7 @@ import csv
 import os
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -42,7 +42,7 @@ _PARSER_ERRORS = (
 
 def open_sources(source: Source, recognised: Callable[[list[str]], int]) -> Iterator[list[Grid]]:
     """The grids of each file in turn. `recognised` counts the known headings in a row."""
-    single = isinstance(source, str | os.PathLike | pd.DataFrame)
+    single = isinstance(source, str | os.PathLike | pd.DataFrame | Mapping)
     items: list[object] = list(source) if isinstance(source, Iterable) and not single else [source]
     if not items:
         raise DataError("The list of files is empty. Give at least one path, URL or DataFrame.")

@@ -146,6 +146,10 @@ class Fit[S: Spec](ABC):
         """Write the draws, data and spec to one netCDF file, whole or not at all."""
         storage.save(self, path)
 
+    def __reduce__(self) -> tuple[type[Self], tuple[S, pd.DataFrame, xr.DataTree]]:
+        # A fit can cross to another process, which its cached PyMC model cannot.
+        return type(self), (self.spec, self.data, self.idata)
+
     def _overview(self) -> dict[str, str]:
         sizes = self.idata.posterior.sizes
         verdict = "converged" if self.converged else "NOT converged"

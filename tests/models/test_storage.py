@@ -1,3 +1,4 @@
+import pickle
 from pathlib import Path
 
 import h5netcdf
@@ -45,6 +46,11 @@ def test_a_loaded_fit_can_be_extended_and_saved_over_its_file(saved):
     assert {"log_likelihood", "posterior_predictive", "prior", "prior_predictive"} <= set(
         again.idata
     )
+
+
+def test_a_fit_crosses_to_another_process_without_its_model(fit):
+    assert fit.model.free_RVs
+    assert pickle.loads(pickle.dumps(fit)).idata.equals(fit.idata)
 
 
 def test_a_failed_save_leaves_the_earlier_file(fit, saved, monkeypatch):

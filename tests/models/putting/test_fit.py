@@ -71,6 +71,11 @@ def test_the_unseen_get_the_population_prediction(pooled):
     )
 
 
+def test_a_dict_of_columns_is_not_taken_for_a_list_of_files(pooled):
+    with pytest.raises(DataError, match="type dict"):
+        pooled.predict({"x": [3], "y": [4]})
+
+
 def test_each_level_is_the_sum_of_the_one_below(fit):
     columns = ["putts", "sg_distance", "sg_spatial"]
     totals = [
