@@ -1,6 +1,6 @@
 """A season of simulated tournaments through `sportsbayes refit`: time, memory and a rerun.
 
-python benchmarks/refit.py [--tournaments 40] [--players 30] [--rounds 4]
+python benchmarks/refit.py [--tournaments 40] [--players 20] [--rounds 1]
 """
 
 import argparse
@@ -35,7 +35,7 @@ def season(folder, tournaments, players, rounds):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    for name, default in {"tournaments": 40, "players": 30, "rounds": 4}.items():
+    for name, default in {"tournaments": 40, "players": 20, "rounds": 1}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     size = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
