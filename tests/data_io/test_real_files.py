@@ -138,3 +138,14 @@ def test_two_sources_of_one_season_merge_under_aliases(real_data):
         both = read_matches([real_data / "matches" / name for name in order], aliases=aliases)
         assert len(both) == both.home_score.count() == both.odds_home.count() == 380
         assert set(zip(both.season, both.competition, strict=True)) == {("2023/24", "E0")}
+
+
+def test_a_later_export_with_43_columns_in_latin_1(real_data, tmp_path):
+    source = real_data / "golf/tour_championship_2011_strokes.txt"
+    text = source.read_text().replace("(Laser)", "(Enhanced)").replace("Haas", "Häas")
+    header, *rows = text.splitlines()
+    header += ";Date;Left/Right;Strokes Gained/Baseline;Strokes Gained Category;Recovery Shot"
+    lines = [header, *(f"{row};09/22/2011;L;.190-;Putt;No" for row in rows)]
+    (tmp_path / "later.txt").write_text("\n".join(lines), encoding="latin-1")
+    expected = read_putts(source).replace("Bill Haas", "Bill Häas")
+    assert_frame_equal(read_putts(tmp_path / "later.txt"), expected)
