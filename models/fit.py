@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import math
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -77,6 +78,15 @@ class Fit[S: Spec](ABC):
     def model(self) -> pm.Model:
         """The PyMC model that was sampled."""
         return self.spec.build(self.data, self.sampler)
+
+    @property
+    def _sample_shape(self) -> tuple[int, int]:
+        sizes = self.idata["posterior"].sizes
+        return sizes["chain"], sizes["draw"]
+
+    @property
+    def _draw_count(self) -> int:
+        return math.prod(self._sample_shape)
 
     def draws(self, name: str) -> np.ndarray:
         """A posterior variable, with the chains joined along the first axis."""

@@ -24,7 +24,7 @@ from rich.console import Console
 from rich.progress import Progress
 from threadpoolctl import ThreadpoolController
 
-from .spec import Run
+from .spec import Run, shows_progress
 
 # For graphs that are evaluated a few times, where compiling costs more than it saves.
 INTERPRETED = Mode(linker="py", optimizer=None)  # type: ignore[arg-type]
@@ -185,7 +185,7 @@ def _interruptible() -> Iterator[None]:
 
 @contextmanager
 def _progress(run: Run, iterations: int) -> Iterator[Callable[..., None] | None]:
-    if not (sys.stderr.isatty() if run.progress is None else run.progress):
+    if not shows_progress(run.progress):
         yield None
         return
     # No refresh thread, because PyMC may fork.

@@ -43,6 +43,11 @@ class Run:
     progress: bool | None = None
 
 
+def shows_progress(asked: bool | None) -> bool:
+    """What a `progress` argument means: unless asked, a bar shows only on a terminal."""
+    return sys.stderr.isatty() if asked is None else asked
+
+
 def forkable_cores() -> int:
     """The cores that a large fit uses unasked.
 

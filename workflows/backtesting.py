@@ -2,7 +2,6 @@
 
 import logging
 import secrets
-import sys
 from collections.abc import Iterator
 from datetime import date
 from numbers import Integral
@@ -14,6 +13,7 @@ import pandas as pd
 from sportsbayes.data_io import DataError, read_matches
 from sportsbayes.models import CompositePoisson, DynamicRatings, SimplifiedPoisson
 from sportsbayes.models.goals.matches import SCORES, SIDES, has_result, scored_in_play, team_names
+from sportsbayes.models.spec import shows_progress
 
 from .executors import check_executor, run_jobs
 from .notices import held_notices
@@ -139,7 +139,7 @@ def _forecast(job: _Job) -> tuple[pd.DataFrame, bool]:
 
 
 def _tracked[T](items: Iterator[T], total: int, progress: bool | None) -> Iterator[T]:
-    if total == 1 or not (sys.stderr.isatty() if progress is None else progress):
+    if total == 1 or not shows_progress(progress):
         return items
     from rich.console import Console
     from rich.progress import track

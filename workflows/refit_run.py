@@ -1,7 +1,6 @@
 """One refit: deciding what is new, fitting it, and entering each result as it comes."""
 
 import logging
-import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
@@ -12,7 +11,7 @@ from rich.progress import Progress
 
 from sportsbayes.data_io import DataError, check_writable
 from sportsbayes.data_io.errors import listed
-from sportsbayes.models import Spec
+from sportsbayes.models.spec import Spec, shows_progress
 
 from .catalogue import Catalogue, Part
 from .digests import digest
@@ -117,7 +116,7 @@ class RefitRun:
         self.ledger.write_manifest()
         started: list[Event] = []
         outcomes = run_jobs(run_job, self._jobs(started), jobs=jobs, scheduler=scheduler)
-        shown = sys.stderr.isatty() if progress is None else progress
+        shown = shows_progress(progress)
         with Progress(console=Console(stderr=True), transient=True, disable=not shown) as bar:
             task = bar.add_task("Fitting", total=len(self.pending))
             for position, outcome in outcomes:

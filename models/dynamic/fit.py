@@ -187,10 +187,6 @@ class DynamicFit(GoalsFit["DynamicRatings"]):
     def _law(self) -> ScoreLaw:
         return ScoreLaw.of(self.settings)
 
-    @property
-    def _draw_count(self) -> int:
-        return len(self.draws("offence"))
-
     def _by_chain(self, values: np.ndarray) -> xr.Dataset:
         return _labelled(values.reshape(self.idata.posterior.sizes["chain"], -1, *values.shape[1:]))
 

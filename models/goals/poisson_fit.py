@@ -84,10 +84,6 @@ class PoissonFit(GoalsFit):
         home, away = match_rates(terms, *_pairings(fixtures))
         return self._draw(home, rng), self._draw(away, rng)
 
-    @property
-    def _draw_count(self) -> int:
-        return len(self._terms["offence"])
-
     @cached_property
     def _terms(self) -> Terms:
         # Column by column, because a forecast reads one team's draws at a time.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
@@ -123,7 +122,7 @@ class PuttingFit(Fit[SpatialPutting]):
     @cached_property
     def putter(self) -> Putter:
         """The posterior's average player."""
-        spec, size = self.spec, math.prod(self._sample_shape)
+        spec, size = self.spec, self._draw_count
         putter = Putter.known(spec.curve, spec.typical_nu, spec.max_putts, size)
         learned = {"level": "curve_level", "rises": "curve_rise", "nu": "nu"}
         draws: dict[str, Any] = {
@@ -163,11 +162,6 @@ class PuttingFit(Fit[SpatialPutting]):
         if not self.has("player_effect"):
             return 0.0
         return self.draws("player_effect").take(self.design.player[putts], axis=1)
-
-    @property
-    def _sample_shape(self) -> tuple[int, int]:
-        sizes = self.idata["posterior"].sizes
-        return sizes["chain"], sizes["draw"]
 
     def _like_the_observations(self, values: np.ndarray) -> xr.Dataset:
         coords: dict[str, Any] = {dim: self.idata["posterior"][dim] for dim in ("chain", "draw")}
