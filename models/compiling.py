@@ -1,5 +1,6 @@
 """How kernels are compiled, and the notice that explains the first run's wait."""
 
+import contextlib
 import hashlib
 import inspect
 import logging
@@ -8,10 +9,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import numba
 from numba.core import event
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.core.registry import CPUDispatcher
+
+from . import interrupts
 
 
 class _SealedLibrary(JITCodeLibrary):
@@ -37,24 +40,30 @@ class _SealingCompiler(Compiler):
         return super().define_pipelines()
 
 
+class _Kernel(CPUDispatcher):
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
+        # numba runs Python code to pass generators in and arrays out, and crashes if that raises.
+        with interrupts.held():
+            return super().__call__(*arguments, **named)
+
+
 # Enough freedom to vectorise sums, while NaN and infinity keep their meaning.
 _OPTIONS: dict[str, Any] = {
     "fastmath": {"contract", "reassoc", "arcp", "nsz"},
     "error_model": "numpy",
     "nogil": True,
     "no_cfunc_wrapper": True,
-    "pipeline_class": _SealingCompiler,
+    "nopython": True,
 }
 
 
 def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile with numba, caching on disk wherever there is somewhere to write."""
-    try:
-        compiled: Any = numba.njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:
-        return numba.njit(**_OPTIONS)(function)
-    # numba watches only the kernel's own file, and would keep an old copy of a callee's code.
-    compiled._cache._cache_file._source_stamp = _digest(Path(inspect.getfile(function)).parent)
+    compiled: Any = _Kernel(function, {}, dict(_OPTIONS), _SealingCompiler)
+    with contextlib.suppress(RuntimeError):
+        compiled.enable_caching()
+        # numba watches only the kernel's own file, and would keep an old copy of a callee's code.
+        compiled._cache._cache_file._source_stamp = _digest(Path(inspect.getfile(function)).parent)
     return compiled
 
 
@@ -86,4 +95,15 @@ class _CompileNotice(event.Listener):
         pass
 
 
+class _BetweenPasses(event.Listener):
+    """Lets Ctrl-C stop a first call, which spends many seconds compiling."""
+
+    def on_start(self, started: event.Event) -> None:
+        interrupts.release()
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
 event.register("numba:compile", _CompileNotice())
+event.register("numba:run_pass", _BetweenPasses())

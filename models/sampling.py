@@ -2,10 +2,7 @@
 
 import math
 import multiprocessing
-import os
-import signal
 import sys
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -24,6 +21,7 @@ from rich.console import Console
 from rich.progress import Progress
 from threadpoolctl import ThreadpoolController
 
+from .interrupts import never_swallowed
 from .spec import Run, shows_progress
 
 # For graphs that are evaluated a few times, where compiling costs more than it saves.
@@ -47,7 +45,7 @@ def sample(model: pm.Model, steps: list[BlockedStep] | None, run: Run, seed: int
     thin = 1 if fused else run.thin
     draws, tune = run.draws * thin, run.tune * thin
     _check_size(model, run.chains * (draws + tune))
-    with _interruptible(), one_blas_thread(), _progress(run, draws + tune) as callback:
+    with never_swallowed(), one_blas_thread(), _progress(run, draws + tune) as callback:
         idata = pm.sample(
             draws,
             tune=tune,
@@ -154,33 +152,6 @@ def variable_shape(model: pm.Model, name: str) -> tuple[int, ...]:
 
 def _dims(model: pm.Model, name: str) -> tuple[str, ...]:
     return tuple(model.named_vars_to_dims.get(name, ()))
-
-
-class _Interrupted(BaseException):
-    """Ctrl-C, under a name that `pm.sample` does not catch."""
-
-
-@contextmanager
-def _interruptible() -> Iterator[None]:
-    on_main_thread = threading.current_thread() is threading.main_thread()
-    if not on_main_thread or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
-        yield
-        return
-    parent = os.getpid()
-    pressed = threading.Event()
-
-    def interrupt(*_: Any) -> None:
-        pressed.set()
-        raise _Interrupted if os.getpid() == parent else KeyboardInterrupt
-
-    signal.signal(signal.SIGINT, interrupt)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        # Whatever compiled code turned the interruption into, the caller sees Ctrl-C.
-        if pressed.is_set():
-            raise KeyboardInterrupt from None
 
 
 @contextmanager

@@ -1,0 +1,82 @@
+"""Ctrl-C, which compiled code cannot take at any moment and `pm.sample` would swallow."""
+
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from types import FrameType
+from typing import Any
+
+type Handler = Callable[[int, FrameType | None], Any]
+
+
+@dataclass
+class _Held:
+    """A handler that keeps Ctrl-C for the one it stands in for."""
+
+    handler: Handler
+    pressed: bool = False
+
+    def __call__(self, *_: Any) -> None:
+        self.pressed = True
+
+    def release(self) -> None:
+        if self.pressed:
+            self.pressed = False
+            self.handler(signal.SIGINT, None)
+
+
+@contextmanager
+def held() -> Iterator[None]:
+    """Keep Ctrl-C until the block ends, or until it calls `release`."""
+    handler = _handler()
+    if not callable(handler):
+        yield
+        return
+    hold = _Held(handler)
+    try:
+        signal.signal(signal.SIGINT, hold)
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        hold.release()
+
+
+def release() -> None:
+    """Act on a held Ctrl-C, here where that is safe."""
+    if isinstance(hold := _handler(), _Held):
+        hold.release()
+
+
+class _Interrupted(BaseException):
+    """Ctrl-C, under a name that `pm.sample` does not catch."""
+
+
+@contextmanager
+def never_swallowed() -> Iterator[None]:
+    """End the block with `KeyboardInterrupt` on Ctrl-C, whatever the code inside makes of it."""
+    if _handler() is not signal.default_int_handler:
+        yield
+        return
+    parent = os.getpid()
+    pressed = threading.Event()
+
+    def interrupt(*_: Any) -> None:
+        pressed.set()
+        raise _Interrupted if os.getpid() == parent else KeyboardInterrupt
+
+    signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        if pressed.is_set():
+            raise KeyboardInterrupt from None
+
+
+def _handler() -> Handler | int | None:
+    """What Ctrl-C does to this thread: nothing, unless it is the main one."""
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    return signal.getsignal(signal.SIGINT) if on_main_thread else None
