@@ -37,7 +37,11 @@ _UNPLAYED = (
 _SCORE = re.compile(
     r"'?(?:\(\d+\) ?)?(\d{1,9}) ?[-:x] ?(\d{1,9})\*?(?: ?[(\[a-z][^\n]*)?", re.ASCII
 )
-_KICK_OFF = re.compile(r"\d\d?:[0-5]\d( ?[ap]m)?")
+_TIME = re.compile(r"\d\d?:[0-5]\d\b.*")
+_SURE_TIME = re.compile(r"(0\d:\d\d|\d\d?:0\d|\d\d?:\d\d ?([ap]\.?m|uhr|h))\b.*")
+_TIME_OR_SCORE = re.compile(r"(1\d|2[0-3]):[1-5][05]")
+_SCORE_AS_TIME = re.compile(r"\d\d?:0[1-46-9]\b.*")
+_LOW_SCORING_TOTAL = 10  # in a sport whose usual match has fewer, 15:30 is not a score
 
 _HIGH_SCORING_TOTAL = 20  # in a sport whose usual match has this many points, 1-0 is not played
 
@@ -98,16 +102,12 @@ def _from_two_columns(sheet: Sheet) -> tuple[np.ndarray, np.ndarray]:
 def _from_one_column(sheet: Sheet, field: str) -> tuple[np.ndarray, np.ndarray]:
     texts, codes = sheet.distinct(field)
     texts = [_plain(text) for text in texts]
-    dashed = any(re.match(r"\d+ ?- ?\d", text) for text in texts)
-    scores = np.full((len(texts), 2), np.nan)
-    unread = np.zeros(len(texts), dtype=bool)
-    for index, text in enumerate(texts):
-        if text in _UNPLAYED or (_KICK_OFF.fullmatch(text) and (dashed or text.endswith(":00"))):
-            continue
-        score = _SCORE.fullmatch(text)
-        unread[index] = score is None
-        if score:
-            scores[index] = int(score[1]), int(score[2])
+    found = [_SCORE.fullmatch(text) for text in texts]
+    scores = np.array([score.groups() if score else (np.nan,) * 2 for score in found], float)
+    scores = scores.reshape(-1, 2)
+    unread = np.isnan(scores[:, 0]) & np.array([text not in _UNPLAYED for text in texts], bool)
+    times = _kick_offs(sheet, field, texts, codes, scores.sum(axis=1))
+    scores[times], unread[times] = np.nan, False
     sheet.refuse(
         unread[codes],
         field,
@@ -117,6 +117,28 @@ def _from_one_column(sheet: Sheet, field: str) -> tuple[np.ndarray, np.ndarray]:
     too_high = (scores > MAX_SCORE).any(axis=1)[codes]
     sheet.refuse(too_high, field, f"which is past the limit of {MAX_SCORE:,}. Correct it.")
     return scores[codes, 0], scores[codes, 1]
+
+
+def _kick_offs(
+    sheet: Sheet, field: str, texts: list[str], codes: np.ndarray, totals: np.ndarray
+) -> np.ndarray:
+    """Which `texts` are times of day, which fixture lists put where the score will be."""
+
+    def are(pattern: re.Pattern[str]) -> np.ndarray:
+        return np.array([bool(pattern.fullmatch(text)) for text in texts], bool)
+
+    if any(re.match(r"\d+ ?- ?\d", text) for text in texts):
+        return are(_TIME)
+    problem = "which looks like a score that a spreadsheet made a time. Format the column as text."
+    sheet.refuse(are(_SCORE_AS_TIME)[codes], field, problem)
+    sure, either = are(_SURE_TIME), are(_TIME_OR_SCORE)
+    results = totals[codes][(~sure & ~either & (totals >= 0))[codes]]
+    if np.median(results) < _LOW_SCORING_TOTAL if len(results) else sure.any():
+        return sure | either
+    if sure.any() or not len(results):
+        problem = "which could be a score or a time. Write scores like 15-10, and no times."
+        sheet.refuse(either[codes], field, problem)
+    return sure
 
 
 def _status(sheet: Sheet, score_field: str, margin: np.ndarray) -> np.ndarray:

@@ -74,6 +74,35 @@ def test_scores_in_one_column(cell, home, status):
 
 
 @pytest.mark.parametrize(
+    ("cells", "home"),
+    [
+        (["2:1", "0:0", "0:10", "15:30", "20:45"], [2, 0, 0, np.nan, np.nan]),
+        (["2:1", "7:30 pm", "20:05", "09:30", "15:30 Uhr"], [2, *[np.nan] * 4]),
+        (["2-1", "15:30 CET", "7:30 p.m."], [2, np.nan, np.nan]),
+        (["15:00", "17:30"], [np.nan, np.nan]),
+        (["15:12", "13:15", "15:10"], [15, 13, 15]),
+        (["28:25", "19:30"], [28, 19]),
+    ],
+)
+def test_kick_off_times_among_scores_with_colons(cells, home):
+    np.testing.assert_array_equal(read_matches(scored(*cells)).home_score, home)
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [
+        (["15:30", "18:30"], "a score or a time"),
+        (["28:25", "20:00", "19:30"], "a score or a time"),
+        (["02:00", "02:01"], "spreadsheet made a time"),
+        (["1:00:00 AM", "12:03:00 AM"], "spreadsheet made a time"),
+    ],
+)
+def test_a_cell_that_could_be_a_time_or_a_score_is_refused(cells, cause):
+    with pytest.raises(DataError, match=cause):
+        read_matches(scored(*cells))
+
+
+@pytest.mark.parametrize(
     ("row", "message"),
     [
         ("C,D,-1,0", "home_score is '-1', which is negative"),
