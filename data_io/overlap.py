@@ -1,9 +1,9 @@
 """Files that overlap: a match that two of them hold counts once."""
 
 import logging
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import combinations, product
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -49,15 +49,17 @@ def _name_unnamed_competitions(table: Columns) -> None:
 
 def merge_overlaps(table: Columns, sheets: Sequence[Sheet]) -> Columns:
     """Keep each match once, in its first place, with whatever any of its copies knows."""
-    merger = _Merger(table)
     pairing = group_codes(table["competition"], table["home"], table["away"])
-    same_day = list(_shared(group_codes(pairing, table["date"]), table["sheet"]))
-    merger.note_overlaps(same_day)
+    day = group_codes(pairing, table["date"])
+    same_day = list(_shared(day, table["sheet"]))
+    if not same_day:
+        return table
+    merger = _Merger(table, _overlapping(table, day))
     for rows in same_day:
         merger.merge_same_day(rows)
     for rows in same_day:
         merger.merge_corrected(rows, sheets)
-    if merger.overlapping:
+    if merger.overlapping.any():
         for rows in _shared(group_codes(pairing, table["season"]), table["sheet"]):
             merger.merge_moved(rows)
     if merger.keep.all():
@@ -65,6 +67,25 @@ def merge_overlaps(table: Columns, sheets: Sequence[Sheet]) -> Columns:
     repeated = counted((~merger.keep).sum(), "match")
     logger.warning("Counted once: %s that an earlier file holds too.", repeated)
     return select(table, merger.keep)
+
+
+def _overlapping(table: Columns, day: np.ndarray) -> np.ndarray:
+    """(sheet, sheet): whether they share a dated match, or half of the smaller's undated ones."""
+    from scipy.sparse import csr_array
+
+    sheet, dated, played = table["sheet"], ~np.isnat(table["date"]), table["home_score"] >= 0
+    result = group_codes(day, table["home_score"], table["away_score"])
+
+    def shared(codes: np.ndarray, ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+        shape = sheet.max() + 1, len(codes)
+        first, second = (csr_array((1 * rows, (sheet, codes)), shape) for rows in (ours, theirs))
+        return (first @ second.T).toarray()
+
+    sizes = np.bincount(sheet)
+    overlap = shared(result, dated & played, dated & played) + shared(day, dated & ~played, dated)
+    undated = shared(result, ~dated & played, ~dated & played)
+    either = (overlap + overlap.T > 0) | (2 * undated >= np.minimum.outer(sizes, sizes))
+    return either & ~np.eye(len(sizes), dtype=bool)
 
 
 def _shared(codes: np.ndarray, sheet: np.ndarray) -> Iterator[np.ndarray]:
@@ -79,34 +100,18 @@ def _shared(codes: np.ndarray, sheet: np.ndarray) -> Iterator[np.ndarray]:
 class _Merger:
     """Folds later copies of a match into the first. Two rows of one sheet are never one match."""
 
-    def __init__(self, table: Columns) -> None:
-        self.table = table
+    def __init__(self, table: Columns, overlapping: np.ndarray) -> None:
+        self.table, self.overlapping = table, overlapping
         self.sheet = table["sheet"].tolist()
         self.keep = np.ones(len(self.sheet), dtype=bool)
-        self.holders: dict[int, set[int]] = defaultdict(set)
-        self.overlapping: set[tuple[int, int]] = set()
+        self.holders: dict[int, set[int]] = {}
         self.sheet_start = pd.Series(table["date"]).groupby(table["sheet"]).min().to_numpy()
-
-    def note_overlaps(self, same_day: list[np.ndarray]) -> None:
-        """Sheets overlap if they share a dated match, or half of the smaller one's undated ones."""
-        sizes = np.bincount(self.sheet)
-        shared: Counter[tuple[int, int]] = Counter()
-        for rows in same_day:
-            for first, later in combinations(rows.tolist(), 2):
-                if self.sheet[first] != self.sheet[later] and self._agree(first, later):
-                    dated = not np.isnat(self.table["date"][first])
-                    both_played = self._played(first) and self._played(later)
-                    shared[self._sheets(first, later)] += len(self.sheet) if dated else both_played
-        self.overlapping = {
-            pair for pair, count in shared.items() if 2 * count >= sizes[list(pair)].min()
-        }
 
     def merge_same_day(self, rows: np.ndarray) -> None:
         """Equal results pair off first, so that a fixture cannot take a double-header's place."""
-        for results_only in (True, False):
-            for first, later in self._candidates(rows):
-                both_played = self._played(first) and self._played(later)
-                if both_played == results_only and self._agree(first, later):
+        for among in (rows[self.table["home_score"][rows] >= 0], rows):
+            for first, later in self._candidates(among):
+                if self._agree(first, later):
                     self._fold(first, later)
 
     def merge_moved(self, rows: np.ndarray) -> None:
@@ -140,14 +145,15 @@ class _Merger:
 
     def _candidates(self, rows: np.ndarray) -> Iterator[tuple[int, int]]:
         """Pairs of rows, both still kept, of which no sheet holds both."""
-        for first, later in combinations(rows[self.keep[rows]].tolist(), 2):
-            if (
-                self.keep[first]
-                and self.keep[later]
-                and self._sheets(first, later) in self.overlapping
-                and self._holders(first).isdisjoint(self._holders(later))
-            ):
-                yield first, later
+        kept = rows[self.keep[rows]].tolist()
+        for position, first in enumerate(kept, start=1):
+            for later in kept[position:] if self.keep[first] else ():
+                if (
+                    self.keep[later]
+                    and self.overlapping[self.sheet[first], self.sheet[later]]
+                    and self._holders(first).isdisjoint(self._holders(later))
+                ):
+                    yield first, later
 
     def _fold(self, first: int, later: int) -> None:
         newly_played = self._played(later) and not self._played(first)
@@ -157,14 +163,11 @@ class _Merger:
             )
             if blank or (newly_played and name in ("date", "status")):
                 column[first] = column[later]
-        self.holders[first] |= self._holders(later)
+        self._holders(first).update(self.holders.pop(later))
         self.keep[later] = False
 
     def _holders(self, row: int) -> set[int]:
-        return self.holders[row] | {self.sheet[row]}
-
-    def _sheets(self, first: int, later: int) -> tuple[int, int]:
-        return self.sheet[first], self.sheet[later]
+        return self.holders.setdefault(row, {self.sheet[row]})
 
     def _score(self, row: int) -> tuple[float, float]:
         return self.table["home_score"][row], self.table["away_score"][row]

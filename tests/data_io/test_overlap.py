@@ -18,6 +18,11 @@ def test_a_season_split_over_two_files_is_the_whole_season(cut, overlap):
     assert_frame_equal(read_matches(parts), read_matches(SEASON))
 
 
+def test_a_snapshot_after_every_match_gives_the_season():
+    snapshots = [pd.concat([SEASON[:cut], UNPLAYED[cut:]]) for cut in range(len(SEASON) + 1)]
+    assert_frame_equal(read_matches(snapshots), read_matches(SEASON))
+
+
 def test_a_double_header_counts_twice_even_with_equal_scores(caplog):
     doubled = pd.concat([SEASON, SEASON[:1], SEASON[1:2].assign(home_score=9)])
     assert len(read_matches(doubled)) == 32
