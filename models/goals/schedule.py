@@ -1,6 +1,7 @@
 """Which season to play out, and which of its fixtures are left."""
 
 import logging
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -228,19 +229,37 @@ def _is_double_round_robin(rows: pd.DataFrame, earlier: list[pd.DataFrame]) -> b
 def _is_as_long(rows: pd.DataFrame, before: pd.DataFrame) -> bool:
     """Whether a season has as many games a team as the one before, or has lasted as long."""
     games = _games(rows)
-    as_long = _span(rows) > _span(before) - pd.Timedelta(days=7) and np.ptp(games) == 0
+    as_long = _span(rows) > _span(before) - pd.Timedelta(days=7) and _could_end(rows)
     return as_long or games.mean() > _games(before).mean() - 0.25
 
 
 def _looks_whole(rows: pd.DataFrame) -> bool:
     """With no season to compare: whether it lists its last fixtures, is long, or is balanced."""
     games = _games(rows)
-    if len(still_to_play(rows)) or (_span(rows) > _LONG_SEASON and np.ptp(games) == 0):
+    if len(still_to_play(rows)) or (_span(rows) > _LONG_SEASON and _could_end(rows)):
         return True
     half_at_home = (2 * rows["home"].value_counts()).reindex(games.index) == games
-    meetings = pd.DataFrame(np.sort(rows[SIDES].to_numpy(), axis=1)).value_counts()
+    meetings = _meetings(rows)
     balanced = half_at_home.all() or (np.ptp(meetings) == 0 and meetings.min() > 1)
     return balanced and games.min() >= _FEWEST_GAMES and not _has_another_format(rows)
+
+
+def _could_end(rows: pd.DataFrame) -> bool:
+    """Whether all have played as often and, if the league has split, each part its round robin."""
+    meetings, teams = _meetings(rows), team_names(rows)
+    if np.ptp(_games(rows)):
+        return False
+    if len(meetings) < math.comb(len(teams), 2) or meetings.min() < 2:
+        return True
+    most = meetings.index[meetings == meetings.max()]
+    pairs = (teams.get_indexer(most.get_level_values(side)) for side in range(2))
+    parts = np.bincount(connected_groups(len(teams), *pairs))[1:]
+    return parts.min() > 2 and len(most) == (parts * (parts - 1) // 2).sum()
+
+
+def _meetings(rows: pd.DataFrame) -> pd.Series:
+    """How often each pair of teams has met, at either ground."""
+    return pd.DataFrame(np.sort(rows[SIDES].to_numpy(), axis=1)).value_counts()
 
 
 def _has_another_format(rows: pd.DataFrame) -> bool:

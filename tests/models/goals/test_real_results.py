@@ -43,10 +43,11 @@ def test_the_internationals_converge_in_their_eight_groups(real_data):
 def test_scotland_is_not_taken_for_a_double_round_robin(real_data):
     matches = read_matches(real_data / "matches/football-data/SC0_1819.csv")
     assert plan(matches, None, None, None).description["remaining"] == 0
-    for played in (36, 114, 132, 144, 198):
+    for played in range(36, len(matches)):
         with pytest.raises(DataError, match="cannot be assumed"):
             plan(matches[:played], None, None, None)
     matches = matches.assign(competition="Unheard of")
     earlier = matches.assign(season="before", date=matches["date"] - pd.Timedelta(days=364))
-    with pytest.raises(DataError, match="cannot be assumed"):
-        plan(pd.concat([earlier, matches[:100]], ignore_index=True), None, None, None)
+    for played in (100, 216, 222):
+        with pytest.raises(DataError, match="cannot be assumed"):
+            plan(pd.concat([earlier, matches[:played]], ignore_index=True), None, None, None)
