@@ -1,5 +1,5 @@
 """`python -m sportsbayes.cli`, for where the `sportsbayes` script is not on the path."""
 
-from .app import main
+from .program import main
 
 main()

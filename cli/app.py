@@ -1,18 +1,13 @@
-"""The `sportsbayes` program: its commands, and how each kind of ending is reported."""
+"""The commands, gathered into one Typer application."""
 
-import _thread
-import atexit
-import gc
-import sys
-import threading
-from collections.abc import Sequence
-from typing import Annotated, Any, NoReturn
+from typing import Annotated
 
 import typer
 
 from . import fitting, forecasting, refitting, saved, terminal
 from .groups import with_groups
-from .terminal import Status
+from .program import was_interrupted
+from .status import Status
 
 app = typer.Typer(
     add_completion=False,
@@ -54,47 +49,15 @@ def _program(
     """
 
 
-def main(arguments: Sequence[str] | None = None) -> NoReturn:
-    """Run the command in `arguments`, by default the program's own, and exit with its status."""
-    # Collecting pandas and PyMC on the way out takes longer than refusing bad input does.
-    atexit.register(gc.freeze)
-    before, sys.unraisablehook = sys.unraisablehook, _repeat_lost_interrupt
-    try:
-        status = _run(list(sys.argv[1:] if arguments is None else arguments) or ["--help"])
-    except KeyboardInterrupt:
-        status = Status.INTERRUPTED
-    finally:
-        sys.unraisablehook = before
-    if status == Status.INTERRUPTED:
-        terminal.say("Interrupted.")
-    sys.exit(int(status))
-
-
-def _run(arguments: list[str]) -> int:
+def run(arguments: list[str]) -> int:
+    """The status of the command in `arguments`, with one message for any bad input."""
     try:
         return app(arguments, prog_name="sportsbayes", standalone_mode=False) or Status.DONE
     except typer.TyperException as error:
         command = getattr(getattr(error, "ctx", None), "command_path", "sportsbayes")
         terminal.say(f"Error: {error.format_message()} (See '{command} --help'.)")
-    except Exception as error:
-        if _was_interrupted(error):
-            return Status.INTERRUPTED
-        if not isinstance(error, ValueError | OSError | MemoryError):
+    except (ValueError, OSError, MemoryError) as error:
+        if was_interrupted(error):
             raise
         terminal.error(error)
     return Status.BAD_INPUT
-
-
-def _was_interrupted(error: BaseException | None) -> bool:
-    """Imports and compiled code turn Ctrl-C into errors of their own."""
-    while error is not None and not isinstance(error, KeyboardInterrupt):
-        error = error.__cause__ or error.__context__
-    return error is not None
-
-
-def _repeat_lost_interrupt(lost: Any) -> None:
-    """Python drops a Ctrl-C that lands in a callback, of which numba and h5py have many."""
-    if isinstance(lost.exc_value, KeyboardInterrupt):
-        threading.Timer(0.01, _thread.interrupt_main).start()
-    else:
-        sys.__unraisablehook__(lost)

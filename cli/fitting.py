@@ -16,7 +16,7 @@ from .flags import flag
 from .folders import Output
 from .selection import choose
 from .settings import Settings
-from .terminal import Status
+from .status import Status
 
 _DEMO_ROWS = 8
 _log = logging.getLogger(__name__)

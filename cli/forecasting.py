@@ -14,7 +14,7 @@ from .flags import flag
 from .folders import Output
 from .selection import choose
 from .settings import Settings
-from .terminal import Status
+from .status import Status
 
 Model = Annotated[
     Literal["dynamic", "composite", "simplified"] | None,

@@ -10,7 +10,7 @@ from sportsbayes import workflows
 from . import flags, tables, terminal
 from .flags import flag
 from .settings import MODELS, Settings
-from .terminal import Status
+from .status import Status
 
 
 def refit(

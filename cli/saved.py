@@ -12,7 +12,7 @@ from sportsbayes.workflows.results import FIT, REPORT
 from . import flags, tables, terminal
 from .folders import Output
 from .settings import Settings
-from .terminal import Status
+from .status import Status
 
 _COMPARISON = ("comparison.csv", "comparison.html")
 

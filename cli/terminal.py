@@ -10,7 +10,6 @@ import textwrap
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from enum import IntEnum
 from typing import TYPE_CHECKING, Any, TextIO
 
 from sportsbayes.workflows.notices import held_notices
@@ -23,17 +22,6 @@ if TYPE_CHECKING:
 # Controls, and the marks that reverse the direction of text.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _PIPE_WIDTH = 10_000
-
-
-class Status(IntEnum):
-    DONE = 0
-    BAD_INPUT = 2
-    NOT_CONVERGED = 3
-    INTERRUPTED = 130
-
-    @classmethod
-    def of(cls, converged: bool) -> Status:
-        return cls.DONE if converged else cls.NOT_CONVERGED
 
 
 def printable(text: object) -> str:
