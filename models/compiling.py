@@ -99,7 +99,8 @@ class _BetweenPasses(event.Listener):
     """Lets Ctrl-C stop a first call, which spends many seconds compiling."""
 
     def on_start(self, started: event.Event) -> None:
-        interrupts.release()
+        with interrupts.held() as release:
+            release()
 
     def on_end(self, ended: event.Event) -> None:
         pass

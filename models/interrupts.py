@@ -1,4 +1,4 @@
-"""Ctrl-C, which compiled code cannot take at any moment and `pm.sample` would swallow."""
+"""Ctrl-C, which compiled code and `fork` cannot take at any moment, and `pm.sample` swallows."""
 
 import os
 import signal
@@ -29,25 +29,21 @@ class _Held:
 
 
 @contextmanager
-def held() -> Iterator[None]:
-    """Keep Ctrl-C until the block ends, or until it calls `release`."""
+def held() -> Iterator[Callable[[], None]]:
+    """Keep Ctrl-C until the block ends, or until it calls the function that this yields."""
     handler = _handler()
-    if not callable(handler):
-        yield
-        return
-    hold = _Held(handler)
-    try:
-        signal.signal(signal.SIGINT, hold)
-        yield
-    finally:
-        signal.signal(signal.SIGINT, handler)
-        hold.release()
-
-
-def release() -> None:
-    """Act on a held Ctrl-C, here where that is safe."""
-    if isinstance(hold := _handler(), _Held):
-        hold.release()
+    if isinstance(handler, _Held):
+        yield handler.release
+    elif not callable(handler):
+        yield lambda: None
+    else:
+        hold = _Held(handler)
+        try:
+            signal.signal(signal.SIGINT, hold)
+            yield hold.release
+        finally:
+            signal.signal(signal.SIGINT, handler)
+            hold.release()
 
 
 class _Interrupted(BaseException):

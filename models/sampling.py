@@ -17,12 +17,11 @@ from pymc.backends.ndarray import NDArray
 from pymc.step_methods import BlockedStep
 from pytensor.compile import Mode
 from pytensor.graph.replace import vectorize_graph
-from rich.console import Console
-from rich.progress import Progress
 from threadpoolctl import ThreadpoolController
 
-from .interrupts import never_swallowed
-from .spec import Run, shows_progress
+from .interrupts import held, never_swallowed
+from .progress import progress_bar
+from .spec import Run
 
 # For graphs that are evaluated a few times, where compiling costs more than it saves.
 INTERPRETED = Mode(linker="py", optimizer=None)  # type: ignore[arg-type]
@@ -45,7 +44,7 @@ def sample(model: pm.Model, steps: list[BlockedStep] | None, run: Run, seed: int
     thin = 1 if fused else run.thin
     draws, tune = run.draws * thin, run.tune * thin
     _check_size(model, run.chains * (draws + tune))
-    with never_swallowed(), one_blas_thread(), _progress(run, draws + tune) as callback:
+    with never_swallowed(), one_blas_thread(), _between_draws(run, draws + tune) as callback:
         idata = pm.sample(
             draws,
             tune=tune,
@@ -155,16 +154,14 @@ def _dims(model: pm.Model, name: str) -> tuple[str, ...]:
 
 
 @contextmanager
-def _progress(run: Run, iterations: int) -> Iterator[Callable[..., None] | None]:
-    if not shows_progress(run.progress):
-        yield None
-        return
-    # No refresh thread, because PyMC may fork.
-    with Progress(console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
-        task = bar.add_task("Sampling", total=run.chains * iterations)
+def _between_draws(run: Run, iterations: int) -> Iterator[Callable[..., None]]:
+    """PyMC's callback, which shows progress and is where Ctrl-C takes effect."""
+    total = run.chains * iterations
+    with progress_bar("Sampling", total, run.progress) as advance, held() as release:
 
-        def advance(trace: Any, draw: Any) -> None:
+        def callback(trace: Any, draw: Any) -> None:
+            release()
             if draw.draw_idx % _PROGRESS_EVERY == 0:
-                bar.update(task, advance=_PROGRESS_EVERY, refresh=True)
+                advance(_PROGRESS_EVERY)
 
-        yield advance
+        yield callback

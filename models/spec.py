@@ -43,11 +43,6 @@ class Run:
     progress: bool | None = None
 
 
-def shows_progress(asked: bool | None) -> bool:
-    """What a `progress` argument means: unless asked, a bar shows only on a terminal."""
-    return sys.stderr.isatty() if asked is None else asked
-
-
 def forkable_cores() -> int:
     """The cores that a large fit uses unasked.
 
@@ -159,8 +154,8 @@ class Spec[Design, Result: Fit](ABC):
         cap. A seed gives the same draws on any number of cores; with none, one is drawn and
         recorded. `progress=None` shows a bar only on a terminal.
         """
-        asked = sampling_options(seed=seed, draws=draws, tune=tune, chains=chains, cores=cores)
-        seed = asked.pop("seed", secrets.randbits(32))
+        asked = sampling_options(draws=draws, tune=tune, chains=chains, cores=cores)
+        seed = seed_or_drawn(seed)
         self._check_sampler(sampler)
         table = self.read(data)
         spec = self.suited_to(table)
@@ -203,6 +198,11 @@ def html_table(title: str, rows: dict[str, Any]) -> str:
         for name, value in rows.items()
     )
     return f"<table><caption><b>{escape(title)}</b></caption>{cells}</table>"
+
+
+def seed_or_drawn(seed: int | None) -> int:
+    """`seed`, checked, or a random one that can be recorded."""
+    return sampling_options(seed=seed).get("seed", secrets.randbits(32))
 
 
 def sampling_options(**given: int | None) -> dict[str, Any]:

@@ -1,10 +1,8 @@
 """Walking forward through past matches, forecasting each week from the weeks before it."""
 
 import logging
-import secrets
 from collections.abc import Iterator
 from datetime import date
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +11,8 @@ import pandas as pd
 from sportsbayes.data_io import DataError, read_matches
 from sportsbayes.models import CompositePoisson, DynamicRatings, SimplifiedPoisson
 from sportsbayes.models.goals.matches import SCORES, SIDES, has_result, scored_in_play, team_names
-from sportsbayes.models.spec import shows_progress
+from sportsbayes.models.progress import progress_bar
+from sportsbayes.models.spec import seed_or_drawn
 
 from .executors import check_executor, run_jobs
 from .notices import held_notices
@@ -54,16 +53,18 @@ def backtest(
     """
     if not isinstance(spec, GoalsSpec.__value__):
         raise ValueError(f"A backtest needs a model of matches, such as DynamicRatings(): {spec!r}")
-    if seed is not None and not (isinstance(seed, Integral) and seed >= 0):
-        raise ValueError(f"seed must be a whole number from 0, not {seed!r}.")
     check_executor(jobs, scheduler)
-    seed = secrets.randbits(32) if seed is None else int(seed)
+    seed = seed_or_drawn(seed)
     results, targets = _split(read_matches(matches), _day(start))
 
     weeks = _jobs(spec, results, targets[_FIXTURE], seed)
     total = 1 if isinstance(spec, DynamicRatings) else _cutoffs(targets).nunique()
-    finished = _tracked(run_jobs(_forecast, weeks, jobs=jobs, scheduler=scheduler), total, progress)
-    chances, converged = zip(*(result for _, result in finished), strict=True)
+    finished = []
+    with progress_bar("Refitting", total, total > 1 and progress) as advance:
+        for _, result in run_jobs(_forecast, weeks, jobs=jobs, scheduler=scheduler):
+            finished.append(result)
+            advance(1)
+    chances, converged = zip(*finished, strict=True)
     if not all(converged):
         _log.warning("%d of %d weekly fits did not converge.", converged.count(False), total)
 
@@ -136,12 +137,3 @@ def _forecast(job: _Job) -> tuple[pd.DataFrame, bool]:
             new = team_names(fixtures).difference(fit.teams)
             chances, converged = fit.predict(fixtures, new=new)[_CHANCES].to_numpy(), fit.converged
     return pd.DataFrame(chances, fixtures.index, _CHANCES), converged
-
-
-def _tracked[T](items: Iterator[T], total: int, progress: bool | None) -> Iterator[T]:
-    if total == 1 or not shows_progress(progress):
-        return items
-    from rich.console import Console
-    from rich.progress import track
-
-    return iter(track(items, "Refitting", total, console=Console(stderr=True), transient=True))

@@ -6,12 +6,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import Any
 
-from rich.console import Console
-from rich.progress import Progress
-
 from sportsbayes.data_io import DataError, check_writable
 from sportsbayes.data_io.errors import listed
-from sportsbayes.models.spec import Spec, shows_progress
+from sportsbayes.models.progress import progress_bar
+from sportsbayes.models.spec import Spec
 
 from .catalogue import Catalogue, Part
 from .digests import digest
@@ -116,13 +114,11 @@ class RefitRun:
         self.ledger.write_manifest()
         started: list[Event] = []
         outcomes = run_jobs(run_job, self._jobs(started), jobs=jobs, scheduler=scheduler)
-        shown = shows_progress(progress)
-        with Progress(console=Console(stderr=True), transient=True, disable=not shown) as bar:
-            task = bar.add_task("Fitting", total=len(self.pending))
+        with progress_bar("Fitting", len(self.pending), progress) as advance:
             for position, outcome in outcomes:
                 self._settle(started[position], outcome)
                 del outcome
-                bar.advance(task)
+                advance(1)
 
     def _jobs(self, started: list[Event]) -> Iterator[Job]:
         """A job for each pending event, read only when its turn comes, and noted in `started`."""

@@ -16,9 +16,12 @@ WATCHED = """
 import pathlib, pymc
 from sportsbayes.cli import main
 sample = pymc.sample
-def mark(trace, draw):
-    pathlib.Path("sampling").touch()
-pymc.sample = lambda *given, **options: sample(*given, **options | {"callback": mark})
+def watched(*given, callback, **options):
+    def mark(trace, draw):
+        pathlib.Path("sampling").touch()
+        callback(trace, draw)
+    return sample(*given, callback=mark, **options)
+pymc.sample = watched
 main()
 """
 

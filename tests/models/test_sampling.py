@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import sys
 from dataclasses import FrozenInstanceError
 
 import numpy as np
@@ -76,6 +77,15 @@ def test_ctrl_c_gives_no_fit(cores, monkeypatch):
     monkeypatch.setattr(PuttingGibbs, "advance", interrupted)
     with pytest.raises(KeyboardInterrupt):
         SPEC.fit(few_putts(), seed=1, cores=cores, chains=cores, draws=500)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks its workers")
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
+def test_ctrl_c_is_not_lost_in_a_fork():
+    presses = [signal.SIGINT]
+    os.register_at_fork(after_in_parent=lambda: presses and signal.raise_signal(presses.pop()))
+    with pytest.raises(KeyboardInterrupt):
+        SPEC.fit(few_putts(), seed=1, cores=2, chains=2, draws=500)
 
 
 @pytest.mark.parametrize(
