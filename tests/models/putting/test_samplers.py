@@ -225,6 +225,12 @@ class TestClassic:
         z, where = distance_from_nuts(fit, nuts)
         assert (z > Z_LIMIT) == broken, (z, where)
 
+    @sound_and_broken
+    def test_simulation_based_calibration(self, broken):
+        how = {"sampler": "classic", "draws": 800, "tune": 200}
+        p = calibration(SETTINGS["yousefi"], well_spread_green(), 100, **how)
+        assert (p < P_LIMIT) == broken, p
+
 
 def test_classic_has_the_thesis_four_steps():
     spec = SETTINGS["yousefi"]
