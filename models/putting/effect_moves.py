@@ -16,7 +16,7 @@ from .proposals import (
     value_of,
     varied,
 )
-from .state import BETA, FIRST_SCALE, Current, CurvePrior, Effects, Putts, State
+from .state import BETA, FIRST_SCALE, Current, Effects, Putts, State
 
 # A wide proposal heeds this share of the likelihood, and ignores this share of the prior.
 _TRUST, _LOOSENING = 0.3, 0.6
@@ -145,18 +145,3 @@ def _accept_each(
         if kept[index[i]]:
             now.log_rate[i], now.log_likelihood[i] = log_rate[i], likelihood[i]
     return kept
-
-
-@kernel
-def trade_with_level(rng: np.random.Generator, prior: CurvePrior, kind: int, state: State) -> None:
-    """Draw how much of the effects' mean belongs to the curve's level, which no putt can tell.
-
-    Writes to `state.effects[kind]` and `state.theta`.
-    """
-    values, variance = state.effects[kind], state.scales[kind] ** 2
-    precision = 1 / prior.sd[0] ** 2 + len(values) / variance
-    pull = (prior.mean[0] - state.theta[0]) / prior.sd[0] ** 2 + total(values) / variance
-    shift = pull / precision + rng.standard_normal() / precision**0.5
-    state.theta[0] += shift
-    for k in range(len(values)):
-        values[k] -= shift

@@ -98,19 +98,22 @@ def _field(spec: SpatialPutting, design: Design, curvature: np.ndarray) -> Field
     greens, nodes = len(starts) - 1, DeltaNodes.of(spec)
     root = np.sqrt(np.maximum(curvature[: starts[-1]], _LEAST_CURVATURE))
     basis_starts = np.append(0, (np.diff(starts) ** 2).cumsum())
-    eigenvalues = np.empty((nodes.size, starts[-1]))
+    eigenvalues, inverse_sums = np.empty((2, nodes.size, starts[-1]))
     bases = np.empty((nodes.size, basis_starts[-1]), dtype=np.float32)
     for green in range(greens):
         balls = design.on_green(green)
         xy, weights = design.xy[design.balls[balls]], np.outer(root[balls], root[balls])
         for node, delta in enumerate(nodes.values()):
             eigenvalues[node, balls], basis = np.linalg.eigh(weights * correlation(xy, delta))
+            ones = root[balls] @ basis / eigenvalues[node, balls]
+            inverse_sums[node, balls] = root[balls] * (basis @ ones)
             bases[node, basis_starts[green] : basis_starts[green + 1]] = basis.ravel()
     return Field(
         starts=starts,
         owner=np.zeros(greens, dtype=np.int64) if spec.pooled else np.arange(greens),
         root_curvature=root,
         eigenvalues=eigenvalues,
+        inverse_sums=inverse_sums,
         bases=bases,
         basis_starts=basis_starts,
         nodes=nodes,

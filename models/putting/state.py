@@ -57,6 +57,7 @@ class Field(NamedTuple):
     owner: np.ndarray  # which (sigma, delta) pair each green uses
     root_curvature: np.ndarray
     eigenvalues: np.ndarray  # (node, ball)
+    inverse_sums: np.ndarray  # (node, ball): the row sums of V's inverse
     bases: np.ndarray  # (node, every green's flattened U)
     basis_starts: np.ndarray
     nodes: DeltaNodes

@@ -4,9 +4,10 @@ import numpy as np
 
 from ..compiling import kernel
 from .curve_move import implied, move_curve
-from .effect_moves import by_putt, move_effects, trade_with_level
+from .effect_moves import by_putt, move_effects
 from .field_moves import move_field
 from .likelihood import curve_places
+from .prior_moves import redraw_scale, trade_effects, trade_field
 from .proposals import overwrite, plus
 from .state import BETA, Current, Problem, State, Tuning
 
@@ -51,9 +52,13 @@ def run_sweeps(
                     move_effects(
                         rng, putts, effects[kind], kind, centre, state, now, steps, accepted
                     )
+                    if effects[kind].scale_prior:
+                        redraw_scale(rng, effects[kind].scale_prior, kind, state)
                     if kind != BETA and curve.level_is_learned:
-                        trade_with_level(rng, curve, kind, state)
+                        trade_effects(rng, curve, kind, state)
             if len(state.field):
                 move_field(rng, putts, field, tuning.centre.field, state, now, steps, accepted)
+                if curve.level_is_learned and len(state.field) == len(putts.counts):
+                    trade_field(rng, curve, field, state)
         overwrite(trace[draw], state.flat, 0, len(state.flat))
     return trace, acceptances
