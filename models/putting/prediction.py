@@ -94,8 +94,9 @@ def _find_players(spots: pd.DataFrame, players: pd.DataFrame) -> np.ndarray:
         return found
     # A row that has an id of its own is not matched by name to a namesake.
     by_name = (found == UNSEEN) & (spots.get("player_id", spots["player"]) == spots["player"])
-    namesakes = players["player"][players["player"].duplicated()]
-    if (ambiguous := spots["player"][by_name & spots["player"].isin(namesakes)]).size:
+    known = players["player"].map(name_key)
+    shared = spots["player"].map(name_key).isin(known[known.duplicated()])
+    if (ambiguous := spots["player"][by_name & shared]).size:
         raise DataError(f"Two players are called {ambiguous.iloc[0]!r}. Give their player_id.")
     return np.where(by_name, _find(spots, players[["player"]]), found)
 

@@ -167,7 +167,7 @@ def test_namesakes_stay_apart():
     fit = SpatialPutting().fit(data, seed=1, draws=20)
     assert len(fit.skill()) == len(fit.strokes_gained()) == 6
     with pytest.raises(DataError, match="player_id"):
-        fit.predict(pd.DataFrame({"player": ["Kim"], "distance": [5]}))
+        fit.predict(pd.DataFrame({"player": ["KIM"], "distance": [5]}))
 
 
 def test_the_thesis_curve_gives_its_table_of_expected_putts():
