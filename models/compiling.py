@@ -75,10 +75,9 @@ def inlined(compiled: Any) -> Any:
 
 @cache
 def _digest(family: Path) -> str:
-    """A digest of every kernel that a family's kernels can call."""
+    """A digest of every kernel and constant that a family's kernels can compile in."""
     files = sorted({*family.glob("*.py"), *Path(__file__).parent.glob("*.py")})
-    sources = (file.read_bytes() for file in files)
-    return hashlib.sha256(b"".join(text for text in sources if b"@kernel" in text)).hexdigest()
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 
 class _CompileNotice(event.Listener):
