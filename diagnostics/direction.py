@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from sportsbayes.models import LearnedCurve, LogNormal, PuttingFit, SpatialPutting
-from sportsbayes.models.fit import INTERVAL, summarise
+from sportsbayes.models.fit import summarise
+from sportsbayes.models.interval import INTERVAL
 
 from .comparison import beyond_noise, leave_one_out
 from .posterior import thinned

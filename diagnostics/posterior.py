@@ -2,14 +2,16 @@
 
 import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 from arviz_stats.base import array_stats
 
 from sportsbayes.models import DynamicRatings
-from sportsbayes.models.fit import INTERVAL, INTERVAL_QUANTILES, Fit
+from sportsbayes.models.convergence import by_parameter
+from sportsbayes.models.fit import Fit
+from sportsbayes.models.interval import INTERVAL, INTERVAL_QUANTILES
 
 _PRIOR_DRAWS = 500
 _GLOBALS_SHOWN = 6
@@ -28,10 +30,8 @@ def prior_draws(fit: Fit) -> pd.DataFrame:
     return pd.DataFrame(draws, fit.convergence.index[variables(fit).isin(names)])
 
 
-def _stacked(group: xr.DataTree | xr.DataArray, names: list[str]) -> np.ndarray:
-    chains, draws = group.sizes["chain"], group.sizes["draw"]
-    flat = [np.asarray(group[name]).reshape(chains, draws, -1) for name in names]
-    return np.concatenate([np.moveaxis(values, -1, 0) for values in flat], dtype=float)
+def _stacked(group: Any, names: list[str]) -> np.ndarray:
+    return np.ascontiguousarray(by_parameter(group.to_dataset()[names]), float)
 
 
 def variables(fit: Fit) -> pd.Series:

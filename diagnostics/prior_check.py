@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from sportsbayes.models.fit import INTERVAL, INTERVAL_QUANTILES, Fit
+from sportsbayes.models.fit import Fit
+from sportsbayes.models.interval import INTERVAL, INTERVAL_QUANTILES
 
 from .check import Check, listed
 from .posterior import posterior_draws, prior_draws, variables

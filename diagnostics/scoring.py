@@ -6,11 +6,9 @@ import numpy as np
 import pandas as pd
 
 from sportsbayes.data_io import DataError
+from sportsbayes.models.dynamic.evidence import market_probabilities
+from sportsbayes.models.goals.matches import CHANCES, SCORES, scored_in_play
 
-from ..models.dynamic.evidence import market_probabilities
-from ..models.goals.matches import SCORES, scored_in_play
-
-CHANCES = ["p_home", "p_draw", "p_away"]
 OUTCOMES = ["home", "draw", "away"]
 RULES = ["rps", "log_loss", "brier"]
 BOOKMAKER = "bookmaker"

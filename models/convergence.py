@@ -27,12 +27,16 @@ MAX_EFFORT = 32
 _log = logging.getLogger(__name__)
 
 
+def by_parameter(draws: xr.Dataset) -> np.ndarray:
+    """Every variable's draws as one array of (scalar parameter, chain, draw)."""
+    shape = draws.sizes["chain"], draws.sizes["draw"], -1
+    return np.concatenate([v.values.reshape(shape).T for v in draws.data_vars.values()]).mT
+
+
 def convergence_table(posterior: xr.Dataset) -> pd.DataFrame:
     """R-hat and bulk and tail ESS for each scalar parameter. One that never moved fails."""
-    chains, draws = posterior.sizes["chain"], posterior.sizes["draw"]
-    variables = [posterior[name] for name in posterior.data_vars]
-    series = np.concatenate([v.values.reshape(chains, draws, -1).T for v in variables]).mT
-    labels = [label for variable in variables for label in _labels(variable)]
+    series = by_parameter(posterior)
+    labels = [label for variable in posterior.data_vars.values() for label in _labels(variable)]
     table = mixing(series)
     table[~np.isfinite(series).all(axis=(1, 2))] = np.inf, 0, 0
     return pd.DataFrame(

@@ -20,7 +20,6 @@ import xarray as xr
 
 from . import storage
 from .convergence import MAX_RHAT, MIN_ESS, convergence_table
-from .interval import INTERVAL as INTERVAL
 from .interval import INTERVAL_QUANTILES
 from .sampling import INTERPRETED
 from .spec import Spec, html_table
@@ -155,6 +154,15 @@ class Fit[S: Spec](ABC):
     def save(self, path: str | PathLike[str]) -> None:
         """Write the draws, data and spec to one netCDF file, whole or not at all."""
         storage.save(self, path)
+
+    def _like_observed(self, values: np.ndarray, chains: int | None = None) -> xr.Dataset:
+        """Values by (draw, observation), under the names of the observed variable."""
+        ((name, observed),) = self.idata["observed_data"].data_vars.items()
+        shaped = values.reshape(chains or self._sample_shape[0], -1, observed.size)
+        coords = dict(zip(("chain", "draw", *observed.dims), map(range, shaped.shape), strict=True))
+        if chains is None:  # A thinned posterior keeps its own labels.
+            coords |= {dim: self.idata["posterior"][dim].values for dim in ("chain", "draw")}
+        return xr.Dataset({name: (list(coords), shaped)}, coords)
 
     def __reduce__(self) -> tuple[type[Self], tuple[S, pd.DataFrame, xr.DataTree]]:
         # A fit can cross to another process, which its cached PyMC model cannot.

@@ -10,7 +10,14 @@ import pandas as pd
 
 from sportsbayes.data_io import DataError, read_matches
 from sportsbayes.models import CompositePoisson, DynamicRatings, SimplifiedPoisson
-from sportsbayes.models.goals.matches import SCORES, SIDES, has_result, scored_in_play, team_names
+from sportsbayes.models.goals.matches import (
+    CHANCES,
+    SCORES,
+    SIDES,
+    has_result,
+    scored_in_play,
+    team_names,
+)
 from sportsbayes.models.progress import progress_bar
 from sportsbayes.models.spec import seed_or_drawn
 
@@ -19,7 +26,6 @@ from .notices import held_notices
 
 type GoalsSpec = DynamicRatings | CompositePoisson | SimplifiedPoisson
 
-_CHANCES = ["p_home", "p_draw", "p_away"]
 _ABOUT = ["season", "competition", "status", "odds_home", "odds_draw", "odds_away"]
 # All that a forecast may know of its own match.
 _FIXTURE = ["date", "competition", *SIDES, "neutral"]
@@ -135,5 +141,5 @@ def _forecast(job: _Job) -> tuple[pd.DataFrame, bool]:
         with held_notices():  # They would repeat every week.
             fit = spec.fit(history, seed=seed, cores=1, progress=False)
             new = team_names(fixtures).difference(fit.teams)
-            chances, converged = fit.predict(fixtures, new=new)[_CHANCES].to_numpy(), fit.converged
-    return pd.DataFrame(chances, fixtures.index, _CHANCES), converged
+            chances, converged = fit.predict(fixtures, new=new)[CHANCES].to_numpy(), fit.converged
+    return pd.DataFrame(chances, fixtures.index, CHANCES), converged

@@ -13,7 +13,8 @@ from matplotlib.transforms import Bbox
 from sportsbayes.data_io import is_totals
 from sportsbayes.models import GoalsFit
 from sportsbayes.models.dynamic.fit import DynamicFit
-from sportsbayes.models.fit import INTERVAL, summarise
+from sportsbayes.models.fit import summarise
+from sportsbayes.models.interval import INTERVAL
 
 from ..predictive import score_sets
 from .style import (

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from sportsbayes.models import PuttingFit
-from sportsbayes.models.fit import INTERVAL
+from sportsbayes.models.interval import INTERVAL
 
 from ..predictive import band_name, putt_rates
 from .style import BLUE, GOLD, GREEN, GREY, RED, SERIES, canvas, interval_plot, panel, styled

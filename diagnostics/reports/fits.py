@@ -9,7 +9,7 @@ import pandas as pd
 from sportsbayes import diagnostics
 from sportsbayes.data_io import is_totals
 from sportsbayes.models import DynamicRatings, Fit, GoalsFit, PuttingFit, Rules
-from sportsbayes.models.fit import INTERVAL
+from sportsbayes.models.interval import INTERVAL
 
 from ..check import listed
 from ..diagnosis import Diagnosis, diagnose

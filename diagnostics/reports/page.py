@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import jinja2
 
 from sportsbayes.data_io import atomic_write
+from sportsbayes.data_io.errors import counted
 
 from .tables import lay_out
 
@@ -42,7 +43,7 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     templates.globals.update(lay_out=lay_out, embedded=_embedded, version=version("sportsbayes"))
-    templates.filters.update(number=format, counted=_counted)
+    templates.filters.update(number=format, counted=counted)
     return templates
 
 
@@ -50,7 +51,3 @@ def _embedded(figure: Figure) -> str:
     from ..plots.style import render
 
     return f"data:image/svg+xml;base64,{base64.b64encode(render(figure, 'svg')).decode()}"
-
-
-def _counted(count: int, thing: str, ending: str = "s") -> str:
-    return f"{count:,} {thing}{'' if count == 1 else ending}"

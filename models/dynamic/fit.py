@@ -77,14 +77,14 @@ class DynamicFit(GoalsFit["DynamicRatings"]):
 
     def posterior_predictive(self) -> xr.Dataset:
         scores = np.stack(self.replicated_scores(self._draw_count), axis=-1)
-        return self._by_chain(scores)
+        return self._like_observed(scores)
 
     def log_likelihood(self) -> xr.Dataset:
         """Of each score. The draws of different matches are not joint ones."""
         channels = self._match_draws(self._draw_count, np.random.default_rng(self.seed))
         scores = self.played[SCORES].to_numpy()
         by_draw = [log_probability(scores, s, t, self._law) for s, t in zip(*channels, strict=True)]
-        return self._by_chain(np.array(by_draw))
+        return self._like_observed(np.array(by_draw))
 
     def prior(self, draws: int = 500, var_names: Sequence[str] | None = None) -> xr.DataTree:
         """The settings alone are quick. Anything more simulates the whole history."""
@@ -108,7 +108,7 @@ class DynamicFit(GoalsFit["DynamicRatings"]):
             )
             for draw in range(draws)
         ]
-        tree["prior_predictive"] = _labelled(np.array([scores]))
+        tree["prior_predictive"] = self._like_observed(np.array(scores), chains=1)
         return tree
 
     def _score_grids(self, fixtures: pd.DataFrame) -> Iterator[np.ndarray]:
@@ -186,13 +186,3 @@ class DynamicFit(GoalsFit["DynamicRatings"]):
     @cached_property
     def _law(self) -> ScoreLaw:
         return ScoreLaw.of(self.settings)
-
-    def _by_chain(self, values: np.ndarray) -> xr.Dataset:
-        return _labelled(values.reshape(self.idata.posterior.sizes["chain"], -1, *values.shape[1:]))
-
-
-def _labelled(values: np.ndarray) -> xr.Dataset:
-    """Values by (chain, draw, match, side), laid out as the observed scores are."""
-    flat = values.reshape(*values.shape[:2], -1)
-    coords = dict(zip(("chain", "draw", "observation"), map(range, flat.shape), strict=True))
-    return xr.Dataset({"score": (list(coords), flat)}, coords)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from ..fit import INTERVAL_QUANTILES
+from ..interval import INTERVAL_QUANTILES
 from ..sampling import one_blas_thread
 from . import kalman
 from .design import Design

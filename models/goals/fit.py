@@ -14,7 +14,8 @@ import pandas as pd
 from sportsbayes.data_io import DataError, is_totals, match_teams, read_fixtures
 from sportsbayes.data_io.limits import check_limit
 
-from ..fit import INTERVAL, Fit
+from ..fit import Fit
+from ..interval import INTERVAL
 from ..spec import Spec
 from . import markets, ratings, schedule, standings
 from .matches import (
@@ -191,7 +192,6 @@ class GoalsFit[S: Spec](Fit[S]):
         """
         options = Simulation(simulations, interval)
         matches = self._matches("Simulating a season")
-        new = _names(new)
         given = None if fixtures is None else match_teams(read_fixtures(fixtures), self.teams, new)
         plan = schedule.plan(matches, given, season, competition)
         league = standings.League.of(plan.rows, choose_rules(rules, matches), deductions, divisions)
@@ -210,7 +210,7 @@ class GoalsFit[S: Spec](Fit[S]):
     def _coded(self, fixtures: Any, new: Iterable[str]) -> pd.DataFrame:
         if fixtures is None:
             return self._with_codes(still_to_play(self._matches("Forecasting with no fixtures")))
-        return self._with_codes(match_teams(read_fixtures(fixtures), self.teams, _names(new)))
+        return self._with_codes(match_teams(read_fixtures(fixtures), self.teams, new))
 
     def _with_codes(self, fixtures: pd.DataFrame) -> pd.DataFrame:
         known = self.teams.append(team_names(fixtures).difference(self.teams))
@@ -227,7 +227,3 @@ class GoalsFit[S: Spec](Fit[S]):
                 *(across.sum(), len(across)),
             )
         return across
-
-
-def _names(names: Iterable[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)

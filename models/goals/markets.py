@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-OUTLOOK = ["p_home", "p_draw", "p_away", "home_mean", "away_mean"]
+from .matches import CHANCES
+
+OUTLOOK = [*CHANCES, "home_mean", "away_mean"]
 BET = ["market", "line", "selection", "probability", "push", "fair_odds"]
 
 # Each has a few hundred bets.

@@ -9,6 +9,7 @@ from sportsbayes.data_io import DataError, is_totals, season_order
 
 SIDES = ["home", "away"]
 SCORES = ["home_score", "away_score"]
+CHANCES = ["p_home", "p_draw", "p_away"]
 
 _log = logging.getLogger(__name__)
 

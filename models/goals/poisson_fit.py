@@ -119,12 +119,7 @@ class PoissonFit(GoalsFit):
         return scores.draw(rates, self.design.max_score, rng)
 
     def _for_every_draw(self, dtype: type, of: Callable[[np.ndarray], np.ndarray]) -> xr.Dataset:
-        values = self._pointwise(np.arange(self._draw_count), dtype, of)
-        posterior = self.idata.posterior
-        coords = {dim: posterior[dim].values for dim in ("chain", "draw")}
-        coords["observation"] = np.arange(values[0].size)
-        shape = [len(labels) for labels in coords.values()]
-        return xr.Dataset({"score": (list(coords), values.reshape(shape))}, coords)
+        return self._like_observed(self._pointwise(np.arange(self._draw_count), dtype, of))
 
     def _pointwise(
         self, draws: np.ndarray, dtype: type, of: Callable[[np.ndarray], np.ndarray]

@@ -110,14 +110,14 @@ class PuttingFit(Fit[SpatialPutting]):
             values = self.putter.log_likelihood(self.design.count[putts], self.log_rate(putts))
             return values.astype(np.float32)
 
-        return self._like_the_observations(self.by_putt(pointwise))
+        return self._like_observed(self.by_putt(pointwise))
 
     def posterior_predictive(self) -> xr.Dataset:
         rng = np.random.default_rng(self.seed)
         counts = self.by_putt(
             lambda putts: self.putter.replicate(rng, self.log_rate(putts)).astype(np.int8)
         )
-        return self._like_the_observations(counts)
+        return self._like_observed(counts)
 
     @cached_property
     def putter(self) -> Putter:
@@ -162,9 +162,3 @@ class PuttingFit(Fit[SpatialPutting]):
         if not self.has("player_effect"):
             return 0.0
         return self.draws("player_effect").take(self.design.player[putts], axis=1)
-
-    def _like_the_observations(self, values: np.ndarray) -> xr.Dataset:
-        coords: dict[str, Any] = {dim: self.idata["posterior"][dim] for dim in ("chain", "draw")}
-        coords["putt"] = np.arange(len(self.data))
-        shaped = values.reshape(*self._sample_shape, -1)
-        return xr.Dataset({"extra_putts": (list(coords), shaped)}, coords)
