@@ -159,10 +159,11 @@ class Fit[S: Spec](ABC):
         """Values by (draw, observation), under the names of the observed variable."""
         ((name, observed),) = self.idata["observed_data"].data_vars.items()
         shaped = values.reshape(chains or self._sample_shape[0], -1, observed.size)
-        coords = dict(zip(("chain", "draw", *observed.dims), map(range, shaped.shape), strict=True))
+        dims = "chain", "draw", *observed.dims
+        coords: dict[Any, Any] = dict(zip(dims, map(range, shaped.shape), strict=True))
         if chains is None:  # A thinned posterior keeps its own labels.
-            coords |= {dim: self.idata["posterior"][dim].values for dim in ("chain", "draw")}
-        return xr.Dataset({name: (list(coords), shaped)}, coords)
+            coords |= {dim: np.asarray(self.idata["posterior"][dim]) for dim in dims[:2]}
+        return xr.Dataset({name: (dims, shaped)}, coords)
 
     def __reduce__(self) -> tuple[type[Self], tuple[S, pd.DataFrame, xr.DataTree]]:
         # A fit can cross to another process, which its cached PyMC model cannot.

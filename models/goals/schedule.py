@@ -254,7 +254,7 @@ def _could_end(rows: pd.DataFrame) -> bool:
     most = meetings.index[meetings == meetings.max()]
     pairs = (teams.get_indexer(most.get_level_values(side)) for side in range(2))
     parts = np.bincount(connected_groups(len(teams), *pairs))[1:]
-    return parts.min() > 2 and len(most) == (parts * (parts - 1) // 2).sum()
+    return bool(parts.min() > 2) and len(most) == sum(math.comb(size, 2) for size in parts)
 
 
 def _meetings(rows: pd.DataFrame) -> pd.Series:
