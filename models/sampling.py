@@ -41,6 +41,8 @@ def sample(model: pm.Model, steps: list[BlockedStep] | None, run: Run, seed: int
         how = {"step": steps, "trace": _PointTrace.of(model)}
         if fused:
             steps[0].thin = run.thin
+            if run.cores > 1:
+                steps[0].warm_up()
     thin = 1 if fused else run.thin
     draws, tune = run.draws * thin, run.tune * thin
     _check_size(model, run.chains * (draws + tune))

@@ -71,6 +71,11 @@ class KernelStep(Step):
         Every array returned has `draws` rows. While `self.tune` holds, this may also adapt.
         """
 
+    def warm_up(self) -> None:
+        """Compile or load the kernels now, or each forked worker would, out of Ctrl-C's reach."""
+        self.setup_chain(np.random.default_rng(0), tune=0, draws=1)
+        self.advance(self._model.initial_point(), 1)
+
     def batch_size(self) -> int:
         """How many draws to make next. An adapting step overrides this to set its windows."""
         return self.batch
