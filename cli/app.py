@@ -6,8 +6,7 @@ import typer
 
 from . import fitting, forecasting, refitting, saved, terminal
 from .groups import with_groups
-from .program import was_interrupted
-from .status import Status
+from .status import Status, was_interrupted
 
 app = typer.Typer(
     add_completion=False,

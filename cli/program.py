@@ -8,7 +8,7 @@ import threading
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from .status import Status
+from .status import Status, was_interrupted
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
@@ -29,13 +29,6 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     if status == Status.INTERRUPTED:
         print("Interrupted.", file=sys.stderr)
     sys.exit(int(status))
-
-
-def was_interrupted(error: BaseException | None) -> bool:
-    """Imports and compiled code turn Ctrl-C into errors of their own."""
-    while error is not None and not isinstance(error, KeyboardInterrupt):
-        error = error.__cause__ or error.__context__
-    return error is not None
 
 
 def _repeat_lost_interrupt(lost: Any) -> None:
