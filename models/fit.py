@@ -155,6 +155,13 @@ class Fit[S: Spec](ABC):
         """Write the draws, data and spec to one netCDF file, whole or not at all."""
         storage.save(self, path)
 
+    def _require_stock_terms(self) -> None:
+        if self.spec.redeclared:
+            raise ValueError(
+                f"{type(self.spec).__name__} declares its own model, and this answer would come "
+                "from the stock one. Use pm.sample_posterior_predictive on fit.model."
+            )
+
     def _like_observed(self, values: np.ndarray, chains: int | None = None) -> xr.Dataset:
         """Values by (draw, observation), under the names of the observed variable."""
         ((name, observed),) = self.idata["observed_data"].data_vars.items()

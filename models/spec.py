@@ -89,6 +89,11 @@ class Spec[Design, Result: Fit](ABC):
         """The spec that `fit` uses for `table`: this one, unless the data allow only less."""
         return self
 
+    @property
+    def redeclared(self) -> bool:
+        """Whether a subclass declares the model, so that no kernel is known to compute it."""
+        return not type(self)._declare.__module__.startswith("sportsbayes.")
+
     def _default_run(self, design: Design, sampler: str) -> Run:
         """A first run that is usually long enough."""
         return Run()
@@ -130,6 +135,8 @@ class Spec[Design, Result: Fit](ABC):
         self._check_sampler(sampler)
         if sampler == "nuts":
             return [pm.NUTS(model=model, target_accept=0.9)]
+        if self.redeclared:
+            return self.steps(model, "nuts")
         table = self.read(built_table(model))
         spec = self.suited_to(table)
         design = spec.design(table)
@@ -157,6 +164,7 @@ class Spec[Design, Result: Fit](ABC):
         asked = sampling_options(draws=draws, tune=tune, chains=chains, cores=cores)
         seed = seed_or_drawn(seed)
         self._check_sampler(sampler)
+        sampler = "nuts" if self.redeclared else sampler
         table = self.read(data)
         spec = self.suited_to(table)
         design = spec.design(table)

@@ -185,4 +185,5 @@ class DynamicFit(GoalsFit["DynamicRatings"]):
 
     @cached_property
     def _law(self) -> ScoreLaw:
+        self._require_stock_terms()
         return ScoreLaw.of(self.settings)

@@ -56,10 +56,14 @@ class PoissonFit(GoalsFit):
 
     def log_likelihood(self) -> xr.Dataset:
         """The log likelihood of each score under each draw, with no weights."""
+        if self.spec.redeclared:
+            return super().log_likelihood()
         observed, bound = self.design.observed.scores, self.design.max_score
         return self._for_every_draw(float, lambda rates: scores.log_chance(observed, rates, bound))
 
     def posterior_predictive(self) -> xr.Dataset:
+        if self.spec.redeclared:
+            return super().posterior_predictive()
         rng = np.random.default_rng(self.seed)
         return self._for_every_draw(np.int32, lambda rates: self._draw(rates, rng))
 
@@ -86,6 +90,7 @@ class PoissonFit(GoalsFit):
 
     @cached_property
     def _terms(self) -> Terms:
+        self._require_stock_terms()
         # Column by column, because a forecast reads one team's draws at a time.
         return {name: np.asfortranarray(self.draws(name), float) for name in self.design.terms}
 

@@ -106,6 +106,8 @@ class PuttingFit(Fit[SpatialPutting]):
         return pd.concat([pd.DataFrame({"from": ends.left, "to": ends.right}), table], axis=1)
 
     def log_likelihood(self) -> xr.Dataset:
+        if self.spec.redeclared:
+            return super().log_likelihood()
         def pointwise(putts: np.ndarray) -> np.ndarray:
             values = self.putter.log_likelihood(self.design.count[putts], self.log_rate(putts))
             return values.astype(np.float32)
@@ -113,6 +115,8 @@ class PuttingFit(Fit[SpatialPutting]):
         return self._like_observed(self.by_putt(pointwise))
 
     def posterior_predictive(self) -> xr.Dataset:
+        if self.spec.redeclared:
+            return super().posterior_predictive()
         rng = np.random.default_rng(self.seed)
         counts = self.by_putt(
             lambda putts: self.putter.replicate(rng, self.log_rate(putts)).astype(np.int8)
@@ -122,6 +126,7 @@ class PuttingFit(Fit[SpatialPutting]):
     @cached_property
     def putter(self) -> Putter:
         """The posterior's average player."""
+        self._require_stock_terms()
         spec, size = self.spec, self._draw_count
         putter = Putter.known(spec.curve, spec.typical_nu, spec.max_putts, size)
         learned = {"level": "curve_level", "rises": "curve_rise", "nu": "nu"}
