@@ -130,8 +130,8 @@ def _rated_matches(matches: Any, pool: bool) -> Any:
 
 def _check_standings(table: Any, rules: Any, deductions: Any, divisions: Any) -> None:
     """Refuse an unknown team now, not after sampling."""
-    from sportsbayes.models.goals import standings
-    from sportsbayes.models.goals.rules import choose_rules
+    from sportsbayes.models.competitions import standings
+    from sportsbayes.models.competitions.rules import choose_rules
 
     standings.tables(table, None, None, choose_rules(rules, table), deductions, divisions)
 

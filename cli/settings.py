@@ -74,7 +74,7 @@ class Settings:
         options.pop("preset", None)
         if preset is None and not options:
             return None
-        from sportsbayes.models.goals.rules import PRESETS, choose_rules
+        from sportsbayes.models.competitions.rules import PRESETS, choose_rules
 
         if preset is not None:
             return _changed(_choice("The rules", PRESETS, preset), options)

@@ -6,13 +6,13 @@ from typing import Any
 import pandas as pd
 
 from sportsbayes.data_io.errors import DataError
-from sportsbayes.data_io.header import Renaming, read_sheets
-from sportsbayes.data_io.layouts import MATCHES, PUTTS, SHOTLINK, TOTALS
-from sportsbayes.data_io.matches import matches_of
-from sportsbayes.data_io.putts import putts_of
-from sportsbayes.data_io.sheet import Sheet
-from sportsbayes.data_io.sources import Source
-from sportsbayes.data_io.totals import totals_of
+from sportsbayes.data_io.formats.sources import Source
+from sportsbayes.data_io.golf.putts import putts_of
+from sportsbayes.data_io.matches.results import matches_of
+from sportsbayes.data_io.matches.totals import totals_of
+from sportsbayes.data_io.tables.header import Renaming, read_sheets
+from sportsbayes.data_io.tables.layouts import MATCHES, PUTTS, SHOTLINK, TOTALS
+from sportsbayes.data_io.tables.sheet import Sheet
 
 _READERS: dict[str, tuple[Callable[..., pd.DataFrame], set[str]]] = {
     "putts": (putts_of, {"aliases", "units", "season", "tournament"}),

@@ -1,9 +1,9 @@
-from .check import Check as Check
+from .checks.check import Check as Check
+from .checks.diagnosis import Diagnosis as Diagnosis
+from .checks.diagnosis import diagnose as diagnose
+from .checks.direction import DirectionEffect as DirectionEffect
+from .checks.direction import direction_effect as direction_effect
 from .comparison import compare as compare
-from .diagnosis import Diagnosis as Diagnosis
-from .diagnosis import diagnose as diagnose
-from .direction import DirectionEffect as DirectionEffect
-from .direction import direction_effect as direction_effect
 from .plots.chains import plot_prior_posterior as plot_prior_posterior
 from .plots.chains import plot_ranks as plot_ranks
 from .plots.chains import plot_traces as plot_traces

@@ -11,10 +11,10 @@ from arviz_stats.utils import ELPDDataLOO
 
 from sportsbayes.data_io import GREEN, DataError, is_totals
 from sportsbayes.models import Fit, PuttingFit
-from sportsbayes.models.goals.matches import SCORES, SIDES
-from sportsbayes.models.goals.poisson_fit import PoissonFit
+from sportsbayes.models.competitions.matches import SCORES, SIDES
+from sportsbayes.models.poisson.fit import PoissonFit
 
-from .check import listed
+from .checks.check import listed
 from .posterior import thinned
 from .psis import LEAST_DRAWS, psis_loo
 

@@ -9,9 +9,9 @@ import pandas as pd
 from arviz_stats.base import array_stats
 
 from sportsbayes.models import DynamicRatings
-from sportsbayes.models.convergence import by_parameter
 from sportsbayes.models.fit import Fit
 from sportsbayes.models.interval import INTERVAL, INTERVAL_QUANTILES
+from sportsbayes.models.sampling.convergence import by_parameter
 
 _PRIOR_DRAWS = 500
 _GLOBALS_SHOWN = 6

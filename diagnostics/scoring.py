@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from sportsbayes.data_io import DataError
+from sportsbayes.models.competitions.matches import CHANCES, SCORES, scored_in_play
 from sportsbayes.models.dynamic.evidence import market_probabilities
-from sportsbayes.models.goals.matches import CHANCES, SCORES, scored_in_play
 
 OUTCOMES = ["home", "draw", "away"]
 RULES = ["rps", "log_loss", "brier"]

@@ -1,13 +1,13 @@
+from .competitions.matches import latest_season as latest_season
+from .competitions.rules import Rules as Rules
 from .dynamic.fit import DynamicFit as DynamicFit
 from .dynamic.spec import DynamicRatings as DynamicRatings
 from .fit import Fit as Fit
 from .goals.fit import GoalsFit as GoalsFit
-from .goals.matches import latest_season as latest_season
-from .goals.rules import Rules as Rules
 from .goals.simulate import season_totals as season_totals
 from .goals.simulate import simulate_matches as simulate_matches
-from .goals.specs import CompositePoisson as CompositePoisson
-from .goals.specs import SimplifiedPoisson as SimplifiedPoisson
+from .poisson.spec import CompositePoisson as CompositePoisson
+from .poisson.spec import SimplifiedPoisson as SimplifiedPoisson
 from .priors import HalfNormal as HalfNormal
 from .priors import LogNormal as LogNormal
 from .priors import Normal as Normal

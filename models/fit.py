@@ -19,9 +19,9 @@ import pymc as pm
 import xarray as xr
 
 from . import storage
-from .convergence import MAX_RHAT, MIN_ESS, convergence_table
 from .interval import INTERVAL_QUANTILES
-from .sampling import INTERPRETED
+from .sampling.convergence import MAX_RHAT, MIN_ESS, convergence_table
+from .sampling.runs import INTERPRETED
 from .spec import Spec, html_table
 
 

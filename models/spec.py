@@ -107,7 +107,7 @@ class Spec[Design, Result: Fit](ABC):
         self, table: pd.DataFrame, sampler: str, run: Run, seed: int, design: Design
     ) -> Result:
         """One run of the sampler."""
-        from .sampling import sample
+        from .sampling.runs import sample
 
         model = self._declare(design, sampler)
         steps = None if sampler == "nuts" else self._steps(design, model, sampler)
@@ -130,7 +130,7 @@ class Spec[Design, Result: Fit](ABC):
         """
         import pymc as pm
 
-        from .guard import built_table, require_same_model
+        from .sampling.guard import built_table, require_same_model
 
         self._check_sampler(sampler)
         if sampler == "nuts":
@@ -169,7 +169,7 @@ class Spec[Design, Result: Fit](ABC):
         spec = self.suited_to(table)
         design = spec.design(table)
 
-        from .convergence import sample_until_converged
+        from .sampling.convergence import sample_until_converged
 
         def attempt(run: Run) -> Result:
             fit = spec._sample(table, sampler, run, seed, design)

@@ -1,4 +1,4 @@
 from .backtesting import backtest as backtest
 from .executors import run_jobs as run_jobs
 from .outlook import Outlook as Outlook
-from .refitting import refit as refit
+from .refits.folder import refit as refit

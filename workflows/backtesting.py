@@ -10,7 +10,7 @@ import pandas as pd
 
 from sportsbayes.data_io import DataError, read_matches
 from sportsbayes.models import CompositePoisson, DynamicRatings, SimplifiedPoisson
-from sportsbayes.models.goals.matches import (
+from sportsbayes.models.competitions.matches import (
     CHANCES,
     SCORES,
     SIDES,

@@ -12,10 +12,10 @@ import pandas as pd
 from sportsbayes import data_io
 from sportsbayes.data_io import DataError
 from sportsbayes.data_io.errors import counted, listed
-from sportsbayes.models.goals import schedule, standings
-from sportsbayes.models.goals.matches import SIDES, still_to_play, team_names
-from sportsbayes.models.goals.rules import choose_rules
-from sportsbayes.models.goals.season import Simulation
+from sportsbayes.models.competitions import schedule, standings
+from sportsbayes.models.competitions.matches import SIDES, still_to_play, team_names
+from sportsbayes.models.competitions.rules import choose_rules
+from sportsbayes.models.competitions.season import Simulation
 from sportsbayes.models.interval import INTERVAL
 
 from .notices import held_notices

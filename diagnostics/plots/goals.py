@@ -16,7 +16,7 @@ from sportsbayes.models.dynamic.fit import DynamicFit
 from sportsbayes.models.fit import summarise
 from sportsbayes.models.interval import INTERVAL
 
-from ..predictive import score_sets
+from ..checks.predictive import score_sets
 from .style import (
     BLUE,
     GREY,

@@ -11,7 +11,7 @@ from matplotlib.ticker import PercentFormatter
 from sportsbayes.models import PuttingFit
 from sportsbayes.models.interval import INTERVAL
 
-from ..predictive import band_name, putt_rates
+from ..checks.predictive import band_name, putt_rates
 from .style import BLUE, GOLD, GREEN, GREY, RED, SERIES, canvas, interval_plot, panel, styled
 
 _STATISTICS = {"putts": "total putts", "sg_distance": "SG, distance", "sg_spatial": "SG, spatial"}

@@ -11,13 +11,13 @@ from sportsbayes.data_io import is_totals
 from sportsbayes.models import DynamicRatings, Fit, GoalsFit, PuttingFit, Rules
 from sportsbayes.models.interval import INTERVAL
 
-from ..check import listed
-from ..diagnosis import Diagnosis, diagnose
-from ..direction import direction_effect
+from ..checks.check import listed
+from ..checks.diagnosis import Diagnosis, diagnose
+from ..checks.direction import direction_effect
+from ..checks.sampler import remedy
 from ..plots.greens import notable_green
 from ..plots.putting import leaderboard
 from ..posterior import key_parameters
-from ..sampler_checks import remedy
 from .page import Target, write_page
 
 _MOST_NAMED = 3

@@ -10,7 +10,7 @@ import pytensor.tensor as pt
 from ..truncated_poisson import TruncatedPoisson
 from .channels import AWAY_SIGN, Channel, Walk, channel
 from .design import Design
-from .filtering import against_average, rating_walks
+from .sampler.filtering import against_average, rating_walks
 from .scores import ScoreLaw, kind_chances, rates, score_kind
 from .timeline import Steps, last_entries, previous
 

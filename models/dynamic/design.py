@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..goals.matches import SCORES, SIDES, connected_groups
+from ..competitions.matches import SCORES, SIDES, connected_groups
 from .evidence import readings
 from .settings import Prior, default_priors
 from .timeline import Timeline, last_entries, match_days

@@ -10,15 +10,15 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from ..competitions.matches import SCORES, SIDES
 from ..fit import summarise
 from ..goals.fit import GoalsFit
-from ..goals.matches import SCORES, SIDES
 from .channels import AWAY_SIGN, Channel, channel, root_slope
-from .filtering import project, rating_walks, terms
-from .learning import settings_at
+from .sampler.filtering import project, rating_walks, terms
+from .sampler.learning import settings_at
+from .sampler.seasons import Ahead, Reaction, play_seasons
+from .sampler.smoothing import Smoothed, smooth
 from .scores import ScoreLaw, draw_scores, log_probability, rates, score_grid
-from .seasons import Ahead, Reaction, play_seasons
-from .smoothing import Smoothed, smooth
 from .timeline import OFF_SEASON_DAYS, ROUND_DAYS, day_numbers, weekly_rounds
 
 if TYPE_CHECKING:

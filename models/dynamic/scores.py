@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special
 
-from ..compiling import kernel
+from ..sampling.compiling import kernel
 from .evidence import ROOT_OFFSET, roots
 from .settings import Settings
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from sportsbayes.data_io import DataError, read_matches
 
-from ..goals.matches import scored_in_play
+from ..competitions.matches import scored_in_play
 from ..options import options
 from ..priors import LogNormal, Normal
 from ..spec import Run, Spec
@@ -67,7 +67,7 @@ class DynamicRatings(Spec[Design, "DynamicFit"]):
 
         It gives what a fit for each cutoff would, in a small part of the time.
         """
-        from .walk_forward import walk_forward
+        from .sampler.walk_forward import walk_forward
 
         return walk_forward(self.design(matches), fixtures, cutoffs)
 
@@ -89,7 +89,7 @@ class DynamicRatings(Spec[Design, "DynamicFit"]):
     ) -> DynamicFit:
         import xarray as xr
 
-        from .posterior import filtered_posterior
+        from .sampler.posterior import filtered_posterior
 
         if sampler == "nuts":
             idata = super()._sample(table, sampler, run, seed, design).idata

@@ -1,1 +1,1 @@
-"""The goal-scoring models, and what every fit to match results can do."""
+"""What every model of match scores shares: ratings, forecasts and invented leagues."""

@@ -14,11 +14,8 @@ import pandas as pd
 from sportsbayes.data_io import DataError, is_totals, match_teams, read_fixtures
 from sportsbayes.data_io.limits import check_limit
 
-from ..fit import Fit
-from ..interval import INTERVAL
-from ..spec import Spec
-from . import markets, ratings, schedule, standings
-from .matches import (
+from ..competitions import markets, schedule, standings
+from ..competitions.matches import (
     SCORES,
     SIDES,
     connected_groups,
@@ -27,8 +24,12 @@ from .matches import (
     team_divisions,
     team_names,
 )
-from .rules import Rules, choose_rules
-from .season import Simulation
+from ..competitions.rules import Rules, choose_rules
+from ..competitions.season import Simulation
+from ..fit import Fit
+from ..interval import INTERVAL
+from ..spec import Spec
+from . import ratings
 
 _log = logging.getLogger(__name__)
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from ..competitions.standings import count_places
 from ..fit import summarise
-from .standings import count_places
 
 
 def centred_strength(offence: np.ndarray, defence: np.ndarray, groups: pd.Series) -> np.ndarray:

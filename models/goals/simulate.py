@@ -9,7 +9,7 @@ import pandas as pd
 
 from sportsbayes.data_io import read_matches, read_totals
 
-from .matches import SCORES, SIDES, has_result, team_divisions
+from ..competitions.matches import SCORES, SIDES, has_result, team_divisions
 
 
 class _Sport(NamedTuple):

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from ..compiling import kernel
+from ..sampling.compiling import kernel
 from .spec import SpatialPutting
 
 # Added to the diagonal, because balls share spots and V is singular to working precision anyway.

@@ -13,7 +13,7 @@ from .covariance import DeltaNodes
 from .curve import LearnedCurve
 from .design import Design
 from .field_prior import GreenField
-from .likelihood import SHORTEST_FEET, Knots
+from .sampler.likelihood import SHORTEST_FEET, Knots
 from .spec import SpatialPutting
 
 

@@ -11,12 +11,12 @@ import pandas as pd
 import xarray as xr
 
 from ..fit import Fit, summarise
-from . import prediction, skill, strokes_gained
 from .design import Design
 from .outcomes import Putter
+from .results import prediction, skill, strokes_gained
+from .results.totals import total
 from .slices import slice_edges
 from .spec import SpatialPutting
-from .totals import total
 
 _REPORTED = (
     *("nu", "curve", "sigma", "delta", "sigma_beta", "sigma_hole", "sigma_player"),
@@ -108,6 +108,7 @@ class PuttingFit(Fit[SpatialPutting]):
     def log_likelihood(self) -> xr.Dataset:
         if self.spec.redeclared:
             return super().log_likelihood()
+
         def pointwise(putts: np.ndarray) -> np.ndarray:
             values = self.putter.log_likelihood(self.design.count[putts], self.log_rate(putts))
             return values.astype(np.float32)

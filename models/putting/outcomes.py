@@ -5,9 +5,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..compiling import kernel
+from ..sampling.compiling import kernel
 from .curve import FixedCurve, LearnedCurve
-from .likelihood import (
+from .sampler.likelihood import (
     Knots,
     count_weights,
     curve_at,
@@ -16,7 +16,7 @@ from .likelihood import (
     log_factorials,
     log_likelihood,
 )
-from .proposals import overwrite
+from .sampler.proposals import overwrite
 
 # Putts are taken in runs, so that no (draw, putt) array outgrows the processor's cache by much.
 _NUMBERS_PER_RUN = 500_000

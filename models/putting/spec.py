@@ -139,10 +139,10 @@ class SpatialPutting(Spec["Design", "PuttingFit"]):
 
     def _steps(self, design: Design, model: pm.Model, sampler: str) -> list[BlockedStep]:
         if sampler == "classic":
-            from .classic import classic_steps
+            from .sampler.classic import classic_steps
 
             return classic_steps(self, design, model)
-        from .gibbs import PuttingGibbs
+        from .sampler.gibbs import PuttingGibbs
 
         return [PuttingGibbs(self, design, model)]
 

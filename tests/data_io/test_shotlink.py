@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from sportsbayes.data_io import DataError, read_putts
-from sportsbayes.data_io.pins import CUP_RADIUS, locate_pins
+from sportsbayes.data_io.golf.pins import CUP_RADIUS, locate_pins
 from support.files import stroke_export
 
 SPOTS = [(12.0, 5.0), (-20.0, 8.0), (3.0, -30.0), (-6.0, -7.0)]

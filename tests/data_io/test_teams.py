@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from sportsbayes.data_io import DataError, match_teams, new_teams, read_fixtures, read_matches
-from sportsbayes.data_io.spellings import same_team
+from sportsbayes.data_io.matches.spellings import same_team
 from support.files import league
 
 TEAMS = ["Harbour Town", "Mill Lane", "Northgate", "Río Alto", "Eastwick", "Lakeside"]

@@ -6,8 +6,8 @@ import pytest
 
 from sportsbayes.data_io import read_matches
 from sportsbayes.diagnostics import diagnose, summary
+from sportsbayes.diagnostics.checks.predictive import predictive_check
 from sportsbayes.diagnostics.posterior import key_parameters
-from sportsbayes.diagnostics.predictive import predictive_check
 from sportsbayes.models import (
     CompositePoisson,
     SimplifiedPoisson,

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.signal import lfilter
 
-from sportsbayes.models.mixing import mixing
+from sportsbayes.models.sampling.mixing import mixing
 
 
 @settings(derandomize=True, deadline=None, max_examples=200)

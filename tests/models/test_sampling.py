@@ -10,8 +10,9 @@ import numpy as np
 import pymc as pm
 import pytest
 
-from sportsbayes.models import HalfNormal, SpatialPutting, convergence
-from sportsbayes.models.putting.gibbs import PuttingGibbs
+from sportsbayes.models import HalfNormal, SpatialPutting
+from sportsbayes.models.putting.sampler.gibbs import PuttingGibbs
+from sportsbayes.models.sampling import convergence
 from sportsbayes.models.spec import Run
 from support.putting import few_putts
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from sportsbayes.data_io import DataError
 from sportsbayes.models import simulate_matches, simulate_putts
-from sportsbayes.workflows.catalogue import Catalogue
-from sportsbayes.workflows.events import find_events
+from sportsbayes.workflows.refits.catalogue import Catalogue
+from sportsbayes.workflows.refits.events import find_events
 
 PLAIN = ["date", "home", "away", "home_score", "away_score"]
 LEAGUE = simulate_matches(teams=8, seasons=3, seed=1)

@@ -17,7 +17,8 @@ from sportsbayes.models import (
     simulate_matches,
     simulate_putts,
 )
-from sportsbayes.workflows import digests, refit
+from sportsbayes.workflows import refit
+from sportsbayes.workflows.refits import digests
 from support.command import skip_reports, snapshot
 
 QUICK = {"putting": SpatialPutting.distance_only(), "draws": 20, "tune": 10, "chains": 1}

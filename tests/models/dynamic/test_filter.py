@@ -9,10 +9,10 @@ import pytest
 
 from sportsbayes.data_io import read_matches
 from sportsbayes.models import DynamicRatings
-from sportsbayes.models.dynamic import filtering, learning
+from sportsbayes.models.dynamic.sampler import filtering, learning
+from sportsbayes.models.dynamic.sampler.smoothing import smooth
 from sportsbayes.models.dynamic.scores import ScoreLaw, log_probability
-from sportsbayes.models.dynamic.smoothing import smooth
-from sportsbayes.models.sampling import INTERPRETED
+from sportsbayes.models.sampling.runs import INTERPRETED
 from support.dynamic import CHANCES, drifting_league
 
 # The tolerances that the manual states: in posterior standard deviations, then as they are.

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
+from sportsbayes.models.competitions.markets import outlook
 from sportsbayes.models.dynamic.evidence import market_probabilities
 from sportsbayes.models.dynamic.scores import (
     ScoreLaw,
@@ -16,7 +17,6 @@ from sportsbayes.models.dynamic.scores import (
     result_chances,
     score_grid,
 )
-from sportsbayes.models.goals.markets import outlook
 from support.dynamic import ODDS
 
 LOW, HIGH = ScoreLaw(-0.4, 0.2, 0.0, 0.0), ScoreLaw(-2.0, 0.0, 0.5, 0.8)

@@ -7,7 +7,7 @@ import pytest
 
 from sportsbayes.data_io import DataError, read_matches, read_totals
 from sportsbayes.models import CompositePoisson, SimplifiedPoisson
-from sportsbayes.models.goals.schedule import plan
+from sportsbayes.models.competitions.schedule import plan
 
 
 def test_the_papers_table_is_reproduced(real_data):

@@ -7,12 +7,12 @@ import pymc as pm
 import pytest
 
 from sportsbayes.models import SpatialPutting
-from sportsbayes.models.putting import classic, gibbs
 from sportsbayes.models.putting.covariance import nearest_node
-from sportsbayes.models.putting.curve_move import density_and_gradient
 from sportsbayes.models.putting.outcomes import Putter
-from sportsbayes.models.putting.sweep import _places, current, run_sweeps
-from sportsbayes.models.sampling import INTERPRETED
+from sportsbayes.models.putting.sampler import classic, gibbs
+from sportsbayes.models.putting.sampler.curve_move import density_and_gradient
+from sportsbayes.models.putting.sampler.sweep import _places, current, run_sweeps
+from sportsbayes.models.sampling.runs import INTERPRETED
 from support.putting import EVERY_OPTION, SETTINGS, few_putts, well_spread_green
 from support.samplers import P_LIMIT, Z_LIMIT, calibration_p, density_gap, rank_of, worst_z
 

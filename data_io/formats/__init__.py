@@ -1,0 +1,1 @@
+"""Bytes to cells: sources, delimited text, workbooks and JSON."""

@@ -1,0 +1,115 @@
+"""Workbooks, Parquet and JSON as grids."""
+
+import io
+import json
+import re
+import zipfile
+from typing import Any
+
+import pandas as pd
+import python_calamine
+
+from sportsbayes.data_io.errors import DataError
+from sportsbayes.data_io.formats.grid import Grid, grid_of_frame, grid_of_rows
+from sportsbayes.data_io.limits import (
+    MAX_DOCUMENT_BYTES,
+    MAX_ROWS,
+    MAX_WORKSHEET_CELLS,
+    check_limit,
+)
+
+
+def grids_of_workbook(name: str, data: bytes) -> list[Grid]:
+    """A grid for each worksheet that holds anything."""
+    if zipfile.is_zipfile(io.BytesIO(data)):
+        _check_size(name, zipfile.ZipFile(io.BytesIO(data)))
+    book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
+    sheets = {}
+    for title in book.sheet_names:
+        sheet = book.get_sheet_by_name(title, load_merged_cells=False)
+        if rows := sheet.to_python(skip_empty_area=False):
+            sheets[title] = rows
+    return [
+        grid_of_rows(f"{name} [{title}]" if len(sheets) > 1 else name, rows)
+        for title, rows in sheets.items()
+    ]
+
+
+def _check_size(name: str, archive: zipfile.ZipFile) -> None:
+    """A small workbook can unpack to a huge one, and one far-off cell makes a huge grid."""
+    unpacked = sum(part.file_size for part in archive.infolist())
+    check_limit(name, unpacked, MAX_DOCUMENT_BYTES, "bytes of unpacked workbook")
+    for part in archive.namelist():
+        with archive.open(part) as content:
+            corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', content.read(4096))
+        if corner:
+            width = sum((letter - 64) * 26**place for place, letter in enumerate(corner[1][::-1]))
+            things = f"cells, out to {corner[1].decode()}{corner[2].decode()},"
+            check_limit(name, width * int(corner[2]), MAX_WORKSHEET_CELLS, things)
+
+
+def grid_of_parquet(name: str, data: bytes) -> Grid:
+    """The table of a Parquet file, with its rows counted from 1."""
+    from pyarrow import BufferReader, parquet
+
+    file = parquet.ParquetFile(BufferReader(data))
+    check_limit(name, file.metadata.num_rows, MAX_ROWS, "rows")
+    table = file.read()
+    table.validate(full=True)
+    return _numbered(name, table.replace_schema_metadata().to_pandas())
+
+
+def grid_of_json(name: str, text: str) -> Grid:
+    """The table in a JSON or JSON Lines document. Nested keys become headings like `score.ft`."""
+    check_limit(name, len(text), MAX_DOCUMENT_BYTES, "characters of JSON")
+    lines = [line for line in text.split("\n") if line.strip()]
+    if len(lines) > 1 and all(line[0] == "{" and line.rstrip()[-1] == "}" for line in lines):
+        text = f"[{','.join(lines)}]"
+    try:
+        document = json.loads(text)
+    except json.JSONDecodeError as error:
+        raise DataError(
+            f"{name}, line {error.lineno}: this is not valid JSON ({error.msg}). "
+            "Mend it, or download the file again."
+        ) from error
+    title = document.get("name") if isinstance(document, dict) else None
+    return _numbered(name, _json_frame(document), title if isinstance(title, str) else "")
+
+
+def _json_frame(document: Any) -> pd.DataFrame:
+    if isinstance(document, dict) and isinstance(document.get("data"), list):
+        if "columns" in document:
+            return _frame_of_lists([document["columns"], *document["data"]])
+        document = document["data"]
+    if records := _records(document):
+        return pd.json_normalize(records)
+    if isinstance(document, list):
+        return _frame_of_lists(document or [[]])
+    if all(isinstance(value, str) for value in document.values()):
+        return pd.DataFrame(document.items(), columns=["from", "to"])
+    frame = pd.DataFrame(document)
+    return frame.T if all(key.isdigit() for key in document) else frame
+
+
+def _frame_of_lists(rows: list[Any]) -> pd.DataFrame:
+    headings, *body = rows
+    if not all(isinstance(row, list) and len(row) == len(headings) for row in rows):
+        raise ValueError("its rows are not lists of one length")
+    return pd.DataFrame(body, columns=[str(heading) for heading in headings], dtype=object)
+
+
+def _records(node: Any) -> list[dict[str, Any]]:
+    """The longest list of objects under `node`, joined up if it is split into rounds of matches."""
+    if isinstance(node, dict):
+        if "matches" in node:
+            return _records(node["matches"])
+        return max(map(_records, node.values()), key=len, default=[])
+    if not isinstance(node, list) or not all(isinstance(item, dict) for item in node):
+        return []
+    if all(isinstance(item.get("matches"), list) for item in node):
+        return [record for item in node for record in _records(item)]
+    return node
+
+
+def _numbered(name: str, frame: pd.DataFrame, title: str = "") -> Grid:
+    return grid_of_frame(name, frame.set_axis(pd.RangeIndex(1, len(frame) + 1)), title)

@@ -1,0 +1,131 @@
+"""Paths, URLs and DataFrames to grids. A file's content decides its format, not its suffix."""
+
+import csv
+import os
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pandas as pd
+import pyarrow as pa
+from python_calamine import CalamineError
+
+from sportsbayes.data_io.errors import DataError, quoted
+from sportsbayes.data_io.formats.delimited import as_stream, as_utf8, grid_of_text
+from sportsbayes.data_io.formats.documents import grid_of_json, grid_of_parquet, grids_of_workbook
+from sportsbayes.data_io.formats.grid import Grid, grid_of_frame
+from sportsbayes.data_io.limits import MAX_FILE_BYTES, check_limit
+
+type OneSource = str | os.PathLike[str] | pd.DataFrame
+type Source = OneSource | Iterable[OneSource]
+
+_WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_TIMEOUT_SECONDS = 30
+_PARSER_ERRORS = (
+    ArithmeticError,
+    CalamineError,
+    EOFError,
+    LookupError,
+    OSError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+    csv.Error,
+    pa.ArrowException,
+    zipfile.BadZipFile,
+    zlib.error,
+)
+
+
+def open_sources(source: Source, recognised: Callable[[list[str]], int]) -> Iterator[list[Grid]]:
+    """The grids of each file in turn. `recognised` counts the known headings in a row."""
+    single = isinstance(source, str | os.PathLike | pd.DataFrame | Mapping)
+    items: list[object] = list(source) if isinstance(source, Iterable) and not single else [source]
+    if not items:
+        raise DataError("The list of files is empty. Give at least one path, URL or DataFrame.")
+    for number, item in enumerate(items, start=1):
+        if isinstance(item, pd.DataFrame):
+            yield [grid_of_frame("DataFrame" if len(items) == 1 else f"DataFrame {number}", item)]
+        elif isinstance(item, str) and item.lower().startswith(("http://", "https://")):
+            yield _grids(*_download(item), recognised)
+        elif isinstance(item, str | os.PathLike):
+            yield _grids(os.fspath(item), _read_file(os.fspath(item)), recognised)
+        else:
+            raise DataError(
+                f"Cannot read a value of type {type(item).__name__}. "
+                "Give a path, a URL, a DataFrame or a list of them."
+            )
+
+
+@contextmanager
+def parsing(name: str) -> Iterator[None]:
+    """Turn whatever a library's parser raises on a damaged file into a `DataError`."""
+    try:
+        yield
+    except DataError:
+        raise
+    except _PARSER_ERRORS as error:
+        raise DataError(
+            f"{name} is damaged or is not a table ({quoted(str(error), 120)}). "
+            "Save it again as CSV, Excel, Parquet or JSON."
+        ) from error
+
+
+def _grids(name: str, data: bytes, recognised: Callable[[list[str]], int]) -> list[Grid]:
+    check_limit(name, len(data), MAX_FILE_BYTES, "bytes or more")
+    with parsing(name):
+        if data.startswith(_WORKBOOK_MARKS):
+            return grids_of_workbook(name, data) or [grid_of_frame(name, pd.DataFrame())]
+        if data.startswith(b"PAR1"):
+            return [grid_of_parquet(name, data)]
+        utf8 = as_utf8(name, data)
+        opening = "".join(as_stream(utf8).read(1000).split()).lower()
+        if opening.startswith(("{", "[{", "[[", "[]")):
+            return [grid_of_json(name, as_stream(utf8).read())]
+        if opening.startswith(("<!doctype", "<html", "<?xml")):
+            raise DataError(f"{name} is a web page, not a table. Use the page's CSV download.")
+        return [grid_of_text(name, utf8, recognised)]
+
+
+def _read_file(name: str) -> bytes:
+    try:
+        path = Path(name).expanduser()
+        if path.is_dir():
+            raise DataError(f"{name} is a folder. Name the files in it instead.")
+        size = path.stat().st_size
+        check_limit(name, size, MAX_FILE_BYTES, "bytes")
+        with path.open("rb") as file:
+            return file.read(size or MAX_FILE_BYTES + 1)  # a pipe has no size
+    except DataError:
+        raise
+    except (OSError, ValueError, RuntimeError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise DataError(f"Cannot open {name}: {reason}. Check the path.") from error
+
+
+def _download(url: str) -> tuple[str, bytes]:
+    """The URL as messages show it, without any password or token, and its content."""
+    from http.client import HTTPException, InvalidURL
+    from urllib.request import Request, urlopen
+
+    name = "the URL"
+    try:
+        parts = urlsplit(url)
+        name = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+        if parts.username:
+            raise InvalidURL
+        request = Request(url.replace(" ", "%20"), headers={"User-Agent": "sportsbayes"})
+        with urlopen(request, timeout=_TIMEOUT_SECONDS) as response:
+            check_limit(name, response.length or 0, MAX_FILE_BYTES, "bytes")
+            # Only a read without a size notices that the download broke off.
+            return name, response.read(None if response.length else MAX_FILE_BYTES + 1)
+    except DataError:
+        raise
+    except (OSError, HTTPException, ValueError) as error:
+        reason = "it is not a plain address" if isinstance(error, InvalidURL) else error
+        raise DataError(
+            f"Cannot download {name}: {reason}. Check the address, or save the file and read that."
+        ) from error

@@ -1,0 +1,1 @@
+"""Putts, and where each began."""

@@ -1,0 +1,132 @@
+"""Where a ball lies: x and y, or a distance with an angle or a clock position, in any unit."""
+
+import re
+
+import numpy as np
+
+from sportsbayes.data_io.errors import DataError
+from sportsbayes.data_io.limits import MAX_FEET
+from sportsbayes.data_io.tables.cells import parse_numbers, refuse_unread
+from sportsbayes.data_io.tables.columns import Columns
+from sportsbayes.data_io.tables.layout import heading_key
+from sportsbayes.data_io.tables.layouts import FEET_PER_UNIT, LENGTH_HEADINGS
+from sportsbayes.data_io.tables.sheet import Sheet
+
+_GIVE_UNITS = 'If the file is not in feet, give its unit, like units="inches".'
+_LONGEST_USUAL_FEET = 70  # a first putt is typically 20 ft, which is 240 in or 600 cm
+_SHORTEST_USUAL_FEET = 8
+
+_DECIMAL = r"(-?\d{1,9}(?:[.,]\d+)?)"
+_WITH_UNIT = re.compile(rf"{_DECIMAL} ?([a-z]+)\.?")
+_FEET_AND_INCHES = re.compile(
+    r"(?:(\d{1,9}(?:\.\d+)?) ?(?:'|ft|feet))?[ -]*(?:(\d{1,9}) ?(?:\"|''|in))?"
+)
+_PRIMES = str.maketrans("\u2019\u2032\u201d\u2033", "''\"\"")
+_DEGREES = re.compile(rf"{_DECIMAL} ?(?:°|deg|degrees)")
+_CLOCK = re.compile(r"(\d\d?)(?::([0-5]\d)(?::00)?| ?o['\u2019 ]?clock)")
+
+
+def feet_per(units: str | None) -> float | None:
+    """The length of the user's unit in feet, if one was given."""
+    if units is not None and str(units).lower() not in FEET_PER_UNIT:
+        raise DataError(f"units={units!r} is unknown. Use feet, inches, yards, metres or cm.")
+    return None if units is None else FEET_PER_UNIT[units.lower()]
+
+
+def read_positions(sheet: Sheet, unit: float | None) -> Columns:
+    """`x`, `y` and `distance` in feet. A row that gives no direction has NaN for `x` and `y`."""
+    x, y, distance = (_feet(sheet, field, unit) for field in ("x", "y", "distance"))
+    sheet.refuse(distance < 0, "distance", "which is negative. Give the length of the first putt.")
+    for field, own, other in (("x", x, y), ("y", y, x)):
+        sheet.refuse(np.isnan(own) & ~np.isnan(other), field, "but x and y go together. Give both.")
+    if "angle" in sheet or "clock" in sheet:
+        radians, unplaced = np.deg2rad(_degrees(sheet)), np.isnan(x)
+        x = np.where(unplaced, distance * np.cos(radians), x)
+        y = np.where(unplaced, distance * np.sin(radians), y)
+    reach = np.hypot(x, y)
+    distance = np.where(np.isnan(distance), reach, distance)
+    field = length_field(sheet)
+    sheet.refuse(np.isnan(distance), field, "so the ball has no position. Give a finite number.")
+    too_far = f"which puts the ball more than {MAX_FEET} ft from the hole. {_GIVE_UNITS}"
+    sheet.refuse(distance > MAX_FEET, field, too_far)
+    sheet.refuse(reach > MAX_FEET, "x", too_far)
+    return {"x": x, "y": y, "distance": distance}
+
+
+def length_field(sheet: Sheet) -> str:
+    """The column to name in a message about how far a ball lies from the hole."""
+    return "distance" if "distance" in sheet else "x"
+
+
+def check_plausibly_feet(
+    sheet: Sheet, distance: np.ndarray, putts: np.ndarray, unit: float | None
+) -> None:
+    """Refuse lengths of no stated unit that are evidently in a smaller or a larger one."""
+    field = length_field(sheet)
+    if unit or _heading_unit(sheet, field) or sheet.is_ours or len(distance) < 3:
+        return
+    median = np.median(distance)
+    if median > _LONGEST_USUAL_FEET:
+        problem = f"and half of the putts are over {median:.0f}, too long to be feet."
+        sheet.refuse(distance >= median, field, f"{problem} {_GIVE_UNITS}")
+    # Even beginners hole half of their putts from 3 to 6 ft, and nobody does from 3 to 6 m.
+    tap_ins, short = (putts[(distance >= a) & (distance < b)] == 1 for a, b in ((0, 1.5), (3, 6)))
+    enough = len(tap_ins) >= 10 and len(short) >= 30
+    if enough and median < _SHORTEST_USUAL_FEET and short.mean() < 0.4 and tap_ins.mean() > 0.6:
+        raise DataError(
+            f"{sheet.name}: half of the first putts are under {median:.1f} long, yet only "
+            f"{short.mean():.0%} of those from 3 to 6 are holed, which looks like metres or yards. "
+            'Give the unit: units="metres", units="yards" or units="feet".'
+        )
+
+
+def _heading_unit(sheet: Sheet, field: str) -> float | None:
+    """The unit in a heading such as 'Distance (m)'."""
+    heading = sheet.headings.get(field, "")
+    endings = [heading_key(heading).removeprefix(stem) for stem in LENGTH_HEADINGS[field].split()]
+    endings += re.findall("[a-z]+", heading.lower())[-1:]
+    return next((FEET_PER_UNIT[ending] for ending in endings if ending in FEET_PER_UNIT), None)
+
+
+def _feet(sheet: Sheet, field: str, unit: float | None) -> np.ndarray:
+    """A cell's own unit comes first, then its heading's, then the user's."""
+    if field not in sheet:
+        return np.full(len(sheet), np.nan)
+    with np.errstate(over="ignore"):
+        feet = parse_numbers(sheet, field) * (_heading_unit(sheet, field) or unit or 1.0)
+    if (unread := np.isnan(feet)).any():
+        feet[unread] = sheet.only(unread).map(field, _written_length, float)
+    refuse_unread(sheet, field, feet)
+    return feet
+
+
+def _written_length(text: str) -> float:
+    """Feet, from a text like 3.5 m or 12' 6"."""
+    text = text.lower().translate(_PRIMES)
+    if (found := _WITH_UNIT.fullmatch(text)) and found[2] in FEET_PER_UNIT:
+        return float(found[1].replace(",", ".")) * FEET_PER_UNIT[found[2]]
+    if (found := _FEET_AND_INCHES.fullmatch(text)) and any(found.groups()):
+        return float(found[1] or 0) + float(found[2] or 0) / 12
+    return np.nan
+
+
+def _degrees(sheet: Sheet) -> np.ndarray:
+    """Degrees anticlockwise from the x axis. On the clock, 3 is along x and 12 along y."""
+    angle, hours = parse_numbers(sheet, "angle"), parse_numbers(sheet, "clock")
+    angle = np.where(np.isnan(angle), sheet.map("angle", _written_angle, float), angle)
+    hours = np.where(np.isnan(hours), sheet.map("clock", _written_hours, float), hours)
+    refuse_unread(sheet, "angle", angle)
+    refuse_unread(sheet, "clock", hours)
+    sheet.refuse(np.abs(angle) > 360, "angle", "which is over 360. Give degrees.")
+    sheet.refuse((hours < 0) | (hours >= 13), "clock", "which is not on a clock. Give 1 to 12.")
+    return np.where(np.isnan(angle), 90 - 30 * hours, angle)
+
+
+def _written_angle(text: str) -> float:
+    found = _DEGREES.fullmatch(text.lower())
+    return float(found[1].replace(",", ".")) if found else np.nan
+
+
+def _written_hours(text: str) -> float:
+    found = _CLOCK.fullmatch(text.lower())
+    return int(found[1]) + int(found[2] or 0) / 60 if found else np.nan

@@ -1,0 +1,1 @@
+"""Results, fixtures and season totals."""

@@ -1,0 +1,1 @@
+"""Cells to columns: headers, layouts, numbers, dates and names."""

@@ -1,0 +1,164 @@
+"""Dates in any common spelling, with the order of day and month settled once for each file."""
+
+import logging
+import re
+from datetime import date, datetime, timedelta
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from dateutil import parser
+
+from sportsbayes.data_io.tables.cells import MISSING, clean_label
+from sportsbayes.data_io.tables.sheet import Sheet
+
+logger = logging.getLogger(__name__)
+
+_YEARS = range(1800, 2200)
+_UNDATED = MISSING | {"nat", "tba", "tbc", "tbd", "postponed", "cancelled", "canceled"}
+_TIME = re.compile(r"(?:t|,?\s+(?:at\s+)?)\d{1,2}:\d\d.*$")
+_WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s*")
+_REMARK = re.compile(r"\s*\([^()]*\)$")
+_NUMERIC = re.compile(r"(\d{1,4}) ?[-/. 年년] ?(\d{1,2}) ?[-/. 月월] ?(\d{1,4})[.日일]?")
+_IMPOSSIBLE = "which is not a possible date. Write it like 2024-08-31."
+_ASK = "Pass dayfirst=True or dayfirst=False"
+
+
+class _Readings(NamedTuple):
+    """What a text means if the day comes first, and if the month does. None is impossible."""
+
+    day_first: date | None
+    month_first: date | None
+
+
+def dates(sheet: Sheet, field: str, dayfirst: bool | None) -> np.ndarray:
+    """A column as days (the time of day is dropped), with NaT for blanks."""
+    if field in sheet and pa.types.is_timestamp(sheet.cells[field].type):
+        days = sheet.cells[field].to_numpy(zero_copy_only=False).astype("datetime64[D]")
+        earliest, end = (np.datetime64(f"{year}-01-01") for year in (_YEARS.start, _YEARS.stop))
+        sheet.refuse((days < earliest) | (days >= end), field, _IMPOSSIBLE)
+    else:
+        days = _from_text(sheet, field, dayfirst)
+    return days.astype("datetime64[us]")
+
+
+def _from_text(sheet: Sheet, field: str, dayfirst: bool | None) -> np.ndarray:
+    texts, codes = sheet.distinct(field)
+    readings = [_read(text) for text in texts]
+    readable = np.array([any(reading) for reading in readings], dtype=bool)
+    dated = np.array([text.lower() not in _UNDATED for text in texts], dtype=bool)
+    sheet.refuse((dated & ~readable)[codes], field, _IMPOSSIBLE)
+    if dayfirst is None:
+        if _year_may_be_first([text for text in texts if text.lower() not in _UNDATED]):
+            problem = f"which may have the year first. Write years in full. If it has not: {_ASK}."
+            sheet.refuse(dated[codes], field, problem)
+        dayfirst = _settle_order(sheet, field, readings, codes)
+    chosen = [reading.day_first if dayfirst else reading.month_first for reading in readings]
+    days = np.array(chosen, dtype="datetime64[D]")
+    sheet.refuse(
+        (np.isnat(days) & dated)[codes],
+        field,
+        f"which is impossible when the {'day' if dayfirst else 'month'} comes first. "
+        "Write all dates in one order.",
+    )
+    return days[codes]
+
+
+def _year_may_be_first(texts: list[str]) -> bool:
+    """Whether dates like 23-08-19 lie closer together with the year first than with it last."""
+    parts = []
+    for text in texts:
+        found = re.fullmatch(r"(\d\d)[-/.](\d\d)[-/.](\d\d)", text[:9].strip())
+        if not found or not _date(2000 + int(found[1]), int(found[2]), int(found[3])):
+            return False
+        parts.append((int(found[1]), int(found[3])))
+    first_span, last_span = np.ptp(parts or [(0, 0)], axis=0)
+    return bool(last_span > first_span + 1)
+
+
+def _settle_order(sheet: Sheet, field: str, readings: list[_Readings], codes: np.ndarray) -> bool:
+    """Whether the day comes first: by the dates, else by the layout, else the user must say."""
+    day_only = sum(bool(day and not month) for day, month in readings)
+    month_only = sum(bool(month and not day) for day, month in readings)
+    ambiguous = np.array([all(both) and both[0] != both[1] for both in readings], dtype=bool)
+    usual = sheet.layout.dayfirst
+    if day_only == month_only:
+        if usual is None and not day_only:
+            problem = f"which could have the day or the month first. {_ASK}."
+            sheet.refuse(ambiguous[codes], field, problem)
+        return usual is not False
+    if not ambiguous.any():
+        _refuse_half_converted(sheet, field, readings, codes)
+    dayfirst = day_only > month_only
+    if usual is not None and usual != dayfirst and not (day_only and month_only):
+        first = "day" if dayfirst else "month"
+        logger.warning(
+            "%s: the dates have the %s first, unusually for its layout.", sheet.name, first
+        )
+    return dayfirst
+
+
+def _refuse_half_converted(
+    sheet: Sheet, field: str, readings: list[_Readings], codes: np.ndarray
+) -> None:
+    """A spreadsheet set to the other order converts, wrongly, just the dates up to the 12th."""
+    texts = sheet.distinct(field)[0]
+    converted = [
+        day if text[:4].isdigit() else None for text, (day, _) in zip(texts, readings, strict=True)
+    ]
+    days = [day for day in converted if day]
+    if any(day.day != day.month for day in days) and all(day.day <= 12 for day in days):
+        sheet.refuse(
+            np.array([day is not None for day in converted])[codes],
+            field,
+            "while dates after the 12th are spelt another way, so a spreadsheet may have swapped "
+            f"day and month. Use the original file. {_ASK} if the dates are right.",
+        )
+
+
+@lru_cache(maxsize=1 << 15)
+def _read(cell: str) -> _Readings:
+    text = _REMARK.sub("", clean_label(cell[:80]).lower().lstrip("'"))
+    text = _WEEKDAY.sub("", _TIME.sub("", text) if len(text) > 10 else text)
+    numeric = _NUMERIC.fullmatch(text) or re.fullmatch(r"(\d{4})(\d\d)(\d\d)", text)
+    if not numeric:
+        day = _serial(text) if re.fullmatch(r"-?\d+([.,]\d+)?", text) else _in_words(text)
+        return _Readings(day, day) if day and day.year in _YEARS else _Readings(None, None)
+    first, second, last = map(int, numeric.groups())
+    if len(numeric[1]) == 4:
+        return _Readings(_date(first, second, last), _date(first, second, last))
+    year = last if len(numeric[3]) != 2 else last + (2000 if last < 50 else 1900)
+    return _Readings(_date(year, second, first), _date(year, first, second))
+
+
+def _date(year: int, month: int, day: int) -> date | None:
+    try:
+        return date(year, month, day) if year in _YEARS else None
+    except ValueError:
+        return None
+
+
+def _serial(text: str) -> date | None:
+    """Days as a spreadsheet counts them, or seconds or milliseconds as JSON does."""
+    number = float(text.replace(",", "."))
+    if 10_000 <= number < 100_000:
+        return date(1899, 12, 30) + timedelta(days=int(number))
+    if 1e8 <= abs(number) < 1e13:
+        seconds = number / 1000 if abs(number) > 4e9 or number % 86_400_000 == 0 else number
+        return date(1970, 1, 1) + timedelta(seconds=seconds)
+    return None
+
+
+def _in_words(text: str) -> date | None:
+    """A date that names its month. Two defaults reveal a part that the text leaves out."""
+    if not re.search("jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", text):
+        return None
+    try:
+        days = {
+            parser.parse(text, default=default, dayfirst=True, ignoretz=True).date()
+            for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))
+        }
+    except (ValueError, ArithmeticError):
+        return None
+    return days.pop() if len(days) == 1 else None

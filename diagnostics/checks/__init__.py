@@ -1,0 +1,1 @@
+"""Verdicts on a fit, each with its numbers and a sentence."""

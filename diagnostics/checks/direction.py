@@ -1,0 +1,111 @@
+"""The thesis's own question: does direction matter here beyond distance, and by how much?"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from sportsbayes.models import LearnedCurve, LogNormal, PuttingFit, SpatialPutting
+from sportsbayes.models.fit import summarise
+from sportsbayes.models.interval import INTERVAL
+
+from ..comparison import beyond_noise, leave_one_out
+from ..posterior import thinned
+from ..psis import LEAST_DRAWS
+
+_SIZE_DRAWS = 200
+# One slow parameter leaves the scores roughly right. Most of them being slow does not.
+_UNMIXED_RHAT = 1.1
+
+
+@dataclass(frozen=True)
+class DirectionEffect:
+    """`gain` is the leave-one-out log score over a model with no direction, and `error` its
+    standard error. `size` is the root mean square change that a ball's spot makes to its expected
+    putts, against the rest of its green. All are NaN if the fit cannot say."""
+
+    matters: bool
+    sentence: str
+    gain: float = np.nan
+    error: float = np.nan
+    size: float = np.nan
+    lower: float = np.nan
+    upper: float = np.nan
+
+
+def direction_effect(fit: PuttingFit) -> DirectionEffect:
+    """Score the fit against a quick refit that has everything but slices and the field.
+
+    The refit learns the curve, the holes and the players, so none of those counts as direction.
+    """
+    if not fit.spec.spatial:
+        sentence = (
+            "This fit uses distance alone, so it cannot say whether direction matters. "
+            "For that, fit the pooled model to putts that have a hole and a position."
+        )
+        return DirectionEffect(False, sentence)
+    if len(fit.putter.nu) < LEAST_DRAWS or fit.convergence["r_hat"].median() > _UNMIXED_RHAT:
+        return DirectionEffect(False, "This fit is too far from converged to judge direction.")
+    scores = leave_one_out(fit).elpd_i.values
+    gain, error = _gain(scores, fit, fit.data)
+    if beyond_noise(gain, error) and fit.data["round"].nunique() > 1:
+        # The field also takes up a green that is harder all over on one day, which is no
+        # direction. So the claim must survive an effect for each hole in each round too.
+        by_day = fit.data.assign(course=fit.data["course"] + " " + fit.data["round"].astype(str))
+        gain, error = min((gain, error), _gain(scores, fit, by_day))
+    size = {name: float(value) for name, value in summarise("size", _sizes(fit)).items()}
+    found = DirectionEffect(beyond_noise(gain, error), "", gain, error, **size)
+    caveat = "" if fit.converged else " The fit has not converged, so take this as rough."
+    return replace(found, sentence=_sentence(found, fit) + caveat)
+
+
+def _gain(scores: np.ndarray, fit: PuttingFit, putts: pd.DataFrame) -> tuple[float, float]:
+    # A log score is a mean over draws, and needs far fewer than an interval does.
+    rival = _without_direction(fit.spec).fit(
+        putts, seed=fit.seed, draws=400, tune=100, chains=2, cores=1, progress=False
+    )
+    gains = scores - leave_one_out(rival).elpd_i.values
+    return float(gains.sum()), float(np.sqrt(len(gains) * gains.var()))
+
+
+def _without_direction(spec: SpatialPutting) -> SpatialPutting:
+    """The spec's own priors where it learns a term, and the default ones where it does not."""
+    usual = SpatialPutting(sigma=None, sigma_beta=None, max_putts=spec.max_putts)
+    return replace(
+        usual,
+        curve=spec.curve if isinstance(spec.curve, LearnedCurve) else usual.curve,
+        nu=spec.nu if isinstance(spec.nu, LogNormal) else usual.nu,
+        sigma_hole=spec.sigma_hole or usual.sigma_hole,
+        sigma_player=spec.sigma_player or usual.sigma_player,
+    )
+
+
+def _sizes(fit: PuttingFit) -> np.ndarray:
+    fit = thinned(fit, _SIZE_DRAWS)
+    design, putter = fit.design, fit.putter
+    squares = np.zeros(len(putter.nu))
+    for green in range(len(design.greens)):
+        putts = design.balls[design.on_green(green)]
+        at_spot, by_distance = fit.log_rate(putts, False), putter.curve(design.feet[putts])
+        anywhere = by_distance + (at_spot - by_distance).mean(axis=1, keepdims=True)
+        squares += ((putter.expected_putts(at_spot) - putter.expected_putts(anywhere)) ** 2).sum(1)
+    return np.sqrt(squares / len(design.balls))
+
+
+def _sentence(found: DirectionEffect, fit: PuttingFit) -> str:
+    score = f"{found.gain:+,.1f} ± {found.error:,.1f} in leave-one-out log score"
+    if found.matters:
+        return (
+            f"Direction matters here: knowing it is worth {score}, which is more than noise. "
+            f"It typically changes a first putt's expected putts by {found.size:.2f} "
+            f"({INTERVAL:.0%} interval {found.lower:.2f} to {found.upper:.2f})."
+        )
+    if not (fit.has("curve") and fit.has("nu")) and found.gain < 0:
+        return (
+            f"This model predicts no better than one that ignores direction ({score}), so it is "
+            "no evidence that direction matters. The pooled model is the fairer test."
+        )
+    return (
+        f"These putts do not show that direction matters beyond distance ({score}). "
+        f"It probably changes a typical first putt's expected putts by less than {found.upper:.2f}."
+    )

@@ -1,0 +1,55 @@
+"""How much the data add to the prior."""
+
+import numpy as np
+import pandas as pd
+
+from sportsbayes.models.fit import Fit
+from sportsbayes.models.interval import INTERVAL, INTERVAL_QUANTILES
+
+from ..posterior import posterior_draws, prior_draws, variables
+from .check import Check, listed
+
+_HARDLY = 0.2
+_MOST_NAMED = 6
+# Fewer members than this say nothing of how far a variable's members differ.
+_LEAST_MEMBERS = 8
+
+
+def prior_check(fit: Fit) -> Check:
+    """Flag the variables that the data hardly inform. The table has a row for each variable.
+
+    `narrowed` is the share of the prior's interval that the posterior's has given up, measured
+    in prior probability so that scale does not matter. `told_apart` is the share of the variance
+    among a variable's members (teams, players, slices) that the data have resolved: a hierarchy
+    can narrow them all by learning their spread, and know nothing of any one.
+    """
+    labelled = prior_draws(fit)
+    prior = labelled.to_numpy()
+    posterior = posterior_draws(fit)[fit.convergence.index.get_indexer(labelled.index)]
+    ends = np.quantile(posterior, INTERVAL_QUANTILES, axis=(1, 2))[..., None]
+    covered = ((prior >= ends[0]) & (prior <= ends[1])).mean(axis=1)
+    members = pd.DataFrame(
+        {
+            "narrowed": np.clip(1 - covered / INTERVAL, 0, 1),
+            "mean": posterior.mean(axis=(1, 2)),
+            "variance": posterior.var(axis=(1, 2)),
+        },
+        labelled.index,
+    ).groupby(variables(fit), sort=False)
+    between = members["mean"].var().where(members.size() >= _LEAST_MEMBERS)
+    table = pd.DataFrame(
+        {
+            "parameters": members.size(),
+            "narrowed": members["narrowed"].median(),
+            "told_apart": between / (between + members["variance"].mean()),
+        }
+    )
+    table["hardly_informed"] = table[["narrowed", "told_apart"]].min(axis=1) < _HARDLY
+    if weak := list(table.index[table["hardly_informed"]]):
+        named = weak if len(weak) <= _MOST_NAMED else [*weak[:3], f"{len(weak) - 3} more"]
+        sentence = (
+            f"The data hardly inform {listed(named)}: the prior and pooling decide these, "
+            "so read little into any one value."
+        )
+        return Check("prior", "note", table, sentence)
+    return Check("prior", "pass", table, "The data inform every variable well beyond its prior.")

@@ -1,0 +1,1 @@
+"""Rules, tables, seasons and markets. Nothing here imports PyMC or a sampler."""

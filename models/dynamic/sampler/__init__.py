@@ -1,0 +1,1 @@
+"""The Kalman filter and smoother, which stand in for sampling."""

@@ -1,0 +1,223 @@
+"""The Kalman filter and smoother for one channel, whose state holds every walk of every owner."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...sampling.compiling import kernel
+from ..scores import SOFTNESS, compiled_root_rate
+
+# Updates of the covariance wait until there are this many, and are then one matrix product.
+_BATCH = 24
+
+
+class Terms(NamedTuple):
+    """The state's entries that each match involves, and their moves. Each is (match, term)."""
+
+    slot: np.ndarray
+    sign: np.ndarray
+    decay: np.ndarray
+    shift: np.ndarray
+    variance: np.ndarray
+
+
+class Evidence(NamedTuple):
+    """What the filter reads. Source 0 is the score, which is `counts` if it has no noise."""
+
+    values: np.ndarray  # (match, source), NaN where missing.
+    loadings: np.ndarray  # (source, term)
+    noise: np.ndarray  # (source,), as variances.
+    kick: np.ndarray  # (match, term), added to the state after the match.
+    counts: np.ndarray  # (match, side)
+    other: np.ndarray  # (match,): the other channel's forecast.
+    away_sign: float
+
+
+class Record(NamedTuple):
+    """What the filter made of each (match, source), before reading it."""
+
+    mean: np.ndarray
+    variance: np.ndarray
+    surprise: np.ndarray
+    surprise_variance: np.ndarray
+    log_likelihood: np.ndarray
+    gain: np.ndarray  # Its covariance with each entry of the state. Empty unless smoothing.
+
+
+@kernel
+def advance(
+    mean: np.ndarray,
+    cov: np.ndarray,
+    terms: Terms,
+    evidence: Evidence,
+    record: Record,
+    start: int,
+    stop: int,
+) -> None:
+    """Take in matches `start` to `stop`, writing to `mean`, `cov` and `record`."""
+    size, width = len(mean), terms.slot.shape[1]
+    # The covariance is `cov` less the outer products of the first `waiting` rows of `pending`.
+    pending, waiting = np.zeros((_BATCH, size)), 0
+    product, gain, weights = np.empty((size, size)), np.empty(size), np.empty(width)
+    for match in range(start, stop):
+        slots = terms.slot[match]
+        for term in range(width):
+            slot, decay = slots[term], terms.decay[match, term]
+            mean[slot] = decay * mean[slot] + terms.shift[match, term]
+            _scale(cov, slot, decay)
+            for row in range(waiting):
+                pending[row, slot] *= decay
+            cov[slot, slot] += terms.variance[match, term]
+        for source in range(len(evidence.noise)):
+            if np.isnan(evidence.values[match, source]):
+                continue
+            for term in range(width):
+                weights[term] = terms.sign[match, term] * evidence.loadings[source, term]
+            _covariance_with(gain, cov, pending, waiting, slots, weights)
+            forecast, variance = _dot(mean, slots, weights), _dot(gain, slots, weights)
+            surprise, spread = _read(evidence, record, match, source, forecast, variance)
+            step, scale = surprise / spread, spread**-0.5
+            for i in range(size):
+                mean[i] += gain[i] * step
+                pending[waiting, i] = gain[i] * scale
+            for i in range(record.gain.shape[2]):
+                record.gain[match, source, i] = gain[i]
+            waiting += 1
+            if waiting == _BATCH:
+                _settle(cov, pending, product)
+                waiting = 0
+        for term in range(width):
+            mean[slots[term]] += evidence.kick[match, term]
+    if waiting:
+        _settle(cov, pending[:waiting], product)
+
+
+@kernel
+def retreat(
+    pull: np.ndarray,
+    information: np.ndarray,
+    terms: Terms,
+    evidence: Evidence,
+    record: Record,
+    start: int,
+    stop: int,
+) -> None:
+    """Smooth from match `stop` back to `start`, by Durbin and Koopman's recursion.
+
+    `pull` and `information` are their r and N. It writes to them, and replaces the mean and
+    variance of the score's channel in `record` by those given all the matches.
+    """
+    size, width = len(pull), terms.slot.shape[1]
+    gain, informed, weights = np.empty(size), np.empty(size), np.empty(width)
+    for match in range(stop - 1, start - 1, -1):
+        slots = terms.slot[match]
+        for source in range(len(evidence.noise) - 1, -1, -1):
+            if np.isnan(evidence.values[match, source]):
+                continue
+            spread = record.surprise_variance[match, source]
+            for i in range(size):
+                gain[i] = record.gain[match, source, i] / spread
+            np.dot(information, gain, informed)
+            residual, precision = record.surprise[match, source] / spread, 1 / spread
+            for i in range(size):
+                residual -= gain[i] * pull[i]
+                precision += gain[i] * informed[i]
+            for term in range(width):
+                weights[term] = terms.sign[match, term] * evidence.loadings[source, term]
+            for term in range(width):
+                slot, weight = slots[term], weights[term]
+                pull[slot] += weight * residual
+                for i in range(size):
+                    information[slot, i] -= weight * informed[i]
+                    information[i, slot] -= weight * informed[i]
+                for second in range(width):
+                    information[slot, slots[second]] += precision * weight * weights[second]
+            noise = spread - record.variance[match, source]
+            record.mean[match, source] += record.surprise[match, source] - noise * residual
+            record.variance[match, source] = noise - noise**2 * precision
+        for term in range(width):
+            pull[slots[term]] *= terms.decay[match, term]
+            _scale(information, slots[term], terms.decay[match, term])
+
+
+@kernel
+def _read(
+    evidence: Evidence, record: Record, match: int, source: int, forecast: float, variance: float
+) -> tuple[float, float]:
+    """Record one reading, and return its surprise with that surprise's variance."""
+    noise, constant = evidence.noise[source], 0.0
+    if noise > 0:
+        surprise = evidence.values[match, source] - forecast
+    else:
+        logp, slope, curvature = _poisson_terms(evidence, match, forecast)
+        surprise, noise = slope / curvature, 1 / curvature
+        constant = logp + (slope * surprise + np.log(noise)) / 2
+    spread = variance + noise
+    record.mean[match, source], record.variance[match, source] = forecast, variance
+    record.surprise[match, source], record.surprise_variance[match, source] = surprise, spread
+    record.log_likelihood[match, source] = constant - (surprise**2 / spread + np.log(spread)) / 2
+    return surprise, spread
+
+
+@kernel
+def _poisson_terms(evidence: Evidence, match: int, forecast: float) -> tuple[float, float, float]:
+    """The two counts' log likelihood at `forecast`, its slope and its expected curvature.
+
+    On the root scale the two channels' slopes are uncorrelated, so each can be filtered alone.
+    """
+    logp = slope = curvature = 0.0
+    for side in range(2):
+        sign = evidence.away_sign if side else 1.0
+        half_sum = (sign * forecast + (-sign if side else sign) * evidence.other[match]) / 2
+        root, count = compiled_root_rate(half_sum), evidence.counts[match, side]
+        growth = (half_sum**2 + SOFTNESS**2) ** -0.5
+        logp += 2 * count * np.log(root) - root**2
+        slope += sign * (count - root**2) * growth
+        curvature += (root * growth) ** 2
+    return logp, slope, curvature
+
+
+@kernel
+def _covariance_with(
+    gain: np.ndarray,
+    cov: np.ndarray,
+    pending: np.ndarray,
+    waiting: int,
+    slots: np.ndarray,
+    weights: np.ndarray,
+) -> None:
+    gain[:] = 0.0
+    for term in range(len(slots)):
+        slot, weight = slots[term], weights[term]
+        if weight != 0:
+            for i in range(len(gain)):
+                gain[i] += weight * cov[slot, i]
+    for row in range(waiting):
+        overlap = _dot(pending[row], slots, weights)
+        for i in range(len(gain)):
+            gain[i] -= overlap * pending[row, i]
+
+
+@kernel
+def _dot(vector: np.ndarray, slots: np.ndarray, weights: np.ndarray) -> float:
+    total = 0.0
+    for term in range(len(slots)):
+        total += weights[term] * vector[slots[term]]
+    return total
+
+
+@kernel
+def _scale(matrix: np.ndarray, slot: int, factor: float) -> None:
+    if factor != 1:
+        for i in range(len(matrix)):
+            matrix[slot, i] *= factor
+        for i in range(len(matrix)):
+            matrix[i, slot] *= factor
+
+
+@kernel
+def _settle(cov: np.ndarray, pending: np.ndarray, product: np.ndarray) -> None:
+    np.dot(pending.T, pending, product)
+    for i in range(len(cov)):
+        for j in range(len(cov)):
+            cov[i, j] -= product[i, j]

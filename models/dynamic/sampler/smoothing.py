@@ -1,0 +1,110 @@
+"""The past as it looks given every match: ratings through time, and each match's two channels."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from ...interval import INTERVAL_QUANTILES
+from ...sampling.runs import one_blas_thread
+from ..design import Design
+from ..scores import rates
+from ..settings import Settings
+from ..timeline import ABSENCE_DAYS, ROUND_DAYS, previous
+from . import kalman
+from .filtering import Filter, against_average, rough_tempo
+
+# A longer history is shown at longer intervals than a week.
+_MOST_DATES = 400
+
+
+class Smoothed(NamedTuple):
+    """`matches` is (mean or variance, channel, match), in order of play."""
+
+    history: pd.DataFrame
+    matches: np.ndarray
+
+
+class _Period(NamedTuple):
+    start: int
+    stop: int
+    playing: np.ndarray
+    active: np.ndarray
+
+
+def smooth(design: Design, settings: Settings) -> Smoothed:
+    """Filter forwards and smooth back."""
+    periods = _periods(design)
+    teams, matches = [], []
+    with one_blas_thread():
+        other = rough_tempo(design, settings)
+        for name in ("strength", "tempo"):
+            run = Filter(name, design, settings, other, smooth=True)
+            snapshots = [_snapshot(run, design, period) for period in periods]
+            other = run.forecasts
+            teams.append(_revised(run, periods, snapshots))
+            matches.append([run.record.mean[:, 0], run.record.variance[:, 0]])
+    return Smoothed(_history(design, periods, *teams), np.swapaxes(matches, 0, 1))
+
+
+def _periods(design: Design) -> list[_Period]:
+    timeline = design.timeline
+    day, teams = timeline.schedule.day, timeline.schedule.teams
+    weeks = np.unique((day - day[0]) // ROUND_DAYS, return_inverse=True)[1]
+    stops = np.bincount(weeks // (1 + weeks[-1] // _MOST_DATES)).cumsum()
+    # Whether the team of each entry goes on playing: soon after, or to this day.
+    goes_on = design.current[teams.ravel()]
+    steps = timeline.steps["team"]
+    goes_on[previous(teams)[~steps.first]] = steps.days[~steps.first] <= ABSENCE_DAYS
+    periods, still_in = [], np.zeros(len(timeline.teams), bool)
+    for start, stop in zip(np.append(0, stops[:-1]), stops, strict=True):
+        playing = np.unique(teams[start:stop])
+        active = still_in.copy()
+        active[playing] = True
+        still_in[teams[start:stop].ravel()] = goes_on[2 * start : 2 * stop]
+        periods.append(_Period(int(start), int(stop), playing, active))
+    return periods
+
+
+def _snapshot(run: Filter, design: Design, period: _Period) -> tuple[np.ndarray, ...]:
+    """The mean and variance of each playing team's rating, and its covariance with the state."""
+    run.advance(period.stop)
+    weights = against_average(run.channel, design, period.active, period.playing)
+    with_state = weights @ run.cov
+    return weights @ run.mean, (with_state * weights).sum(axis=1), with_state.astype(np.float32)
+
+
+def _revised(
+    run: Filter, periods: list[_Period], snapshots: list[tuple[np.ndarray, ...]]
+) -> np.ndarray:
+    pull, information = np.zeros_like(run.mean), np.zeros_like(run.cov)
+    revised = []
+    for period, (mean, variance, with_state) in zip(periods[::-1], snapshots[::-1], strict=True):
+        learnt = (with_state @ information * with_state).sum(axis=1)
+        revised.append([mean + with_state @ pull, np.maximum(variance - learnt, 0)])
+        kalman.retreat(
+            pull, information, run.terms, run.evidence, run.record, period.start, period.stop
+        )
+    return np.hstack(revised[::-1])
+
+
+def _history(
+    design: Design, periods: list[_Period], strength: np.ndarray, tempo: np.ndarray
+) -> pd.DataFrame:
+    rows = np.repeat([period.stop - 1 for period in periods], [len(p.playing) for p in periods])
+    offence, defence = rates(strength[0], tempo[0])
+    bounds = strength[0] + ndtri(INTERVAL_QUANTILES)[:, None] * np.sqrt(strength[1])
+    lower, upper = np.subtract(*rates(bounds, tempo[0]))
+    return pd.DataFrame(
+        {
+            "date": design.played["date"].to_numpy()[rows],
+            "matches": rows + 1,
+            "team": design.timeline.teams[np.concatenate([period.playing for period in periods])],
+            "offence": offence,
+            "defence": defence,
+            "strength": offence - defence,
+            "lower": lower,
+            "upper": upper,
+        }
+    )

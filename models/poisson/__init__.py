@@ -1,0 +1,1 @@
+"""The composite and the simplified Poisson models."""

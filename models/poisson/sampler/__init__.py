@@ -1,0 +1,1 @@
+"""The tuned sampler and the paper's own."""

@@ -1,0 +1,149 @@
+"""Kernels for the log posterior and its slopes."""
+
+import math
+
+import numpy as np
+
+from ...sampling import vector_math
+from ...sampling.compiling import inlined, kernel
+from .target import Cells, Target
+
+# The least rate, so that one that underflows still has a logarithm.
+_TINY = 1e-300
+
+
+@kernel
+def cell_rates(cells: Cells, terms: np.ndarray) -> np.ndarray:
+    parts = np.zeros(cells.parts)
+    for e in range(len(cells.part)):
+        parts[cells.part[e]] += cells.coefficient[e] * terms[cells.term[e]]
+    rates = np.empty(len(cells.first))
+    for c in range(len(rates)):
+        rates[c] = max(parts[cells.first[c]] + parts[cells.second[c]], _TINY)
+    return rates
+
+
+@kernel
+def sum_by_term(cells: Cells, values: np.ndarray, factors: np.ndarray, terms: int) -> np.ndarray:
+    """Each term's sum of its cells' `values`, through entries that weigh `factors`."""
+    parts = np.zeros(cells.parts)
+    for c in range(len(values)):
+        parts[cells.first[c]] += values[c]
+        parts[cells.second[c]] += values[c]
+    sums = np.zeros(terms)
+    for e in range(len(cells.part)):
+        sums[cells.term[e]] += factors[e] * parts[cells.part[e]]
+    return sums
+
+
+@kernel
+def _bounded_series(rates: np.ndarray, bound: int) -> tuple[np.ndarray, np.ndarray]:
+    """The Poisson chances of `bound` and of at most `bound`, times exp(max(rate - 700, 0))."""
+    last, total, largest = np.empty(len(rates)), np.empty(len(rates)), 0.0
+    for c in range(len(rates)):
+        last[c] = total[c] = vector_math.exp(-rates[c])
+        largest = max(largest, rates[c])
+    negligible = largest + 9 * math.sqrt(largest) + 15
+    for k in range(1, bound + 1):
+        if k > negligible:
+            break
+        for c in range(len(rates)):
+            last[c] *= rates[c] * (1 / k)
+            total[c] += last[c]
+    return last, total
+
+
+@kernel
+def poisson_sum(
+    count: np.ndarray, exposure: np.ndarray, rates: np.ndarray, bound: int | None
+) -> float:
+    """The log likelihood of some cells, up to a constant."""
+    result = 0.0
+    for c in range(len(rates)):
+        result += count[c] * vector_math.log(rates[c]) - exposure[c] * rates[c]
+    if bound is not None:
+        total = _bounded_series(rates, bound)[1]
+        for c in range(len(rates)):
+            result -= exposure[c] * (math.log(total[c]) - max(rates[c] - 700, 0))
+    return result
+
+
+@inlined
+@kernel
+def _exposure(cells: Cells, terms: np.ndarray, bound: int | None) -> np.ndarray:
+    """A bound lowers a score's mean by the share of its chance that lies on the bound."""
+    if bound is None:  # Settled while compiling, because it is an argument.
+        return cells.exposure
+    exposure, total = _bounded_series(cell_rates(cells, terms), bound)
+    for c in range(len(exposure)):
+        exposure[c] = cells.exposure[c] * (1 - exposure[c] / total[c])
+    return exposure
+
+
+@inlined
+@kernel
+def likelihood_slopes(
+    cells: Cells, terms: np.ndarray, scratch: np.ndarray, slopes: np.ndarray
+) -> None:
+    """Write the log likelihood's derivative by each term to `slopes`. `scratch` is (part, 2).
+
+    This is the innermost loop, so it does `cell_rates` and `sum_by_term` in one pass.
+    """
+    exposure = _exposure(cells, terms, cells.bound)
+    scratch.fill(0.0)
+    slopes.fill(0.0)
+    for e in range(len(cells.part)):
+        scratch[cells.part[e], 0] += cells.coefficient[e] * terms[cells.term[e]]
+    for c in range(len(exposure)):
+        first, second = cells.first[c], cells.second[c]
+        slope = cells.count[c] / max(scratch[first, 0] + scratch[second, 0], _TINY) - exposure[c]
+        scratch[first, 1] += slope
+        scratch[second, 1] += slope
+    for e in range(len(cells.part)):
+        slopes[cells.term[e]] += cells.coefficient[e] * scratch[cells.part[e], 1]
+
+
+@kernel
+def terms_of(target: Target, state: np.ndarray) -> np.ndarray:
+    terms = np.empty(len(state) - len(target.prior))
+    for i in range(len(terms)):
+        terms[i] = vector_math.exp(state[i])
+    return terms
+
+
+@kernel
+def log_hyperprior(prior: np.ndarray, hypers: np.ndarray) -> float:
+    result = 0.0
+    for h in range(len(prior)):
+        if prior[h, 1] > 0:
+            result -= 0.5 * ((hypers[h] - prior[h, 0]) / prior[h, 1]) ** 2
+    return result
+
+
+@kernel
+def log_posterior(target: Target, state: np.ndarray) -> float:
+    """The density of the state, up to a constant."""
+    cells, terms, size = target.cells, terms_of(target, state), 2 * len(target.group)
+    hypers = state[len(terms) :]
+    result = poisson_sum(cells.count, cells.exposure, cell_rates(cells, terms), cells.bound)
+    result += log_hyperprior(target.prior, hypers)
+    for population in range(len(hypers) // 2):
+        log_alpha, log_mu = hypers[2 * population], hypers[2 * population + 1]
+        alpha, rate = math.exp(log_alpha), math.exp(log_alpha - log_mu)
+        result += size * (alpha * (log_alpha - log_mu) - math.lgamma(alpha))
+        for i in range(population * size, (population + 1) * size):
+            result += alpha * state[i] - rate * terms[i]
+    return result
+
+
+@inlined
+@kernel
+def digamma(x: float) -> float:
+    shifted = x + 4
+    square = 1 / (shifted * shifted)
+    series = (
+        vector_math.log(shifted)
+        - 0.5 / shifted
+        - square * (1 / 12 - square * (1 / 120 - square / 252))
+    )
+    return series - (2 * x + 3) * (1 / (x * (x + 3)) + 1 / ((x + 1) * (x + 2)))

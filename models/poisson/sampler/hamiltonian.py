@@ -1,0 +1,168 @@
+"""A Hamiltonian Metropolis move of every parameter, on a scale where each is nearly N(0, 1).
+
+Were a term's likelihood `term**a * exp(-b * term)`, its posterior given alpha and mu would be
+Gamma(shape = alpha + a, rate = alpha / mu + b). The move is made on z, close to the term's normal
+score under that distribution:
+
+    t = z / (3 sqrt(shape)) - 1 / (9 shape),    v = sqrt(1 + t**2) - t,
+    log term = log(shape / rate) - 1.5 log v - 0.75 (v**2 - 1),    whose slope by t is 3 v.
+
+That is a non-centred scale where the data are weak and a centred one where they are strong, with
+no funnel and no steep right tail. Any a and b leave the move exact; good ones make it fast.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ...sampling import vector_math
+from ...sampling.compiling import inlined, kernel
+from .density import digamma, likelihood_slopes, log_posterior
+from .target import Target
+
+_NEWTON_STEPS = 6
+# A trajectory whose energy changes this much may have overflowed, so neither end accepts the other.
+_DIVERGED = 1e4
+
+
+class Tuning(NamedTuple):
+    """Each term's `a` and `b`, each coordinate's leapfrog step, and the mean number of steps."""
+
+    a: np.ndarray
+    b: np.ndarray
+    step: np.ndarray
+    leaps: float
+
+
+class Work(NamedTuple):
+    """Arrays that the kernels overwrite. Allocating them would cost as much as filling them."""
+
+    shapes: np.ndarray
+    rates: np.ndarray
+    scales: np.ndarray
+    ts: np.ndarray
+    vs: np.ndarray
+    terms: np.ndarray
+    slopes: np.ndarray
+    parts: np.ndarray
+
+    @classmethod
+    def of(cls, target: Target) -> "Work":
+        by_term = np.empty((7, len(target.group) * len(target.prior)))
+        return cls._make([*by_term, np.empty((target.cells.parts, 2))])
+
+
+@inlined
+@kernel
+def _set_gammas(tuning: Tuning, work: Work, state: np.ndarray) -> None:
+    """Write each term's shape, rate and 1 / sqrt(shape), given the hyperparameters in `state`."""
+    count = len(tuning.a)
+    size = 2 * count // (len(state) - count)
+    for population in range(count // size):
+        at = count + 2 * population
+        alpha, rate = vector_math.exp(state[at]), vector_math.exp(state[at] - state[at + 1])
+        for i in range(np.uint64(population * size), np.uint64((population + 1) * size)):
+            work.shapes[i], work.rates[i] = alpha + tuning.a[i], rate + tuning.b[i]
+    for i in range(count):
+        work.scales[i] = 1 / math.sqrt(work.shapes[i])
+
+
+@kernel
+def position_of(tuning: Tuning, work: Work, state: np.ndarray) -> np.ndarray:
+    """Each term's z, by Newton's method on log v, and then the hyperparameters as they are."""
+    _set_gammas(tuning, work, state)
+    position, gaps, log_v = state.copy(), work.ts, work.vs
+    for i in range(len(gaps)):
+        gaps[i] = vector_math.log(work.shapes[i] / work.rates[i]) - state[i]
+        log_v[i] = min(gaps[i] / 3, 0.5 * vector_math.log(1 + abs(gaps[i]) / 0.75))
+    for _ in range(_NEWTON_STEPS):
+        for i in range(len(gaps)):
+            square = vector_math.exp(2 * log_v[i])
+            log_v[i] -= (log_v[i] + 0.5 * (square - 1) - gaps[i] / 1.5) / (1 + square)
+    for i in range(len(gaps)):
+        v = vector_math.exp(log_v[i])
+        position[i] = 1.5 * (1 / v - v) / work.scales[i] + work.scales[i] / 3
+    return position
+
+
+@inlined
+@kernel
+def pull(
+    target: Target,
+    tuning: Tuning,
+    work: Work,
+    position: np.ndarray,
+    state: np.ndarray,
+    force: np.ndarray,
+) -> None:
+    """Write the `state` at `position`, the `force` there, and all of `work`."""
+    count, size = len(tuning.a), 2 * len(target.group)
+    _set_gammas(tuning, work, position)
+    _, rates, scales, ts, vs, terms, slopes, parts = work
+    for i in range(count):
+        ts[i] = scales[i] * (position[i] - scales[i] / 3) / 3
+        vs[i] = math.sqrt(1 + ts[i] ** 2) - ts[i]
+    for i in range(count):
+        cubed = (rates[i] * scales[i] ** 2 * vs[i]) ** 2 * vs[i]
+        state[i] = -0.5 * vector_math.log(cubed) - 0.75 * (vs[i] ** 2 - 1)
+    for i in range(count):
+        terms[i] = vector_math.exp(state[i])
+    likelihood_slopes(target.cells, terms, parts, slopes)
+    for population in range(count // size):
+        at = count + 2 * population
+        log_rate = position[at] - position[at + 1]
+        alpha, rate = vector_math.exp(position[at]), vector_math.exp(log_rate)
+        by_alpha, by_rate = size * (log_rate - digamma(alpha)), size * alpha / rate
+        for i in range(np.uint64(population * size), np.uint64((population + 1) * size)):
+            by_log_term, inverse = alpha + terms[i] * (slopes[i] - rate), scales[i] ** 2
+            by_t = 3 * vs[i] * by_log_term - 1 / (vs[i] + ts[i])
+            force[i] = by_t * scales[i] / 3
+            by_alpha += state[i] + inverse * (by_log_term - 0.5 + by_t * (inverse / 18 - ts[i] / 2))
+            by_rate -= terms[i] + by_log_term / rates[i]
+        force[at], force[at + 1] = alpha * by_alpha + rate * by_rate, -rate * by_rate
+    for h in range(len(target.prior)):
+        at, mean, sigma = count + h, target.prior[h, 0], target.prior[h, 1]
+        state[at] = position[at]
+        force[at] = force[at] - (position[at] - mean) / sigma**2 if sigma else 0.0
+
+
+@kernel
+def energy(target: Target, work: Work, state: np.ndarray, momentum: np.ndarray) -> float:
+    """The Hamiltonian, at the `state` and `work` that `pull` wrote."""
+    total = -log_posterior(target, state)
+    for i in range(len(work.vs)):
+        total -= vector_math.log(work.vs[i] * work.scales[i]) if work.vs[i] > 0 else np.nan
+    for i in range(len(momentum)):
+        total += 0.5 * momentum[i] ** 2
+    return total
+
+
+@kernel
+def move(
+    target: Target, tuning: Tuning, work: Work, state: np.ndarray, rng: np.random.Generator
+) -> float:
+    """Follow one trajectory, writing its end to `state` if accepted. Returns the chance of that."""
+    size, position = len(state), position_of(tuning, work, state)
+    momentum, proposal, force = np.empty(size), np.empty(size), np.empty(size)
+    for i in range(size):
+        momentum[i] = rng.standard_normal()
+
+    # A random length cannot resonate, and the occasional short step gets out of stiff corners.
+    pace = 0.3 if rng.random() < 0.03 else 0.85 + 0.3 * rng.random()
+    leaps = max(1, int(tuning.leaps * (0.7 + 0.6 * rng.random()) + rng.random()))
+    for leap in range(leaps + 1):
+        pull(target, tuning, work, position, proposal, force)
+        if leap == 0:
+            before = energy(target, work, state, momentum)
+        kick = pace if 0 < leap < leaps else pace / 2
+        for i in range(size):
+            momentum[i] += kick * tuning.step[i] * force[i]
+            position[i] += pace * tuning.step[i] * momentum[i]
+
+    gain = before - energy(target, work, proposal, momentum)
+    chance = math.exp(min(gain, 0.0)) if abs(gain) < _DIVERGED else 0.0
+    if rng.random() < chance:
+        for i in range(size):
+            state[i] = proposal[i]
+    return chance

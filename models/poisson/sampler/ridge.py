@@ -1,0 +1,62 @@
+"""A move along the direction that the likelihood cannot see."""
+
+import math
+
+import numpy as np
+
+from ...sampling import vector_math
+from ...sampling.compiling import kernel
+from .density import terms_of
+from .target import Target
+
+
+@kernel
+def _shifts(
+    group: np.ndarray, terms: np.ndarray, alpha: float, mu: float, rng: np.random.Generator
+) -> np.ndarray:
+    """A symmetric proposal for each group: no shift changes the room that its least terms leave."""
+    teams, groups = len(group), group.max() + 1
+    sizes, least = np.zeros(groups), np.full((2, groups), np.inf)
+    for team in range(teams):
+        g = group[team]
+        sizes[g] += 1
+        least[0, g], least[1, g] = (
+            min(least[0, g], terms[team]),
+            min(least[1, g], terms[teams + team]),
+        )
+    shifts = np.empty(groups)
+    for g in range(groups):
+        spread = 1.7 * mu / math.sqrt(sizes[g] * max(alpha - 1, 1e-9))
+        shifts[g] = min(spread, 0.6 * (least[0, g] + least[1, g])) * rng.standard_normal()
+    return shifts
+
+
+@kernel
+def move(target: Target, state: np.ndarray, rng: np.random.Generator) -> float:
+    """In each group, add one amount to every offence and take it from every defence.
+
+    Only the prior judges this, so it is cheap, and it crosses the ridge that strong data leave.
+    Writes to `state`, and returns the share of its Metropolis proposals that were accepted.
+    """
+    terms, group, teams = terms_of(target, state), target.group, len(target.group)
+    accepted, tried, logs = 0, 0, np.empty(len(terms))
+    for population in range(len(target.prior) // 2):
+        first, at = 2 * teams * population, len(terms) + 2 * population
+        alpha = math.exp(state[at])
+        shifts = _shifts(group, terms[first:], alpha, math.exp(state[at + 1]), rng)
+        gains = np.zeros(len(shifts))
+        for side in range(2):
+            for team in range(teams):
+                i, shift = first + side * teams + team, (1 - 2 * side) * shifts[group[team]]
+                logs[i] = vector_math.log(terms[i] + shift)
+                # A term that rounding would lose could not be given back by the reverse move.
+                inside = min(terms[i] + shift, terms[i]) > 1e-12 * abs(shift) + 1e-290
+                gains[group[team]] += (alpha - 1) * (logs[i] - state[i]) if inside else -np.inf
+        for g in range(len(gains)):
+            gains[g] += rng.standard_exponential()
+            accepted, tried = accepted + (gains[g] > 0), tried + 1
+        for team in range(teams):
+            if gains[group[team]] > 0:
+                offence, defence = first + team, first + teams + team
+                state[offence], state[defence] = logs[offence], logs[defence]
+    return accepted / tried

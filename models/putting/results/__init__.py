@@ -1,0 +1,1 @@
+"""What a putting fit says: predictions, strokes gained and skill."""

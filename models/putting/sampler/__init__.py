@@ -1,0 +1,1 @@
+"""The tuned sampler and the thesis's own."""

@@ -1,0 +1,147 @@
+"""Moves for the betas, the hole and player effects, and the sd of each."""
+
+import numpy as np
+
+from ...sampling.compiling import kernel
+from .likelihood import curve_at, curve_places, expectations, log_likelihood
+from .proposals import (
+    accepts,
+    adopt,
+    deviation_of,
+    overwrite,
+    plus,
+    propose_scale,
+    renewed,
+    total,
+    value_of,
+    varied,
+)
+from .state import BETA, FIRST_SCALE, Current, Effects, Putts, State
+
+# A wide proposal heeds this share of the likelihood, and ignores this share of the prior.
+_TRUST, _LOOSENING = 0.3, 0.6
+
+
+@kernel
+def by_putt(effects: Effects, values: np.ndarray) -> np.ndarray:
+    """Each putt's effect, which is 0 if the model has none."""
+    index, weight = effects.member, effects.weight
+    total = np.zeros(index.shape[1])
+    for layer in range(len(index) if len(values) else 0):
+        for i in range(len(total)):
+            total[i] += weight[layer, i] * values[index[layer, i]]
+    return total
+
+
+@kernel
+def term(
+    putts: Putts, level: float, rises: np.ndarray, kind: int, effect: np.ndarray
+) -> np.ndarray:
+    """What the effects add to the log rate. For the betas that is all of g."""
+    if kind != BETA:
+        return effect
+    return curve_at(putts.knots, level, rises, curve_places(putts.knots, putts.feet, effect))
+
+
+@kernel
+def _expand(
+    putts: Putts, effects: Effects, log_rate: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The log likelihood's gradient and curvature in each effect, at `log_rate`."""
+    moments = expectations(log_rate, weights, putts.scores[:2])
+    gradient, curvature = np.zeros(len(effects.layer)), np.zeros(len(effects.layer))
+    for layer in range(len(effects.member)):
+        for i in range(len(log_rate)):
+            mean, slope = moments[0, i], effects.slope[i] * effects.weight[layer, i]
+            gradient[effects.member[layer, i]] += slope * (putts.counts[i] - mean)
+            curvature[effects.member[layer, i]] += slope**2 * (moments[1, i] - mean**2)
+    return gradient, curvature
+
+
+@kernel
+def move_effects(
+    rng: np.random.Generator,
+    putts: Putts,
+    effects: Effects,
+    kind: int,
+    centre: np.ndarray,
+    state: State,
+    now: Current,
+    steps: np.ndarray,
+    accepted: np.ndarray,
+) -> None:
+    """Renew each effect, a layer at a time, then move their sd with all of them.
+
+    Writes to `state.effects[kind]`, `state.scales[kind]`, `now` and `accepted`.
+    """
+    values, level, size = state.effects[kind], state.theta[0], len(putts.counts)
+    rest = plus(now.log_rate, -1.0, term(putts, level, now.rises, kind, by_putt(effects, values)))
+    # Expanding at a fixed centre keeps the proposal free of the effects' present values.
+    central = plus(rest, 1.0, term(putts, level, now.rises, kind, by_putt(effects, centre)))
+    gradient, curvature = _expand(putts, effects, central, now.weights)
+    for k in range(len(values)):
+        gradient[k] += curvature[k] * centre[k]
+
+    # g bends, so the betas get a second turn, with wider proposals that reach the tails.
+    layers = len(effects.member)
+    renewals = 2 * layers if kind == BETA else layers
+    for move in range(renewals + (effects.scale_prior > 0)):
+        renews, layer, scale = move < renewals, move % layers, state.scales[kind]
+        block = kind if renews else FIRST_SCALE + kind
+        wide = layers <= move < renewals
+        step, new_scale, hastings = varied(rng, steps[block]), scale, 0.0
+        if not renews:
+            prior = effects.scale_prior
+            new_scale, hastings = propose_scale(rng, scale, prior, step, gradient, curvature)
+            if new_scale == scale:
+                break
+        proposal, log_ratio = values.copy(), np.zeros(len(values))
+        for k in range(len(values)):
+            if renews and effects.layer[k] != layer:
+                continue
+            pull, stiffness = gradient[k], curvature[k]
+            if wide:
+                pull, stiffness = _TRUST * pull, _TRUST * stiffness - _LOOSENING / scale**2
+            deviation = deviation_of(values[k], pull, stiffness, scale**2)
+            moved = renewed(rng, deviation, step) if renews else deviation
+            proposal[k], weight = value_of(moved, pull, stiffness, new_scale**2)
+            log_ratio[k] = weight - value_of(deviation, pull, stiffness, scale**2)[1]
+        log_rate = plus(rest, 1.0, term(putts, level, now.rises, kind, by_putt(effects, proposal)))
+        likelihood = log_likelihood(putts.counts, log_rate, now.weights)
+        if renews:
+            kept = _accept_each(rng, effects, layer, log_ratio, log_rate, likelihood, now)
+            for k in range(len(values)):
+                if kept[k]:
+                    values[k] = proposal[k]
+                    accepted[block] += layers / renewals / len(values)
+        elif accepts(
+            rng, hastings + total(log_ratio) + total(likelihood) - total(now.log_likelihood)
+        ):
+            state.scales[kind] = new_scale
+            overwrite(values, proposal, 0, len(values))
+            adopt(now, log_rate, likelihood, 0, size)
+            accepted[block] += 1
+
+
+@kernel
+def _accept_each(
+    rng: np.random.Generator,
+    effects: Effects,
+    layer: int,
+    log_ratio: np.ndarray,
+    log_rate: np.ndarray,
+    likelihood: np.ndarray,
+    now: Current,
+) -> np.ndarray:
+    """Which of the layer's proposals are accepted. Writes to `log_ratio` and `now`."""
+    index = effects.member[layer]
+    for i in range(len(index)):
+        log_ratio[index[i]] += likelihood[i] - now.log_likelihood[i]
+    kept = np.zeros(len(log_ratio))
+    for k in range(len(kept)):
+        if effects.layer[k] == layer and accepts(rng, log_ratio[k]):
+            kept[k] = 1
+    for i in range(len(index)):
+        if kept[index[i]]:
+            now.log_rate[i], now.log_likelihood[i] = log_rate[i], likelihood[i]
+    return kept

@@ -1,0 +1,1 @@
+"""Runs, step adapters, the stopping rule, and compiling kernels."""

@@ -1,0 +1,73 @@
+"""What converged means, and the rule that samples until it holds."""
+
+from __future__ import annotations
+
+import itertools
+import logging
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from ..spec import Run
+from .mixing import mixing
+
+if TYPE_CHECKING:
+    from ..fit import Fit
+
+MAX_RHAT = 1.01
+MIN_ESS = 400
+# The cap, as a multiple of the first run's length.
+MAX_EFFORT = 32
+
+_log = logging.getLogger(__name__)
+
+
+def by_parameter(draws: xr.Dataset) -> np.ndarray:
+    """Every variable's draws as one array of (scalar parameter, chain, draw)."""
+    shape = draws.sizes["chain"], draws.sizes["draw"], -1
+    return np.concatenate([v.values.reshape(shape).T for v in draws.data_vars.values()]).mT
+
+
+def convergence_table(posterior: xr.Dataset) -> pd.DataFrame:
+    """R-hat and bulk and tail ESS for each scalar parameter. One that never moved fails."""
+    series = by_parameter(posterior)
+    labels = [label for variable in posterior.data_vars.values() for label in _labels(variable)]
+    table = mixing(series)
+    table[~np.isfinite(series).all(axis=(1, 2))] = np.inf, 0, 0
+    return pd.DataFrame(
+        table, pd.Index(labels, name="parameter"), ["r_hat", "ess_bulk", "ess_tail"]
+    )
+
+
+def _labels(variable: xr.DataArray) -> list[str]:
+    coords = [variable[dim].values.astype(str) for dim in variable.dims[2:]]
+    if not coords:
+        return [str(variable.name)]
+    return [f"{variable.name}[{', '.join(at)}]" for at in itertools.product(*coords)]
+
+
+def sample_until_converged[F: Fit](attempt: Callable[[Run], F], first: Run) -> F:
+    """Lengthen the run until it converges, or until even the longest allowed would not."""
+    effort = 1
+    fit = attempt(first)
+    while not fit.converged:
+        needed = effort * MIN_ESS / max(fit.min_ess, 1.0)
+        # An ESS this small is a rough figure, so the cap gets the benefit of the doubt.
+        if effort == MAX_EFFORT or needed > 2 * MAX_EFFORT:
+            _log.warning(
+                "The fit has not converged: R-hat is up to %.3f and ESS down to %.0f. "
+                "diagnose(fit) says what to do.",
+                fit.max_rhat,
+                fit.min_ess,
+            )
+            break
+        effort = min(MAX_EFFORT, 2 * max(effort, math.ceil(0.75 * needed)))
+        del fit
+        # Past twice the draws a longer run is thinned, which bounds the size of a fit.
+        fit = attempt(replace(first, draws=2 * first.draws, thin=first.thin * effort // 2))
+    return fit

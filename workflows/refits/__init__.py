@@ -1,0 +1,1 @@
+"""Fitting whatever is new in a folder."""

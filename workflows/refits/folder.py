@@ -1,0 +1,131 @@
+"""Fitting every tournament and league season in a folder, and only those that have changed."""
+
+import logging
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from filelock import FileLock, Timeout
+
+from sportsbayes import data_io, models
+from sportsbayes.data_io import DataError
+from sportsbayes.models import Spec
+from sportsbayes.models.spec import sampling_options
+
+from ..executors import check_executor
+from .catalogue import Catalogue
+from .inputs import LOCK, list_files
+from .ledger import Ledger
+from .run import Method, RefitRun
+
+_CATALOGUE = ".catalogue.json"
+_log = logging.getLogger(__name__)
+
+
+def refit(
+    folder: str | os.PathLike[str],
+    out: str | os.PathLike[str],
+    *,
+    putting: Spec | None = None,
+    goals: Spec | None = None,
+    seed: int | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    exclude: Iterable[str] = (),
+    force: bool = False,
+    sampler: str = "gibbs",
+    draws: int | None = None,
+    tune: int | None = None,
+    chains: int = 4,
+    baseline: Any = None,
+    adjust: str | None = None,
+    rules: Any = None,
+    columns: Mapping[str, str] | None = None,
+    aliases: Any = None,
+    teams: Any = None,
+    units: str | None = None,
+    dayfirst: bool | None = None,
+    season: str | None = None,
+    competition: str | None = None,
+    progress: bool | None = None,
+) -> pd.DataFrame:
+    """Fit each tournament and league season under `folder`, and write the results under `out`.
+
+    An event is skipped if its data, options, seed and our version are what they were. A bad file
+    stops no other: look for "failed" in the `status` column.
+
+    Args:
+        putting: The spec for putts, by default `SpatialPutting()`.
+        goals: The spec for matches, by default `CompositePoisson()`. Totals get the simplified one.
+        seed: The seed of every fit. With none, each takes its own from its data and options.
+        jobs: How many local processes fit at once.
+        scheduler: The address of a Dask scheduler, in place of `jobs`.
+        exclude: Patterns, such as "*_pins.csv", for files and folders to pass over.
+        force: Fit even what is unchanged.
+        season, competition: Fit only this one. Rows that name none take it.
+
+    The other options are those of `Spec.fit`, of the reports and of the readers.
+
+    Returns:
+        The manifest: a row for each event, and for each file that failed or was ignored.
+    """
+    folder, out = Path(folder).expanduser(), Path(out).expanduser()
+    _check_folders(folder, out)
+    check_executor(jobs, scheduler)
+    sampling = sampling_options(draws=draws, tune=tune, chains=chains) | {"sampler": sampler}
+    seed = sampling_options(seed=seed).get("seed")
+    gains = {"baseline": None if baseline is None else data_io.read_baseline(baseline)}
+    simplified = goals if isinstance(goals, models.SimplifiedPoisson) else None
+    methods = {
+        "putts": Method(putting or models.SpatialPutting(), sampling, gains | {"adjust": adjust}),
+        "matches": Method(goals or models.CompositePoisson(), sampling, {"rules": rules}),
+        "totals": Method(simplified or models.SimplifiedPoisson(), sampling, {"rules": rules}),
+    }
+    reading = {"columns": columns, "aliases": aliases, "teams": teams, "units": units}
+    chosen = {"season": season, "competition": competition}
+    labels = {column: str(label) for column, label in chosen.items() if label is not None}
+    patterns = [exclude] if isinstance(exclude, str) else list(exclude)
+    with _locked(out):
+        listing = list_files(folder, out, patterns, used=_paths([aliases, teams, baseline]))
+        catalogue = Catalogue(folder, out / _CATALOGUE, reading | {"dayfirst": dayfirst}, labels)
+        run = RefitRun(catalogue, Ledger(out), methods, seed, force)
+        run.plan(listing)
+        try:
+            run.fit_pending(jobs, scheduler, progress)
+        finally:
+            run.ledger.write_summaries()
+        return run.ledger.table()
+
+
+def _check_folders(folder: Path, out: Path) -> None:
+    if not folder.is_dir():
+        raise DataError(f"{folder} is not a folder. Give the folder that holds the data files.")
+    if folder.resolve().is_relative_to(out.resolve()):
+        raise DataError(
+            f"The output folder {out} holds the input. Choose another, such as {folder / 'fits'}."
+        )
+
+
+def _paths(options: Iterable[Any]) -> set[Path]:
+    """The files that `options` name, alone or in lists."""
+    values = (each for one in options for each in (one if isinstance(one, list) else [one]))
+    return {Path(value).resolve() for value in values if isinstance(value, str | os.PathLike)}
+
+
+@contextmanager
+def _locked(out: Path) -> Iterator[None]:
+    """Take turns with other refits. The system frees the lock of one that is killed."""
+    data_io.check_writable(out)
+    lock = FileLock(out / LOCK)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        _log.warning("Waiting for another refit that is writing to %s.", out)
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()

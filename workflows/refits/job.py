@@ -1,0 +1,72 @@
+"""Fitting one event, wherever the job runs: data go in and files come out, as bytes."""
+
+import math
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from sportsbayes.models import Spec
+
+from ..notices import held_notices
+from ..results import write_results
+from .digests import VERSION
+
+# The table in `strokes_gained.csv` again, with its types, for summing over a season.
+ROUNDS = "rounds.parquet"
+
+
+@dataclass(frozen=True)
+class Job:
+    """Everything that one fit needs."""
+
+    name: str
+    table: pd.DataFrame
+    spec: Spec
+    sampling: dict[str, Any]
+    reporting: dict[str, Any]
+    notices: list[str]
+    version: str = VERSION
+
+
+class Outcome(NamedTuple):
+    """A job's files and figures, or its `error`."""
+
+    files: dict[str, bytes]
+    figures: dict[str, Any]
+    notices: list[str]
+    error: str = ""
+
+
+def run_job(job: Job) -> Outcome:
+    """Fit and report on one event. A failure is returned, so that it stops no other job."""
+    if job.version != VERSION:
+        raise ValueError(
+            f"A worker has sportsbayes {VERSION}, not {job.version}. Install one release on all."
+        )
+    with held_notices() as notices, tempfile.TemporaryDirectory() as scratch:
+        notices += job.notices
+        try:
+            figures = _fit(job, Path(scratch), notices)
+        except Exception as error:
+            cause = "" if isinstance(error, ValueError) else f"{type(error).__name__}: "
+            return Outcome({}, {}, [], f"{cause}{error}")
+        files = {file.name: file.read_bytes() for file in Path(scratch).iterdir()}
+    return Outcome(files, figures, notices)
+
+
+def _fit(job: Job, folder: Path, notices: list[str]) -> dict[str, Any]:
+    fit = job.spec.fit(job.table, cores=1, progress=False, **job.sampling)
+    table, _ = write_results(fit, folder, notices, job.name, **job.reporting)
+    if "putts" in table:
+        table.to_parquet(folder / ROUNDS)
+    return {
+        "status": "converged" if fit.converged else "not converged",
+        "model": type(fit.spec).__name__,
+        "rows": len(fit.data),
+        "seed": fit.seed,
+        "max_rhat": fit.max_rhat if math.isfinite(fit.max_rhat) else None,
+        "min_ess": fit.min_ess,
+    }
