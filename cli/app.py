@@ -4,8 +4,11 @@ from typing import Annotated
 
 import typer
 
-from . import fitting, forecasting, refitting, saved, terminal
+from sportsbayes.data_io.errors import options_spelt
+
+from . import backtesting, fitting, forecasting, refitting, saved, terminal
 from .groups import with_groups
+from .messages import as_flag
 from .status import Status, was_interrupted
 
 app = typer.Typer(
@@ -20,7 +23,7 @@ for command in (
     fitting.putting,
     fitting.goals,
     forecasting.forecast,
-    forecasting.backtest,
+    backtesting.backtest,
     refitting.refit,
     saved.report,
     saved.compare,
@@ -51,7 +54,8 @@ def _program(
 def run(arguments: list[str]) -> int:
     """The status of the command in `arguments`, with one message for any bad input."""
     try:
-        return app(arguments, prog_name="sportsbayes", standalone_mode=False) or Status.DONE
+        with options_spelt(as_flag):
+            return app(arguments, prog_name="sportsbayes", standalone_mode=False) or Status.DONE
     except typer.TyperException as error:
         command = getattr(getattr(error, "ctx", None), "command_path", "sportsbayes")
         terminal.say(f"Error: {error.format_message()} (See '{command} --help'.)")

@@ -6,6 +6,8 @@ from typing import Any
 
 import typer
 
+from sportsbayes.data_io.errors import InputError
+
 MODEL_TABLES = ("putting", "goals", "forecast")
 # Flags whose values are files, which are then found from the TOML file's own folder.
 _PATHS = {"out", "aliases", "teams", "baseline", "fixtures"}
@@ -16,9 +18,9 @@ def read_config(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
-        raise ValueError(f"Cannot open {path}: {error.strerror}. Check the path.") from error
+        raise InputError(f"Cannot open {path}: {error.strerror}. Check the path.") from error
     except ValueError as error:
-        raise ValueError(f"{path} is not a TOML file: {error}. Correct it.") from error
+        raise InputError(f"{path} is not a TOML file: {error}. Correct it.") from error
 
 
 def is_section(key: str, value: Any) -> bool:
@@ -38,14 +40,14 @@ def use_as_defaults(context: typer.Context, path: Path | None) -> Path | None:
         if is_section(key, value):
             continue
         if key not in known - {"config", "changes"}:
-            raise ValueError(
+            raise InputError(
                 f"{path}: {key!r} is not a flag. The options of a model go in a table: "
                 f"{', '.join(f'[{table}]' for table in MODEL_TABLES)}."
             )
         if key in own:
             texts = [_located(text, path) if key in _PATHS else text for text in _texts(value)]
             if len(texts) != 1 and not own[key].multiple:
-                raise ValueError(f"{path}: {key} takes one value, not {value!r}.")
+                raise InputError(f"{path}: {key} takes one value, not {value!r}.")
             context.default_map[key] = texts if own[key].multiple else texts[0]
     return path
 

@@ -8,6 +8,8 @@ from typing import Annotated, Any, Literal
 import typer
 from typer import Option
 
+from sportsbayes.data_io.errors import InputError
+
 
 def flag(panel: str, metavar: str | None, text: str, *names: str, **more: Any) -> Any:
     """An option that `--help` lists under `panel`."""
@@ -18,7 +20,7 @@ def _existing(files: list[str]) -> list[str]:
     """A mistyped path is refused without waiting for the readers to load."""
     for name in files:
         if "://" not in name and not Path(name).exists():
-            raise ValueError(f"Cannot open {name}: there is no such file. Check the path.")
+            raise InputError(f"Cannot open {name}: there is no such file. Check the path.")
     return files
 
 
@@ -166,7 +168,7 @@ def pairs(name: str, texts: list[str] | None) -> dict[str, str] | None:
         # The search starts at the second character, for a team called "=1+1".
         key, equals, value = text[1:].partition("=")
         if not equals:
-            raise ValueError(f"{name} takes NAME=VALUE, not {text!r}.")
+            raise InputError(f"{name} takes NAME=VALUE, not {text!r}.")
         found[(text[0] + key).strip()] = value.strip()
     return found or None
 
@@ -176,4 +178,4 @@ def _numbers(deductions: Mapping[str, str]) -> dict[str, float]:
         return {team: float(points) for team, points in deductions.items()}
     except ValueError:
         given = ", ".join(map(repr, deductions.values()))
-        raise ValueError(f"--deduct takes numbers of points, not {given}.") from None
+        raise InputError(f"--deduct takes numbers of points, not {given}.") from None

@@ -1,18 +1,16 @@
-"""The commands that look ahead: `forecast` and `backtest`."""
+"""The `forecast` command."""
 
 import logging
-from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from typer import Option
 
 from sportsbayes import data_io, diagnostics, workflows
-from sportsbayes.workflows.results import BACKTEST, FORECAST, MARKETS, REPORT, SEASON
+from sportsbayes.workflows.results import FORECAST, MARKETS, REPORT, SEASON
 
-from . import flags, tables, terminal
+from . import flags, forecast_tables, tables, terminal
 from .flags import flag
 from .folders import Output
-from .selection import choose
 from .settings import Settings
 from .status import Status
 
@@ -82,11 +80,11 @@ def forecast(
                 fit, stage / REPORT, forecast=chances, season=final, notices=notices
             )
     if len(chances):
-        tables.show_forecast(chances)
+        forecast_tables.show_forecast(chances)
     else:
         terminal.say("No match is left to forecast. Give the next ones with --fixtures FILE.")
     if final is not None:
-        tables.show_season(final)
+        forecast_tables.show_season(final)
     tables.show_verdict(fit, diagnosis)
     output.announce()
     return Status.of(fit.converged)
@@ -111,37 +109,3 @@ def _note_pooling(spec: Any, matches: Any) -> None:
             "matches, and the dynamic model follows form.",
             seasons,
         )
-
-
-def backtest(
-    *,
-    files: flags.Files,
-    start: Annotated[
-        datetime, Option(formats=["%Y-%m-%d"], metavar="DATE", help="The first day to forecast.")
-    ],
-    out: flags.Out,
-    model: Model = None,
-    settings: Settings,
-    reading: flags.MatchReading,
-    competition: flags.Competition = None,
-    seed: flags.Seed = None,
-    workers: flags.Workers,
-) -> int:
-    """Forecast past matches week by week from the weeks before, and score the forecasts.
-
-    Writes backtest.csv and report.html.
-    """
-    with terminal.notices() as notices:
-        matches = data_io.read_matches(files, **reading.options())
-        matches = choose(matches, competition=competition)
-        spec = settings.spec("forecast", model)
-        output = Output(out, (BACKTEST, REPORT))
-        output.check(files)
-        forecasts = workflows.backtest(spec, matches, start.date(), seed, **vars(workers))
-        with output.writing() as stage:
-            data_io.write_csv(forecasts, stage / BACKTEST)
-            diagnostics.write_backtest_report(forecasts, stage / REPORT, notices=notices)
-        tables.show_scores(diagnostics.score_forecasts(forecasts))
-    terminal.show(f"The seed was {forecasts.attrs['seed']}.")
-    output.announce()
-    return Status.of(forecasts.attrs["converged"])

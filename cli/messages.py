@@ -1,34 +1,24 @@
 """The library's errors and notices, in the command line's words."""
 
 import re
+import shlex
 
-# An argument starts a word, and is not a folder such as "season=2024/".
-_ARGUMENT = r"(?<![^\s(])({})=(?!\w*/)"
-_FLAGS = "aliases|baseline|chains|competition|draws|fixtures|new|sampler|season|teams|tune|units"
-_RESPELLINGS = (
-    (r" \(\w+= in Python\)", ""),
-    (r"\b\w+= or (--\w+)", r"\1"),
-    (r"\b[A-Z]\w+ \((--model \w+)\)", r"\1"),
-    ("dayfirst=True", "--dayfirst"),
-    ("dayfirst=False", "--no-dayfirst"),
-    (r"\bnew=\[(.+?)\]", r"--new \1"),
-    (r"\bcolumns=\{'(\w+)': 'your heading'\}", r"--column \1=HEADING"),
-    (r"\{our name: their heading\}", "OURS=THEIRS"),
-    (_ARGUMENT.format("columns"), "--column"),
-    (_ARGUMENT.format("max_score|half_life|max_putts"), r"--set \1="),
-    (_ARGUMENT.format(_FLAGS) + r"([\"']?)(\w+)\2", r"--\1 \3"),
-    (_ARGUMENT.format(_FLAGS), r"--\1"),
-    (r"diagnose\(fit\) says", "The report says"),
-    (r"^(seed|draws|tune|chains|cores|jobs|simulations) must", r"--\1 must"),
-    ("with draws unset", "without --draws"),
-)
+# Arguments whose flag has another name, and options of a model, which `--set` changes.
+_RENAMED = {"columns": "column", "deductions": "deduct", "divisions": "division"}
+_OF_A_MODEL = {"max_score", "half_life", "max_putts"}
 
 
-def for_command_line(message: str) -> str:
-    """`message` with flags in place of Python's arguments."""
-    for pattern, replacement in _RESPELLINGS:
-        message = re.sub(pattern, replacement, message)
-    return message
+def as_flag(name: str, value: object) -> str:
+    """The flag for a Python argument and its value."""
+    if name in _OF_A_MODEL:
+        return f"--set {name}={'' if value is None else value}"
+    flag = _RENAMED.get(name, name).replace("_", "-")
+    if value is None or isinstance(value, bool):
+        return f"--no-{flag}" if value is False else f"--{flag}"
+    if isinstance(value, dict):
+        value = [f"{key}={each}" for key, each in value.items()]
+    values = value if isinstance(value, list) else [value]
+    return " ".join(f"--{flag} {shlex.quote(str(each))}" for each in values)
 
 
 def describe(error: Exception) -> str:

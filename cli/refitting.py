@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from sportsbayes import workflows
+from sportsbayes.data_io.errors import InputError
 
 from . import flags, tables, terminal
 from .flags import flag
@@ -72,6 +73,6 @@ def _by_table(names: list[str]) -> dict[str, str | None]:
     table_of = {name: table for table in chosen for name in MODELS[table]}
     for name in names:
         if name not in table_of:
-            raise ValueError(f"--model must be one of {', '.join(table_of)}, not {name!r}.")
+            raise InputError(f"--model must be one of {', '.join(table_of)}, not {name!r}.")
         chosen[table_of[name]] = name
     return chosen

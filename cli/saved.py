@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from sportsbayes import data_io, diagnostics, models
+from sportsbayes.data_io.errors import InputError
 from sportsbayes.workflows.results import FIT, REPORT
 
 from . import flags, tables, terminal
@@ -87,7 +88,7 @@ def _named(paths: list[Path]) -> dict[str, Path]:
     """Each fit by the part of its path that tells it from the others."""
     whole = {Path(os.path.abspath(path)): path for path in paths}  # noqa: PTH100
     if len(whole) < 2:
-        raise ValueError("Give two or more different fits to compare.")
+        raise InputError("Give two or more different fits to compare.")
     common = os.path.commonpath(whole)
     names = [path.relative_to(common).as_posix() for path in whole]
     short = [name.removesuffix(f"/{FIT}").removesuffix(".nc") for name in names]

@@ -6,7 +6,7 @@ import logging
 from typing import TYPE_CHECKING
 
 from sportsbayes import data_io
-from sportsbayes.data_io.errors import listed
+from sportsbayes.data_io.errors import InputError, listed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,7 +20,7 @@ def choose(table: pd.DataFrame, **wanted: str | None) -> pd.DataFrame:
         if value is None:
             continue
         if column not in table:
-            raise ValueError(f"Season totals have no {column} to choose. Leave out --{column}.")
+            raise InputError(f"Season totals have no {column} to choose. Leave out --{column}.")
         found = {data_io.name_key(name): name for name in table[column].unique()}
         if (name := found.get(data_io.name_key(value))) is not None:
             table = table[table[column] == name].reset_index(drop=True)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from sportsbayes import models
+from sportsbayes.data_io.errors import InputError
 
 from .config import MODEL_TABLES, is_section, read_config, use_as_defaults
 from .flags import flag, pairs
@@ -79,7 +80,7 @@ class Settings:
         if preset is not None:
             return _changed(_choice("The rules", PRESETS, preset), options)
         if table is None:
-            raise ValueError(f"Say which rules to change, with --rules {'|'.join(PRESETS)}.")
+            raise InputError(f"Say which rules to change, with --rules {'|'.join(PRESETS)}.")
         return _changed(choose_rules(None, table), options)
 
     def _base(self, table: str, model: str | None, default: str | None) -> Any:
@@ -102,7 +103,7 @@ class Settings:
             options = _merged(options, value)
         for table in {*MODEL_TABLES, "rules"} & options.keys():
             if not is_section(table, options[table]):
-                raise ValueError(f"--set takes one option at a time, as {table}.NAME=VALUE.")
+                raise InputError(f"--set takes one option at a time, as {table}.NAME=VALUE.")
         return options
 
 
@@ -135,10 +136,10 @@ def _changed(base: Any, options: dict[str, Any]) -> Any:
 
 def _refuse_unknown(options: dict[str, Any], known: set[str], owner: str) -> None:
     for name in options.keys() - known:
-        raise ValueError(f"{name!r} is not an option of {owner}: {', '.join(sorted(known))}.")
+        raise InputError(f"{name!r} is not an option of {owner}: {', '.join(sorted(known))}.")
 
 
 def _choice[T](what: str, choices: dict[str, T], name: Any) -> T:
     if not isinstance(name, str) or name not in choices:
-        raise ValueError(f"{what} must be one of {', '.join(choices)}, not {name!r}.")
+        raise InputError(f"{what} must be one of {', '.join(choices)}, not {name!r}.")
     return choices[name]

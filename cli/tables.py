@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from .messages import for_command_line
 from .terminal import show, show_table
 
 if TYPE_CHECKING:
@@ -12,7 +11,6 @@ if TYPE_CHECKING:
 
 _MOST_ROWS = 200
 _LEAST_ROWS = 3
-_MOST_FIXTURES = 20
 _INTERVAL = {"lower": "+z.2f", "upper": "+z.2f"}
 
 
@@ -26,7 +24,7 @@ def show_fit(fit: Any, options: dict[str, Any], most: int | None = None) -> None
 
 def show_verdict(fit: Any, diagnosis: Any) -> None:
     """Whether the fit can be trusted, and how to repeat it."""
-    show(f"{for_command_line(diagnosis.advice)} The seed was {fit.seed}.")
+    show(f"{diagnosis.advice} The seed was {fit.seed}.")
 
 
 def _show_leaderboard(fit: Any, options: dict[str, Any], most: int) -> None:
@@ -50,36 +48,6 @@ def _show_ratings(ratings: pd.DataFrame, most: int) -> None:
             name, rows = f", {rows['division'].iloc[0]}", rows.drop(columns="division")
         each = max(_LEAST_ROWS, most // groups.ngroups)
         show_table(f"Team ratings{name} (a small defence is good)", rows, formats, each)
-
-
-def show_forecast(forecast: pd.DataFrame) -> None:
-    chances = dict.fromkeys(["p_home", "p_draw", "p_away"], ".0%")
-    means = forecast["home_mean"].map("{:.1f}".format) + forecast["away_mean"].map("-{:.1f}".format)
-    formats = {"date": "%Y-%m-%d", "home": "", "away": "", **chances, "mean": "s"}
-    show_table("Forecasts", forecast.assign(mean=means), formats, _MOST_FIXTURES)
-
-
-def show_season(season: pd.DataFrame) -> None:
-    about = season.attrs
-    names = {"expected_points": "expected", "p_title": "title", "p_relegation": "down"}
-    names["p_top"] = top = f"top {about['top']}"
-    formats = {"team": "", "played": "d", "points": "g", "expected": ".1f"}
-    formats |= {"lower": "g", "upper": "g", "title": ".0%", top: ".0%"}
-    formats |= {"down": ".0%"} if about["relegated"] else {}
-    for division, rows in season.rename(columns=names).groupby("division", sort=False):
-        title = f"Final table: {division or about['competition']} {rows['season'].iloc[0]}"
-        show_table(" ".join(title.split()).strip(":"), rows, formats, _MOST_ROWS)
-    if about["remaining"]:
-        show(
-            f"{about['remaining']:,} fixtures ({about['assumed']:,} of them assumed) were played "
-            f"out {about['simulations']:,} times."
-        )
-
-
-def show_scores(scores: pd.DataFrame) -> None:
-    formats = {"forecaster": "", "matches": ",d", "rps": ".4f", "log_loss": ".4f", "brier": ".4f"}
-    gap = {"rps_gap": "+.4f", "rps_gap_se": ".4f"}
-    show_table("Backtest scores (lower is better)", scores, formats | gap)
 
 
 def show_comparison(comparison: pd.DataFrame) -> None:

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 from sportsbayes.workflows.notices import held_notices
 
-from .messages import describe, for_command_line
+from .messages import describe
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,14 +35,14 @@ def say(message: str) -> None:
 
 
 def error(problem: Exception) -> None:
-    say(f"Error: {for_command_line(describe(problem))}")
+    say(f"Error: {describe(problem)}")
 
 
 @contextmanager
 def notices() -> Iterator[list[str]]:
     """Show the package's notices as they come, and collect them for the report."""
     with (
-        held_notices(lambda message: say(for_command_line(message))) as collected,
+        held_notices(say) as collected,
         warnings.catch_warnings(),
     ):
         warnings.showwarning = lambda message, *_: say(f"Warning: {message}")

@@ -1,6 +1,8 @@
 from .detect import read_any as read_any
 from .detect import read_results as read_results
 from .errors import DataError as DataError
+from .errors import InputError as InputError
+from .errors import OptionError as OptionError
 from .formats.sources import Source as Source
 from .formats.suffixes import SUFFIXES as SUFFIXES
 from .golf.putts import read_baseline as read_baseline

@@ -25,8 +25,8 @@ from .plots.putting import plot_leaderboard as plot_leaderboard
 from .plots.putting import plot_putt_rates as plot_putt_rates
 from .plots.putting import plot_statistics as plot_statistics
 from .posterior import summary as summary
-from .reports.fits import write_forecast_report as write_forecast_report
 from .reports.fits import write_report as write_report
+from .reports.forecasts import write_forecast_report as write_forecast_report
 from .reports.index import write_index as write_index
 from .reports.scores import write_backtest_report as write_backtest_report
 from .reports.scores import write_comparison_report as write_comparison_report

@@ -10,11 +10,11 @@ import pandas as pd
 from arviz_stats.utils import ELPDDataLOO
 
 from sportsbayes.data_io import GREEN, DataError, is_totals
+from sportsbayes.data_io.errors import InputError, listed, option
 from sportsbayes.models import Fit, PuttingFit
 from sportsbayes.models.competitions.matches import SCORES, SIDES
 from sportsbayes.models.poisson.fit import PoissonFit
 
-from .checks.check import listed
 from .posterior import thinned
 from .psis import LEAST_DRAWS, psis_loo
 
@@ -44,7 +44,7 @@ def compare(fits: Mapping[str, Fit]) -> Comparison:
     `attrs["verdict"]` says whether the best one's lead is more than noise.
     """
     if len(fits) < 2:
-        raise ValueError("compare needs two or more fits, as {name: fit}.")
+        raise InputError("compare needs two or more fits, as {name: fit}.")
     rows = _same_observations(fits)
     scores = {name: _in_order(leave_one_out(fit), rows[name]) for name, fit in fits.items()}
     table = Comparison(arviz_stats.compare(scores, round_to="none"))
@@ -61,9 +61,9 @@ def leave_one_out(fit: Fit) -> ELPDDataLOO:
     (pointwise,) = kept.log_likelihood().data_vars.values()
     values = pointwise.values.reshape(-1, observed.size)
     if len(values) < LEAST_DRAWS:
-        raise ValueError(
+        raise InputError(
             f"Leave-one-out scores need {LEAST_DRAWS} draws or more, and this fit has "
-            f"{len(values)}. Refit with draws unset."
+            f"{len(values)}. Refit without {option('draws')}."
         )
     if isinstance(fit, PoissonFit) and fit.spec.half_life:
         return psis_loo(values, np.repeat(fit.design.observed.weights, len(SIDES)))

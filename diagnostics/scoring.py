@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sportsbayes.data_io import DataError
+from sportsbayes.data_io.errors import InputError
 from sportsbayes.models.competitions.matches import CHANCES, SCORES, scored_in_play
 from sportsbayes.models.dynamic.evidence import market_probabilities
 
@@ -81,7 +82,7 @@ def _named(forecasts: Forecasts) -> dict[str, pd.DataFrame]:
     """The backtests by name, then the bookmaker's forecasts if there are any odds."""
     given = {"model": forecasts} if isinstance(forecasts, pd.DataFrame) else forecasts
     if not given or BOOKMAKER in given:
-        raise ValueError(f"Give at least one backtest, under any name but {BOOKMAKER!r}.")
+        raise InputError(f"Give at least one backtest, under any name but {BOOKMAKER!r}.")
     named = {name: table.reset_index(drop=True) for name, table in given.items()}
     first = next(iter(named.values()))
     for name, table in named.items():

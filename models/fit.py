@@ -5,22 +5,23 @@ from __future__ import annotations
 import logging
 import math
 import warnings
-from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 import pymc as pm
 import xarray as xr
 
+from sportsbayes.data_io.errors import InputError
+
 from . import storage
 from .interval import INTERVAL_QUANTILES
-from .sampling.convergence import MAX_RHAT, MIN_ESS, convergence_table
+from .sampling.convergence import MAX_RHAT, MIN_ESS, by_parameter, convergence_table
 from .sampling.runs import INTERPRETED
 from .spec import Spec, html_table
 
@@ -47,17 +48,42 @@ def _hushed() -> Iterator[None]:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit[S: Spec](ABC):
+class Fit[S: Spec]:
     """A spec, the table that it was fitted to, and the draws as the DataTree that ArviZ takes."""
 
     spec: S
     data: pd.DataFrame
     idata: xr.DataTree
 
+    # What `main_table` is called, as a file.
+    table_name: ClassVar[str] = "summary"
+
     @property
-    @abstractmethod
     def reported(self) -> list[str]:
         """The posterior variables that summaries show and that must converge."""
+        return list(map(str, self.idata["posterior"].data_vars))
+
+    @property
+    def with_priors(self) -> list[str]:
+        """Those of `reported` whose prior is worth setting beside their posterior."""
+        return self.reported
+
+    def main_table(self) -> pd.DataFrame:
+        """The answer that a command writes: by default, each reported parameter."""
+        draws = by_parameter(self.idata["posterior"].to_dataset()[self.reported])
+        columns = summarise("mean", draws.reshape(len(draws), -1).T)
+        return pd.DataFrame(columns, self.convergence.index).reset_index()
+
+    def scored_rows(self) -> pd.DataFrame:
+        """What identifies the observations in `log_likelihood`, which come in this order, the
+        same number to each row. Fits can be compared only if they have the same rows."""
+        (observed,) = self.idata["observed_data"].data_vars.values()
+        return pd.DataFrame({"observed": observed.values.ravel()})
+
+    @property
+    def likelihood_weights(self) -> np.ndarray | float:
+        """The power to which the model raises each observation's likelihood."""
+        return 1.0
 
     @property
     def sampler(self) -> str:
@@ -157,7 +183,7 @@ class Fit[S: Spec](ABC):
 
     def _require_stock_terms(self) -> None:
         if self.spec.redeclared:
-            raise ValueError(
+            raise InputError(
                 f"{type(self.spec).__name__} declares its own model, and this answer would come "
                 "from the stock one. Use pm.sample_posterior_predictive on fit.model."
             )

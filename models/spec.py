@@ -13,6 +13,8 @@ from html import escape
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
+from sportsbayes.data_io.errors import InputError, OptionError
+
 from .options import options
 
 if TYPE_CHECKING:
@@ -65,6 +67,15 @@ class Spec[Design, Result: Fit](ABC):
 
     samplers: ClassVar[tuple[str, ...]] = ("gibbs", "classic", "nuts")
 
+    @property
+    def keep(self) -> tuple[str, ...]:
+        """The columns that the model needs beyond its reader's own, as `keep=` takes them."""
+        return ()
+
+    def numbers_kept(self, table: pd.DataFrame) -> int:
+        """Roughly how many numbers a draw holds, known before anything slow is imported."""
+        return 0
+
     @abstractmethod
     def read(self, data: Any) -> pd.DataFrame:
         """The validated table that this model would fit."""
@@ -101,7 +112,9 @@ class Spec[Design, Result: Fit](ABC):
     def _check_sampler(self, sampler: str) -> None:
         """Raise `ValueError` unless `sampler` is exact for these options."""
         if sampler not in self.samplers:
-            raise ValueError(f"sampler must be one of {', '.join(self.samplers)}, not {sampler!r}.")
+            raise OptionError(
+                "sampler", f"must be one of {', '.join(self.samplers)}, not {sampler!r}."
+            )
 
     def _sample(
         self, table: pd.DataFrame, sampler: str, run: Run, seed: int, design: Design
@@ -191,7 +204,7 @@ class Spec[Design, Result: Fit](ABC):
         saved = json.loads(text)
         kind = getattr(models, saved["model"], None)
         if not (isinstance(kind, type) and issubclass(kind, Spec)):
-            raise ValueError(f"{saved['model']!r} is not a sportsbayes model.")
+            raise InputError(f"{saved['model']!r} is not a sportsbayes model.")
         return kind(**saved["options"])
 
     def _repr_html_(self) -> str:
@@ -218,7 +231,7 @@ def sampling_options(**given: int | None) -> dict[str, Any]:
     for name, value in given.items():
         least, most = _RANGES[name]
         if value is not None and not (isinstance(value, Integral) and least <= int(value) <= most):
-            raise ValueError(
-                f"{name} must be a whole number from {least} to {most:.6g}, not {value!r}."
+            raise OptionError(
+                name, f"must be a whole number from {least} to {most:.6g}, not {value!r}."
             )
     return {name: int(value) for name, value in given.items() if value is not None}

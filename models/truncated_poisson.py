@@ -14,6 +14,8 @@ from pymc.pytensorf import normalize_rng_param
 from pytensor.tensor import TensorVariable
 from pytensor.tensor.random.utils import normalize_size_param
 
+from sportsbayes.data_io.errors import InputError
+
 
 def _log_weight(count: Any, mu: Any, nu: Any) -> TensorVariable:
     return pt.switch(pt.eq(count, 0), 0.0, count * pt.log(mu)) - nu * pt.gammaln(count + 1.0)
@@ -103,9 +105,9 @@ class TruncatedPoisson(Discrete):
 
 def _parameters(mu: Any, upper: int | None, nu: Any) -> list[TensorVariable]:
     if upper is None and (isinstance(nu, TensorVariable) or np.any(np.not_equal(nu, 1))):
-        raise ValueError("A nu other than 1 needs an upper bound: pass upper.")
+        raise InputError("A nu other than 1 needs an upper bound: pass upper.")
     if upper is not None and not (isinstance(upper, Integral) and upper >= 0):
-        raise ValueError(f"upper must be a whole number from 0, not {upper!r}.")
+        raise InputError(f"upper must be a whole number from 0, not {upper!r}.")
     return [pt.as_tensor(parameter).astype("float64") for parameter in (mu, nu)]
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from sportsbayes.data_io import DataError, read_matches
+from sportsbayes.data_io.errors import InputError, OptionError
 from sportsbayes.models import CompositePoisson, DynamicRatings, SimplifiedPoisson
 from sportsbayes.models.competitions.matches import (
     CHANCES,
@@ -58,7 +59,7 @@ def backtest(
     The match's own odds are kept beside the forecast, for `score_forecasts`.
     """
     if not isinstance(spec, GoalsSpec.__value__):
-        raise ValueError(f"A backtest needs a model of matches, such as DynamicRatings(): {spec!r}")
+        raise InputError(f"A backtest needs a model of matches, such as DynamicRatings(): {spec!r}")
     check_executor(jobs, scheduler)
     seed = seed_or_drawn(seed)
     results, targets = _split(read_matches(matches), _day(start))
@@ -83,7 +84,7 @@ def backtest(
 def _day(start: date | str) -> pd.Timestamp:
     day = pd.to_datetime(str(start), format="ISO8601", errors="coerce")
     if pd.isna(day):
-        raise ValueError(f"start must be a date, written as 2024-08-31, not {start!r}.")
+        raise OptionError("start", f"must be a date, written as 2024-08-31, not {start!r}.")
     return day.tz_localize(None).normalize()
 
 

@@ -13,6 +13,8 @@ from numbers import Integral
 
 from threadpoolctl import threadpool_limits
 
+from sportsbayes.data_io.errors import InputError, OptionError
+
 from .notices import held_notices
 
 MAX_JOBS = 256
@@ -46,9 +48,9 @@ def run_jobs[Item, Result](
 def check_executor(jobs: int | None, scheduler: str | None) -> None:
     """Raise `ValueError` unless the pair names one way to run jobs."""
     if jobs is not None and not (isinstance(jobs, Integral) and 1 <= jobs <= MAX_JOBS):
-        raise ValueError(f"jobs must be a whole number from 1 to {MAX_JOBS}, not {jobs!r}.")
+        raise OptionError("jobs", f"must be a whole number from 1 to {MAX_JOBS}, not {jobs!r}.")
     if scheduler is not None and jobs not in (None, 1):
-        raise ValueError("Give jobs or a scheduler, not both: a cluster has its own workers.")
+        raise InputError("Give jobs or a scheduler, not both: a cluster has its own workers.")
 
 
 def _run_here[Item, Result](
@@ -125,7 +127,7 @@ def _cluster(address: str) -> Iterator[tuple[Executor, Callable[[], int]]]:
     try:
         from distributed import Client, KilledWorker
     except ImportError as error:
-        raise ValueError(
+        raise InputError(
             'A scheduler needs Dask, an optional extra. In a clone, run: pip install ".[dask]"'
         ) from error
     try:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from sportsbayes import data_io
 from sportsbayes.data_io import DataError
-from sportsbayes.data_io.errors import counted, listed
+from sportsbayes.data_io.errors import InputError, counted, listed, option
 from sportsbayes.models.competitions import schedule, standings
 from sportsbayes.models.competitions.matches import SIDES, still_to_play, team_names
 from sportsbayes.models.competitions.rules import choose_rules
@@ -77,7 +77,9 @@ class Outlook:
         """Refuse now the options that `play_out` would refuse after the fit."""
         Simulation(simulations, INTERVAL)
         if len(self.plans) > 1 and (deductions or divisions):
-            raise ValueError("Deductions and divisions are for one league. Give competition=.")
+            raise InputError(
+                f"Deductions and divisions are for one league. Give {option('competition')}."
+            )
         for plan in self.plans.values():
             standings.League.of(plan.rows, choose_rules(rules, matches), deductions, divisions)
 

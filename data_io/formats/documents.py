@@ -18,6 +18,8 @@ from sportsbayes.data_io.limits import (
     check_limit,
 )
 
+from ..errors import InputError
+
 
 def grids_of_workbook(name: str, data: bytes) -> list[Grid]:
     """A grid for each worksheet that holds anything."""
@@ -94,7 +96,7 @@ def _json_frame(document: Any) -> pd.DataFrame:
 def _frame_of_lists(rows: list[Any]) -> pd.DataFrame:
     headings, *body = rows
     if not all(isinstance(row, list) and len(row) == len(headings) for row in rows):
-        raise ValueError("its rows are not lists of one length")
+        raise InputError("its rows are not lists of one length")
     return pd.DataFrame(body, columns=[str(heading) for heading in headings], dtype=object)
 
 

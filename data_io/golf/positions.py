@@ -12,6 +12,8 @@ from sportsbayes.data_io.tables.layout import heading_key
 from sportsbayes.data_io.tables.layouts import FEET_PER_UNIT, LENGTH_HEADINGS
 from sportsbayes.data_io.tables.sheet import Sheet
 
+from ..errors import option
+
 _GIVE_UNITS = 'If the file is not in feet, give its unit, like units="inches".'
 _LONGEST_USUAL_FEET = 70  # a first putt is typically 20 ft, which is 240 in or 600 cm
 _SHORTEST_USUAL_FEET = 8
@@ -29,7 +31,9 @@ _CLOCK = re.compile(r"(\d\d?)(?::([0-5]\d)(?::00)?| ?o['\u2019 ]?clock)")
 def feet_per(units: str | None) -> float | None:
     """The length of the user's unit in feet, if one was given."""
     if units is not None and str(units).lower() not in FEET_PER_UNIT:
-        raise DataError(f"units={units!r} is unknown. Use feet, inches, yards, metres or cm.")
+        raise DataError(
+            f"{option('units', units)} is unknown. Use feet, inches, yards, metres or cm."
+        )
     return None if units is None else FEET_PER_UNIT[units.lower()]
 
 
@@ -76,7 +80,8 @@ def check_plausibly_feet(
         raise DataError(
             f"{sheet.name}: half of the first putts are under {median:.1f} long, yet only "
             f"{short.mean():.0%} of those from 3 to 6 are holed, which looks like metres or yards. "
-            'Give the unit: units="metres", units="yards" or units="feet".'
+            f"Give the unit: {option('units', 'metres')}, {option('units', 'yards')} or "
+            f"{option('units', 'feet')}."
         )
 
 

@@ -12,7 +12,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from sportsbayes.data_io.errors import listed
+from sportsbayes.data_io.errors import listed, option
 from sportsbayes.data_io.tables.columns import Columns, select
 from sportsbayes.data_io.tables.sheet import Sheet
 
@@ -62,8 +62,9 @@ def _announce(seasons: np.ndarray, dates: np.ndarray) -> None:
     described = [f"{name} ({a:%Y-%m-%d} to {b:%Y-%m-%d})" for name, a, b in spans.itertuples()]
     logger.warning(
         "Seasons inferred from the dates, latest first: %s. To set them yourself, add a season "
-        "column or pass season=.",
+        "column or pass %s.",
         listed(reversed(described), 5),
+        option("season"),
     )
 
 

@@ -16,11 +16,12 @@ from sportsbayes.data_io.tables.columns import Columns, select
 from sportsbayes.data_io.tables.names import name_key
 from sportsbayes.data_io.tables.sheet import Sheet
 
+from ..errors import option
+
 _USUAL_TURNOVER = 0.25  # a division with promotion and relegation changes 6 of its 24 teams
 _LONGEST_WINTER_DAYS = 100
 _USUAL_SEASON_DAYS = 330
 _KEYS = ("date", "season", "competition", "home", "away", "home_score")
-_ALIASES = "with --aliases FILE (aliases= in Python), a row for each like Spurs,Tottenham"
 
 
 def match_teams(
@@ -40,7 +41,8 @@ def match_teams(
                 raise DataError(
                     f"Fixture {np.argmax(codes == code) + 1}: unknown team {quoted(name)}. The "
                     f"nearest known names are {listed(map(quoted, nearest(name, known)))}. Correct "
-                    f"it, rename it {_ALIASES}, or declare it new with new=[{name!r}]."
+                    f"it, rename it {_with_aliases()}, or declare it new with "
+                    f"{option('new', [name])}."
                 )
         sides[side] = pd.array([spelling[name_key(name)] for name in names], "str").take(codes)
     return fixtures.assign(**sides)
@@ -61,7 +63,8 @@ def new_teams(fixtures: pd.DataFrame, history: pd.DataFrame, new: Iterable[str] 
     if doubt := _doubt(later, earlier, trusted, must_meet=True):
         raise DataError(
             f"The fixtures have teams that the results lack, and a new season does not explain "
-            f"them. {doubt} Rename them {_ALIASES}, or declare a team new with new=."
+            f"them. {doubt} Rename them {_with_aliases()}, or declare a team new with "
+            f"{option('new')}."
         )
     return unknown
 
@@ -84,7 +87,8 @@ def check_sources_agree(
             others = listed((sheets[other].name for other in reversed(before)), 3)
             raise DataError(
                 f"{sheets[index].name} seems to spell teams differently from {others}. {doubt} "
-                f"Rename them {_ALIASES}. Give a team that really is another one its own name "
+                f"Rename them "
+                f"{_with_aliases()}. Give a team that really is another one its own name "
                 "twice, like Dundee,Dundee."
             )
 
@@ -165,3 +169,7 @@ def _same_season(later: Columns, seasons: list[Columns]) -> bool:
     after_winter = unfinished and pause < _LONGEST_WINTER_DAYS and length < _USUAL_SEASON_DAYS
     same_name = set(later["season"]) == {last["season"][0]} != {""}
     return bool(reach < SHORTEST_BREAK_DAYS or after_winter or same_name)
+
+
+def _with_aliases() -> str:
+    return f"with {option('aliases')}, a table with a row for each like Spurs,Tottenham"

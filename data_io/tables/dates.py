@@ -13,6 +13,8 @@ from dateutil import parser
 from sportsbayes.data_io.tables.cells import MISSING, clean_label
 from sportsbayes.data_io.tables.sheet import Sheet
 
+from ..errors import option
+
 logger = logging.getLogger(__name__)
 
 _YEARS = range(1800, 2200)
@@ -22,7 +24,6 @@ _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s*")
 _REMARK = re.compile(r"\s*\([^()]*\)$")
 _NUMERIC = re.compile(r"(\d{1,4}) ?[-/. 年년] ?(\d{1,2}) ?[-/. 月월] ?(\d{1,4})[.日일]?")
 _IMPOSSIBLE = "which is not a possible date. Write it like 2024-08-31."
-_ASK = "Pass dayfirst=True or dayfirst=False"
 
 
 class _Readings(NamedTuple):
@@ -51,7 +52,9 @@ def _from_text(sheet: Sheet, field: str, dayfirst: bool | None) -> np.ndarray:
     sheet.refuse((dated & ~readable)[codes], field, _IMPOSSIBLE)
     if dayfirst is None:
         if _year_may_be_first([text for text in texts if text.lower() not in _UNDATED]):
-            problem = f"which may have the year first. Write years in full. If it has not: {_ASK}."
+            problem = (
+                f"which may have the year first. Write years in full. If it has not: {_ask()}."
+            )
             sheet.refuse(dated[codes], field, problem)
         dayfirst = _settle_order(sheet, field, readings, codes)
     chosen = [reading.day_first if dayfirst else reading.month_first for reading in readings]
@@ -85,7 +88,7 @@ def _settle_order(sheet: Sheet, field: str, readings: list[_Readings], codes: np
     usual = sheet.layout.dayfirst
     if day_only == month_only:
         if usual is None and not day_only:
-            problem = f"which could have the day or the month first. {_ASK}."
+            problem = f"which could have the day or the month first. {_ask()}."
             sheet.refuse(ambiguous[codes], field, problem)
         return usual is not False
     if not ambiguous.any():
@@ -113,7 +116,7 @@ def _refuse_half_converted(
             np.array([day is not None for day in converted])[codes],
             field,
             "while dates after the 12th are spelt another way, so a spreadsheet may have swapped "
-            f"day and month. Use the original file. {_ASK} if the dates are right.",
+            f"day and month. Use the original file. {_ask()} if the dates are right.",
         )
 
 
@@ -162,3 +165,7 @@ def _in_words(text: str) -> date | None:
     except (ValueError, ArithmeticError):
         return None
     return days.pop() if len(days) == 1 else None
+
+
+def _ask() -> str:
+    return f"Pass {option('dayfirst', True)} or {option('dayfirst', False)}"

@@ -15,6 +15,8 @@ from sportsbayes.data_io.formats.sources import Source, open_sources, parsing
 from sportsbayes.data_io.tables.layout import Layout, heading_key, heading_keys
 from sportsbayes.data_io.tables.sheet import Sheet, flags, is_text, trimmed
 
+from ..errors import option
+
 logger = logging.getLogger(__name__)
 
 type Renaming = Mapping[str, str] | None
@@ -80,8 +82,9 @@ def _checked(columns: Renaming, layouts: Sequence[Layout]) -> dict[str, str]:
     for ours in columns or {}:
         if not any(ours in layout.fields for layout in layouts):
             raise DataError(
-                f"columns= names {ours!r}, which is not one of our columns. Write "
-                f"{{our name: their heading}}, with names from: {listed(layouts[-1].fields, 22)}."
+                f"{option('columns')} names {ours!r}, which is not one of our columns. Write "
+                f"{option('columns', {'OURS': 'THEIRS'})}, with names from: "
+                f"{listed(layouts[-1].fields, 22)}."
             )
     return {ours: str(theirs) for ours, theirs in (columns or {}).items()}
 
@@ -92,7 +95,10 @@ def _check_renamed(sheets: list[Sheet], columns: Mapping[str, str], shared: bool
         used = {heading_key(sheet.headings[ours]) for sheet in concerned if ours in sheet}
         if not concerned or heading_key(theirs) in used:
             continue
-        fault = f"{concerned[0].name} has no column {quoted(theirs)}, given for {ours} in columns="
+        fault = (
+            f"{concerned[0].name} has no column {quoted(theirs)}, given for {ours} in "
+            f"{option('columns')}"
+        )
         if not shared:
             raise DataError(f"{fault}. Check its spelling.")
         if not used and not ours.endswith("score"):
@@ -144,7 +150,7 @@ def _unknown_layout(header: _Header) -> DataError:
     return DataError(
         f"{header.where}: missing the column for {wanted}. The headings are "
         f"{listed(headings, 15)}. Rename them, or say which is which: "
-        f"columns={{{example!r}: 'your heading'}}."
+        f"{option('columns', {example: 'HEADING'})}."
     )
 
 

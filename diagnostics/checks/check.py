@@ -1,6 +1,5 @@
 """The one kind of record that every check gives."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
 from typing import Literal
@@ -28,8 +27,3 @@ class Check:
     def _repr_html_(self) -> str:
         table = self.table.to_html(max_rows=20, float_format="{:.4g}".format)
         return f"<details><summary>{escape(repr(self))}</summary>{table}</details>"
-
-
-def listed(words: Sequence[str]) -> str:
-    """The words as "a, b and c"."""
-    return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else "".join(words)

@@ -5,12 +5,13 @@ import pandas as pd
 from scipy.stats import binom
 
 from sportsbayes.data_io import is_totals
+from sportsbayes.data_io.errors import listed
 from sportsbayes.models import DynamicRatings, Fit, GoalsFit, PuttingFit
 from sportsbayes.models.competitions.matches import SCORES
 from sportsbayes.models.fit import summarise
 
 from ..posterior import thinned
-from .check import Check, listed
+from .check import Check
 
 # Strict, because several statistics are tried on every fit and a false alarm teaches readers to
 # ignore the true ones.

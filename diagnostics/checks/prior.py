@@ -3,11 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from sportsbayes.data_io.errors import listed
 from sportsbayes.models.fit import Fit
 from sportsbayes.models.interval import INTERVAL, INTERVAL_QUANTILES
 
 from ..posterior import posterior_draws, prior_draws, variables
-from .check import Check, listed
+from .check import Check
 
 _HARDLY = 0.2
 _MOST_NAMED = 6

@@ -4,11 +4,12 @@ import math
 
 import pandas as pd
 
+from sportsbayes.data_io.errors import listed, option
 from sportsbayes.models import Fit, PuttingFit
 from sportsbayes.models.sampling.convergence import MAX_RHAT, MIN_ESS
 
 from ..posterior import summary
-from .check import Check, listed
+from .check import Check
 
 # As a share of the posterior sd. An ESS of 400 gives 0.05.
 _MAX_MONTE_CARLO_ERROR = 0.1
@@ -29,7 +30,9 @@ def sampler_checks(fit: Fit) -> list[Check]:
 
 def remedy(fit: Fit) -> str:
     """What to do about chains that have not mixed."""
-    default = 'the default sampler (sampler="gibbs"), which draws from the same posterior'
+    default = (
+        f"the default sampler ({option('sampler', 'gibbs')}), which draws from the same posterior"
+    )
     if fit.sampler == "classic" and isinstance(fit, PuttingFit):
         return (
             "The classic sampler mixes badly on real greens, where balls that lie close together "
@@ -37,10 +40,13 @@ def remedy(fit: Fit) -> str:
         )
     shortfall = max(2.0, 1.5 * MIN_ESS / max(fit.min_ess, 1.0))
     draws = 1000 * math.ceil(shortfall * fit.idata["posterior"].sizes["draw"] / 1000)
-    longer = f"Refit with draws unset, which samples until it converges, or with draws={draws}"
+    longer = (
+        f"Refit without {option('draws')}, which samples until it converges, "
+        f"or with {option('draws', draws)}"
+    )
     if fit.sampler != "gibbs":
         return f"{longer}; or use {default}."
-    return f'{longer}; if that fails, try narrower priors or sampler="nuts".'
+    return f"{longer}; if that fails, try narrower priors or {option('sampler', 'nuts')}."
 
 
 def _r_hat(fit: Fit) -> Check:
@@ -104,7 +110,8 @@ def _divergences(fit: Fit) -> Check:
     if count := table["divergences"].sum():
         sentence = (
             f"NUTS diverged in {count:,} of {stats['diverging'].size:,} draws, so it may have "
-            'missed part of the posterior. Check it against the default sampler (sampler="gibbs").'
+            "missed part of the posterior. Check it against the default sampler "
+            f"({option('sampler', 'gibbs')})."
         )
         return Check("divergences", "fail", table, sentence)
     accepted = f"accepted {table['acceptance'].mean():.0%} of its moves"

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from scipy.stats import rankdata
 
+from sportsbayes.data_io.errors import OptionError
 from sportsbayes.models import Fit
 
 from ..posterior import key_parameters, posterior_draws, prior_draws
@@ -79,7 +80,7 @@ def _chosen(
         parameters = [name for name in key_parameters(fit) if name in among]
     names = [parameters] if isinstance(parameters, str) else list(parameters)
     if not names or not set(names) <= set(among):
-        raise ValueError(f"parameters must be labels such as {among[0]!r}, not {names!r}.")
+        raise OptionError("parameters", f"must be labels such as {among[0]!r}, not {names!r}.")
     return names, posterior_draws(fit)[fit.convergence.index.get_indexer(names)]
 
 

@@ -6,6 +6,8 @@ from matplotlib.colors import LinearSegmentedColormap, PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from sportsbayes.data_io.errors import InputError
+
 from ..scoring import BOOKMAKER, Forecasts, calibration
 from .style import (
     BLUE,
@@ -65,7 +67,7 @@ def plot_calibration(forecasts: Forecasts, outcome: str | None = None) -> Figure
     """
     table = calibration(forecasts)
     if outcome not in (None, *table["outcome"]):
-        raise ValueError(f"outcome must be 'home', 'draw', 'away' or None, not {outcome!r}.")
+        raise InputError(f"outcome must be 'home', 'draw', 'away' or None, not {outcome!r}.")
     table = table if outcome is None else table[table["outcome"] == outcome]
     title = "All outcomes" if outcome is None else {"draw": "Draws"}.get(outcome, f"{outcome} wins")
     figure, axes = panel(4.4, xlabel="forecast chance", ylabel="how often it happened")

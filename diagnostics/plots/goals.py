@@ -11,6 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Bbox
 
 from sportsbayes.data_io import is_totals
+from sportsbayes.data_io.errors import InputError
 from sportsbayes.models import GoalsFit
 from sportsbayes.models.dynamic.fit import DynamicFit
 from sportsbayes.models.fit import summarise
@@ -55,7 +56,7 @@ def plot_home_advantage(fit: GoalsFit, top: int | None = 30) -> Figure:
     """What playing at home adds to the margin, for the `top` strongest teams."""
     table = fit.home_advantage()
     if table.empty:
-        raise ValueError("This model has no home advantage. Fit CompositePoisson for one.")
+        raise InputError("This model has no home advantage. Fit CompositePoisson for one.")
     table = table[table["team"].isin(fit.ratings()["team"][:top])]
     gain, label = table["home_advantage"], f"home advantage, with {INTERVAL:.0%} interval"
     return interval_plot(table["team"], gain, table["lower"], table["upper"], label)
@@ -160,13 +161,13 @@ def _against(axes: Axes, at: np.ndarray, observed: np.ndarray, replicated: np.nd
 def plot_ratings_history(fit: GoalsFit, teams: Sequence[str] | None = None) -> Figure:
     """Dynamic strength through time with intervals, by default of today's five strongest teams."""
     if not isinstance(fit, DynamicFit):
-        raise ValueError("This model's ratings do not move through time. Fit DynamicRatings.")
+        raise InputError("This model's ratings do not move through time. Fit DynamicRatings.")
     history = fit.history()
     if teams is None:
         teams = fit.ratings()["team"][:_TEAMS_TRACED].tolist()
     teams = [teams] if isinstance(teams, str) else teams
     if unknown := sorted(set(teams) - set(history["team"])):
-        raise ValueError(f"No match of {', '.join(unknown)} is in this fit. See fit.teams.")
+        raise InputError(f"No match of {', '.join(unknown)} is in this fit. See fit.teams.")
     time = "date" if history["date"].notna().all() else "matches"
     figure, axes = panel(4.4, ylabel="strength", xlabel="" if time == "date" else "matches played")
     axes.set_title("Strength through time")

@@ -11,6 +11,7 @@ from matplotlib.patches import Wedge
 from matplotlib.ticker import MaxNLocator
 
 from sportsbayes.data_io import GREEN as GREEN_KEYS
+from sportsbayes.data_io.errors import InputError
 from sportsbayes.models import PuttingFit
 
 from ..posterior import thinned
@@ -29,7 +30,7 @@ def notable_green(fit: PuttingFit) -> str:
     """The green whose directions differ most; failing that, the one with the most putts."""
     greens = fit.design.greens.index
     if greens.empty:
-        raise ValueError("These putts have no positions on a green, so there is none to draw.")
+        raise InputError("These putts have no positions on a green, so there is none to draw.")
     if fit.has("beta"):
         return greens[fit.draws("beta").mean(axis=0).std(axis=1).argmax()]
     return greens[np.diff(fit.design.starts).argmax()]
@@ -131,7 +132,7 @@ def plot_directions(fit: PuttingFit) -> Figure:
 def _putts_on(fit: PuttingFit, green: str | None) -> tuple[str, pd.DataFrame]:
     default, greens = notable_green(fit), fit.design.greens.index
     if green is not None and green not in greens:
-        raise ValueError(f"green must be a label such as {default!r}, not {green!r}.")
+        raise InputError(f"green must be a label such as {default!r}, not {green!r}.")
     label = default if green is None else green
     return label, fit.data[fit.design.green == greens.get_loc(label)]
 

@@ -8,10 +8,10 @@ import pandas as pd
 
 from sportsbayes import diagnostics
 from sportsbayes.data_io import is_totals
+from sportsbayes.data_io.errors import InputError, listed
 from sportsbayes.models import DynamicRatings, Fit, GoalsFit, PuttingFit, Rules
 from sportsbayes.models.interval import INTERVAL
 
-from ..checks.check import listed
 from ..checks.diagnosis import Diagnosis, diagnose
 from ..checks.direction import direction_effect
 from ..checks.sampler import remedy
@@ -44,34 +44,19 @@ def write_report(
     league = {"rules": rules, "deductions": deductions, "divisions": divisions}
     foreign = league if isinstance(fit, PuttingFit) else gains
     if unused := [name for name, value in foreign.items() if value is not None]:
-        raise ValueError(f"A {type(fit.spec).__name__} report takes no {listed(unused)}.")
+        raise InputError(f"A {type(fit.spec).__name__} report takes no {listed(unused)}.")
     if isinstance(fit, PuttingFit):
-        title = title or _title("Putting", fit.data, "tournament")
-        return _write("putting.html", fit, path, title, notices, **_putting(fit, gains))
+        title = title or title_of("Putting", fit.data, "tournament")
+        return write_fit_page("putting.html", fit, path, title, notices, **_putting(fit, gains))
     assert isinstance(fit, GoalsFit)
-    title = title or _title("Team ratings", fit.data, "competition")
+    title = title or title_of("Team ratings", fit.data, "competition")
     standings = fit.standings(**league)  # type: ignore[arg-type]
-    return _write("goals.html", fit, path, title, notices, standings=standings, **_goals(fit))
+    return write_fit_page(
+        "goals.html", fit, path, title, notices, standings=standings, **team_sections(fit)
+    )
 
 
-def write_forecast_report(
-    fit: GoalsFit,
-    path: Target,
-    *,
-    forecast: pd.DataFrame | None = None,
-    season: pd.DataFrame | None = None,
-    title: str | None = None,
-    notices: Iterable[str] = (),
-) -> Diagnosis:
-    """Write `forecast`, from `fit.predict`, and `season`, from `fit.simulate_season`, with the
-    ratings and the checks behind them. Returns the fit's diagnosis."""
-    given = {"forecast": forecast, "season": season}
-    tables = {name: pd.DataFrame() if table is None else table for name, table in given.items()}
-    title = title or _title("Forecast", fit.data, "competition")
-    return _write("forecast.html", fit, path, title, notices, **tables, **_goals(fit))
-
-
-def _write(
+def write_fit_page(
     template: str, fit: Fit, path: Target, title: str, notices: Iterable[str], **content: Any
 ) -> Diagnosis:
     diagnosis = diagnose(fit)
@@ -89,7 +74,7 @@ def _write(
     return diagnosis
 
 
-def _title(kind: str, data: pd.DataFrame, event: str) -> str:
+def title_of(kind: str, data: pd.DataFrame, event: str) -> str:
     def names(column: str) -> str:
         found = [name for name in data.get(column, pd.Series()).unique() if name]
         return listed(found) if len(found) <= _MOST_NAMED else f"{len(found)} {column}s"
@@ -136,7 +121,7 @@ def _greens(fit: PuttingFit) -> pd.DataFrame:
     return table.rename_axis("green").reset_index()
 
 
-def _goals(fit: GoalsFit) -> dict[str, Any]:
+def team_sections(fit: GoalsFit) -> dict[str, Any]:
     strongest = fit.rank_probabilities()[["team", "rank_1"]]
     return {
         "from_totals": is_totals(fit.data),

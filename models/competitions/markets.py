@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from sportsbayes.data_io.errors import OptionError
+
 from .matches import CHANCES
 
 OUTLOOK = [*CHANCES, "home_mean", "away_mean"]
@@ -79,7 +81,7 @@ def _checked(name: str, lines: Sequence[float] | None) -> np.ndarray | None:
         return None
     values = np.atleast_1d(np.asarray(lines, dtype=float))
     if not (np.isfinite(values).all() and (values % 0.25 == 0).all()):
-        raise ValueError(f"{name} must be lines in steps of a quarter, such as 2.25, not {lines}.")
+        raise OptionError(name, f"must be lines in steps of a quarter, such as 2.25, not {lines}.")
     return values
 
 

@@ -6,6 +6,7 @@ import pandas as pd
 from pydantic import NonNegativeInt
 
 from sportsbayes.data_io import is_totals
+from sportsbayes.data_io.errors import InputError
 
 from ..options import options
 from .matches import SCORES
@@ -64,7 +65,7 @@ def choose_rules(rules: Rules | str | None, table: pd.DataFrame) -> Rules:
         return rules
     name = likely_sport(table) if rules is None else rules
     if name not in PRESETS:
-        raise ValueError(f"rules must be a Rules or one of {', '.join(PRESETS)}, not {rules!r}.")
+        raise InputError(f"rules must be a Rules or one of {', '.join(PRESETS)}, not {rules!r}.")
     return PRESETS[name]
 
 

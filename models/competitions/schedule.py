@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from sportsbayes.data_io import DataError, season_order
+from sportsbayes.data_io.errors import option
 from sportsbayes.data_io.limits import MAX_MATCHES, check_limit
 
 from .matches import (
@@ -90,7 +91,7 @@ def _one_competition(
     if len(names) > 1:
         raise DataError(
             f"The data hold several competitions ({', '.join(sorted(names))}). "
-            "Say which to simulate with competition= or --competition."
+            f"Say which to simulate with {option('competition')}."
         )
     return select(matches, "competition", names.pop())
 
@@ -197,7 +198,8 @@ def _unlisted(rows: pd.DataFrame, history: pd.DataFrame, season: str) -> pd.Data
     if not (_is_as_long(rows, earlier[-1]) if earlier else _looks_whole(rows)):
         raise DataError(
             f"Season {season} seems unfinished, and the league does not play a double round robin, "
-            "so its remaining fixtures cannot be assumed. Give them all with fixtures=. "
+            "so its remaining fixtures cannot be assumed. "
+            f"Give them all with {option('fixtures')}. "
             "If it is over, the standings are its final table."
         )
     _log.warning(

@@ -7,6 +7,8 @@ from numbers import Integral
 import numpy as np
 import pandas as pd
 
+from sportsbayes.data_io.errors import InputError, OptionError
+
 from .standings import League, Results, count_places
 
 MAX_SIMULATIONS = 1_000_000
@@ -29,12 +31,12 @@ class Simulation:
 
     def __post_init__(self) -> None:
         if not (isinstance(self.seasons, Integral) and 1 <= self.seasons <= MAX_SIMULATIONS):
-            raise ValueError(
-                f"simulations must be a whole number from 1 to {MAX_SIMULATIONS:,}, "
-                f"not {self.seasons!r}."
+            raise OptionError(
+                "simulations",
+                f"must be a whole number from 1 to {MAX_SIMULATIONS:,}, not {self.seasons!r}.",
             )
         if not 0 < self.interval < 1:
-            raise ValueError(f"interval must lie between 0 and 1, not {self.interval!r}.")
+            raise OptionError("interval", f"must lie between 0 and 1, not {self.interval!r}.")
 
     def run(self, league: League, play: Play, rng: np.random.Generator) -> pd.DataFrame:
         """A row for each team. `play(n)` gives n seasons' scores for the remaining fixtures."""
@@ -74,7 +76,7 @@ class Simulation:
         teams = len(league.divisions)
         most = min(MAX_FINAL_POINTS // teams, MAX_MATCHES_PLAYED // len(league.remaining))
         if self.seasons > most:
-            raise ValueError(
+            raise InputError(
                 f"With {teams:,} teams and {len(league.remaining):,} fixtures left, "
                 f"simulations can be at most {most:,}."
             )

@@ -12,6 +12,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from sportsbayes.data_io import is_totals
+from sportsbayes.data_io.errors import InputError
 
 from .matches import (
     SCORES,
@@ -239,13 +240,13 @@ def _divisions(rows: pd.DataFrame, given: Mapping[str, str] | None, teams: pd.In
 def _deductions(given: Mapping[str, float] | None, teams: pd.Index) -> np.ndarray:
     docked = _by_team("deductions", {} if given is None else given, teams).astype(float)
     if not np.isfinite(docked).all():
-        raise ValueError(f"deductions must be numbers of points, not {given}.")
+        raise InputError(f"deductions must be numbers of points, not {given}.")
     return docked.reindex(teams, fill_value=0.0).to_numpy()
 
 
 def _by_team(option: str, given: Mapping[str, object], teams: pd.Index) -> pd.Series:
     if unknown := [name for name in dict(given) if name not in teams]:
-        raise ValueError(
+        raise InputError(
             f"{option} names {', '.join(map(repr, unknown))}, not in this season. "
             f"Its teams are {', '.join(teams)}."
         )

@@ -10,6 +10,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from sportsbayes.data_io import DataError
+
 from ..competitions.matches import SCORES, SIDES
 from ..fit import summarise
 from ..goals.fit import GoalsFit
@@ -35,6 +37,18 @@ class DynamicFit(GoalsFit["DynamicRatings"]):
     @property
     def reported(self) -> list[str]:
         return ["offence", "defence", *self.design.priors]
+
+    @property
+    def with_priors(self) -> list[str]:
+        """Ratings that drift have no prior of their own."""
+        return list(self.design.priors)
+
+    def scored_rows(self) -> pd.DataFrame:
+        raise DataError(
+            f"{type(self.spec).__name__} has ratings that move through time, so leaving one match "
+            "out would let it learn from later ones. Compare it by backtest, which forecasts from "
+            "the past alone."
+        )
 
     @property
     def sampler(self) -> str:

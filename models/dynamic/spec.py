@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from sportsbayes.data_io import DataError, read_matches
+from sportsbayes.data_io.errors import InputError
 
 from ..competitions.matches import scored_in_play
 from ..options import options
@@ -39,17 +40,17 @@ class DynamicRatings(Spec[Design, "DynamicFit"]):
 
     def __post_init__(self) -> None:
         if "goals" not in self.evidence:
-            raise ValueError(
+            raise InputError(
                 'evidence must include "goals", which the other sources are scaled to.'
             )
         known = default_priors(high_scoring=False) | default_priors(high_scoring=True)
         for name, prior in self.priors.items():
             if name not in known:
-                raise ValueError(
+                raise InputError(
                     f"{name!r} is not a setting. Those are {', '.join(sorted(known))}."
                 )
             if type(prior) is not type(known[name]):
-                raise ValueError(f"The prior of {name} must be a {type(known[name]).__name__}.")
+                raise InputError(f"The prior of {name} must be a {type(known[name]).__name__}.")
 
     def read(self, data: Any) -> pd.DataFrame:
         return read_matches(data)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -34,13 +34,18 @@ from . import ratings
 _log = logging.getLogger(__name__)
 
 
-class GoalsFit[S: Spec](Fit[S]):
+class GoalsFit[S: Spec](Fit[S], ABC):
     """Ratings, forecasts, markets, standings and season simulation.
 
     A family fills in the abstract methods. Those that take `fixtures` get a reader's table with
     two more columns, `home_code` and `away_code`: positions in `teams`, or from `len(teams)` up
     for the teams declared new.
     """
+
+    table_name = "ratings"
+
+    def main_table(self) -> pd.DataFrame:
+        return self.ratings()
 
     @abstractmethod
     def rating_draws(self) -> tuple[np.ndarray, np.ndarray]:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from sportsbayes.data_io import read_matches, read_totals
+from sportsbayes.data_io.errors import InputError, OptionError
 
 from ..competitions.matches import SCORES, SIDES, has_result, team_divisions
 
@@ -55,12 +56,12 @@ def simulate_matches(
     that season, relative to its division.
     """
     if sport not in _SPORTS:
-        raise ValueError(f"sport must be one of {', '.join(_SPORTS)}, not {sport!r}.")
+        raise OptionError("sport", f"must be one of {', '.join(_SPORTS)}, not {sport!r}.")
     kind = _SPORTS[sport]
     teams = kind.teams if teams is None else teams
     divisions = max(1, min(kind.divisions, teams // 4)) if divisions is None else divisions
     if not (seasons >= 1 and 1 <= divisions <= teams / 2 and 0 <= unplayed <= 1):
-        raise ValueError("Give a season or more, two teams a division, and unplayed from 0 to 1.")
+        raise InputError("Give a season or more, two teams a division, and unplayed from 0 to 1.")
 
     rng = np.random.default_rng(seed)
     names, division = _names(teams, kind.suffixes), np.arange(teams) * divisions // teams

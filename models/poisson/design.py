@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from sportsbayes.data_io import DataError
+from sportsbayes.data_io.errors import option
 
 from ..competitions.matches import (
     SCORES,
@@ -68,7 +69,7 @@ class Matches:
             match = played.iloc[scores.max(axis=1).argmax()]
             raise DataError(
                 f"{match['home']} v {match['away']} has a score of {scores.max()}, above "
-                f"max_score={max_score}. Raise max_score or leave it out."
+                f"{option('max_score', max_score)}. Raise max_score or leave it out."
             )
         home, away = (teams.get_indexer(played[side]) for side in SIDES)
         groups = connected_groups(len(teams), home, away)

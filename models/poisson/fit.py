@@ -10,7 +10,10 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from ..competitions.matches import SIDES
+from sportsbayes.data_io import is_totals
+from sportsbayes.data_io.errors import InputError
+
+from ..competitions.matches import SCORES, SIDES
 from ..fit import summarise
 from ..goals.fit import GoalsFit
 from ..sampling.runs import one_blas_thread
@@ -29,6 +32,15 @@ class PoissonFit(GoalsFit):
     @property
     def reported(self) -> list[str]:
         return self.design.free
+
+    def scored_rows(self) -> pd.DataFrame:
+        if is_totals(self.data):
+            return self.data.sort_values("team")[["team", "games", "points_for", "points_against"]]
+        return self.played[[*SIDES, *SCORES]]
+
+    @property
+    def likelihood_weights(self) -> np.ndarray | float:
+        return np.repeat(self.design.observed.weights, len(SIDES)) if self.spec.half_life else 1.0
 
     @cached_property
     def groups(self) -> pd.Series:
@@ -132,7 +144,7 @@ class PoissonFit(GoalsFit):
         """A function of every observed score's rate, (draw, row, side), a few draws at a time."""
         observed = self.design.observed
         if len(draws) * observed.scores.size > MAX_POINTWISE_VALUES:
-            raise ValueError(
+            raise InputError(
                 f"{len(draws):,} draws of {observed.scores.size:,} scores are more than "
                 f"{MAX_POINTWISE_VALUES:,} values. Fit with fewer draws."
             )

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import PositiveFloat, PositiveInt
 
 from sportsbayes import data_io
+from sportsbayes.data_io.errors import InputError
 
 from ..options import options
 from ..priors import LogNormal
@@ -32,12 +33,15 @@ class _PoissonSpec(Spec["Design", "PoissonFit"]):
     max_score: PositiveInt | None = None
     half_life: PositiveFloat | None = None
 
+    def numbers_kept(self, table: pd.DataFrame) -> int:
+        return 4 * table["team" if data_io.is_totals(table) else "home"].nunique()
+
     def _declare(self, design: Design, sampler: str) -> pm.Model:
         from .declaration import declare
         from .design import Totals
 
         if sampler == "classic" and isinstance(design.observed, Totals):
-            raise ValueError(_not_exact("season totals"))
+            raise InputError(_not_exact("season totals"))
         return declare(design, non_centred=sampler == "nuts")
 
     def _steps(self, design: Design, model: pm.Model, sampler: str) -> list[BlockedStep]:
@@ -60,7 +64,7 @@ class _PoissonSpec(Spec["Design", "PoissonFit"]):
         super()._check_sampler(sampler)
         for option in ("max_score", "half_life"):
             if sampler == "classic" and getattr(self, option) is not None:
-                raise ValueError(_not_exact(option))
+                raise InputError(_not_exact(option))
 
 
 @options
@@ -81,7 +85,7 @@ class CompositePoisson(_PoissonSpec):
         if data_io.is_totals(table):
             raise data_io.DataError(
                 "Season totals do not say who was at home, which the composite model needs. "
-                "Give the matches, or use SimplifiedPoisson (--model simplified)."
+                "Give the matches, or use the simplified model."
             )
         return table
 
@@ -115,7 +119,7 @@ class SimplifiedPoisson(_PoissonSpec):
         elif self.max_score is None and self.half_life is None:
             observed = Totals.of(table)
         else:
-            raise ValueError("max_score and half_life need games. Leave them out for totals.")
+            raise InputError("max_score and half_life need games. Leave them out for totals.")
         population = Population("", self.alpha, _scaled(self.mu, observed.usual_score, 1 / 2))
         return Design(observed, (population,), self.max_score)
 

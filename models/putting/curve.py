@@ -4,6 +4,8 @@ from itertools import pairwise
 
 from pydantic import PositiveFloat
 
+from sportsbayes.data_io.errors import InputError
+
 from ..options import options
 
 
@@ -16,9 +18,9 @@ class Curve:
 
     def __post_init__(self) -> None:
         if len(self.feet) != len(self.values) or len(self.feet) < 2:
-            raise ValueError("A curve needs two or more knots, with one value for each.")
+            raise InputError("A curve needs two or more knots, with one value for each.")
         if any(a >= b for knots in (self.feet, self.values) for a, b in pairwise(knots)):
-            raise ValueError("A curve's feet and values must both increase.")
+            raise InputError("A curve's feet and values must both increase.")
 
     @property
     def anchor(self) -> int:

@@ -10,8 +10,10 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from sportsbayes.data_io.errors import InputError
+
 from ..fit import Fit, summarise
-from .design import Design
+from .design import GREEN_KEYS, Design
 from .outcomes import Putter
 from .results import prediction, skill, strokes_gained
 from .results.totals import total
@@ -29,6 +31,14 @@ class PuttingFit(Fit[SpatialPutting]):
     """What `SpatialPutting.fit` returns. Every `lower, upper` pair is an 89% interval."""
 
     design: Design
+    table_name = "strokes_gained"
+
+    def main_table(self, baseline: Any = None, adjust: str | None = None) -> pd.DataFrame:
+        return self.strokes_gained("round", baseline, adjust)
+
+    def scored_rows(self) -> pd.DataFrame:
+        putts = self.data[[*GREEN_KEYS, "player_id", "x", "y", "distance"]]
+        return putts.assign(count=self.design.count)
 
     @property
     def reported(self) -> list[str]:
@@ -73,7 +83,7 @@ class PuttingFit(Fit[SpatialPutting]):
     def betas(self) -> pd.DataFrame:
         """Each slice's beta, with its edges in degrees. A positive beta is a harder direction."""
         if not self.has("beta"):
-            raise ValueError("This model has no slices: fit one that is not distance-only.")
+            raise InputError("This model has no slices: fit one that is not distance-only.")
         tables = []
         for green, (label, hole) in enumerate(self.design.greens["hole"].items()):
             edges = np.degrees(slice_edges(self.spec, hole))

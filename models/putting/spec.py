@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field, PositiveFloat
 
+from sportsbayes.data_io.errors import InputError
+
 from ..options import options
 from ..priors import HalfNormal, LogNormal
 from ..spec import Run, Spec, forkable_cores
@@ -64,7 +66,7 @@ class SpatialPutting(Spec["Design", "PuttingFit"]):
     def __post_init__(self) -> None:
         for slices in self.slices.values() if isinstance(self.slices, dict) else [self.slices]:
             if isinstance(slices, tuple) and max(map(abs, slices)) <= math.tau + 0.01:
-                raise ValueError(f"Slice edges are in degrees, but {slices} look like radians.")
+                raise InputError(f"Slice edges are in degrees, but {slices} look like radians.")
 
     @classmethod
     def yousefi(cls, **changes: Any) -> SpatialPutting:
@@ -86,6 +88,9 @@ class SpatialPutting(Spec["Design", "PuttingFit"]):
     def typical_nu(self) -> float:
         """The fixed nu, or its prior's median."""
         return self.nu.median if isinstance(self.nu, LogNormal) else self.nu
+
+    def numbers_kept(self, table: pd.DataFrame) -> int:
+        return len(table) if self.spatial else 0
 
     def read(self, data: Any) -> pd.DataFrame:
         from sportsbayes.data_io import read_putts
@@ -127,7 +132,7 @@ class SpatialPutting(Spec["Design", "PuttingFit"]):
             and not (self.pooled or self.continuous_angle or self.sigma_hole or self.sigma_player)
         )
         if sampler == "classic" and not like_the_thesis:
-            raise ValueError(
+            raise InputError(
                 "The classic sampler has steps only for the thesis's model. "
                 "Use the yousefi setting with slices, or the default sampler."
             )

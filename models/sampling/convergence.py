@@ -61,7 +61,7 @@ def sample_until_converged[F: Fit](attempt: Callable[[Run], F], first: Run) -> F
         if effort == MAX_EFFORT or needed > 2 * MAX_EFFORT:
             _log.warning(
                 "The fit has not converged: R-hat is up to %.3f and ESS down to %.0f. "
-                "diagnose(fit) says what to do.",
+                "Its diagnosis and its report say what to do.",
                 fit.max_rhat,
                 fit.min_ess,
             )

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pymc as pm
 
+from sportsbayes.data_io.errors import InputError
+
 from .runs import INTERPRETED
 
 REMEDY = (
@@ -15,7 +17,7 @@ REMEDY = (
 def built_table(model: pm.Model) -> pd.DataFrame:
     """The table from which `Spec.build` made `model`."""
     if not hasattr(model, "sportsbayes_table"):
-        raise ValueError(f"This model did not come from build. {REMEDY}")
+        raise InputError(f"This model did not come from build. {REMEDY}")
     return model.sportsbayes_table
 
 
@@ -23,7 +25,7 @@ def require_same_model(model: pm.Model, reference: pm.Model) -> None:
     """Raise `ValueError` unless both have the same variables and the same density."""
     start, expected = model.initial_point(), reference.initial_point()
     if _shapes(start) != _shapes(expected):
-        raise ValueError(f"This model has other variables than the kernel's. {REMEDY}")
+        raise InputError(f"This model has other variables than the kernel's. {REMEDY}")
     rng = np.random.default_rng(0)
     points = [
         {name: value + rng.normal(0, spread, value.shape) for name, value in start.items()}
@@ -31,7 +33,7 @@ def require_same_model(model: pm.Model, reference: pm.Model) -> None:
     ]
     ours, theirs = _densities(reference, points), _densities(model, points)
     if ours.shape != theirs.shape or not np.allclose(ours, theirs, rtol=1e-10, equal_nan=True):
-        raise ValueError(f"This model has another density than the kernel's. {REMEDY}")
+        raise InputError(f"This model has another density than the kernel's. {REMEDY}")
 
 
 def _shapes(point: dict[str, np.ndarray]) -> dict[str, tuple[int, ...]]:

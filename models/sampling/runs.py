@@ -19,6 +19,8 @@ from pytensor.compile import Mode
 from pytensor.graph.replace import vectorize_graph
 from threadpoolctl import ThreadpoolController
 
+from sportsbayes.data_io.errors import InputError
+
 from ..progress import progress_bar
 from ..spec import Run
 from .interrupts import held, never_swallowed
@@ -75,7 +77,7 @@ def sample(model: pm.Model, steps: list[BlockedStep] | None, run: Run, seed: int
 def _check_size(model: pm.Model, iterations: int) -> None:
     numbers = iterations * sum(math.prod(variable_shape(model, rv.name)) for rv in model.free_RVs)
     if numbers > MAX_NUMBERS:
-        raise ValueError(
+        raise InputError(
             f"That run would keep {numbers:,} numbers, and the limit is {MAX_NUMBERS:,}. "
             "Ask for fewer draws or chains, or fit less data at a time."
         )

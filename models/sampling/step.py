@@ -9,6 +9,8 @@ import numpy as np
 import pymc as pm
 from pymc.step_methods import BlockedStep
 
+from sportsbayes.data_io.errors import InputError
+
 from .guard import REMEDY
 
 # Value-variable names (`sigma_log__`, `beta`) to values.
@@ -38,7 +40,7 @@ class Step(BlockedStep):
     def setup_chain(self, rng: np.random.Generator, tune: int, draws: int) -> None:
         """Begin a chain. One instance serves every chain, so subclasses reset their state here."""
         if self._count_terms() != self._terms:
-            raise ValueError(f"The model has changed since its steps were made. {REMEDY}")
+            raise InputError(f"The model has changed since its steps were made. {REMEDY}")
         super().setup_chain(rng, tune, draws)
         self.tune = tune > 0
 

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from sportsbayes.cli import terminal
-from sportsbayes.cli.messages import for_command_line
+from sportsbayes.cli.messages import as_flag
 
 
 def test_names_are_neither_markup_nor_escapes_and_are_not_cut_when_piped(capsys):
@@ -16,15 +16,14 @@ def test_names_are_neither_markup_nor_escapes_and_are_not_cut_when_piped(capsys)
 
 
 @pytest.mark.parametrize(
-    ("python", "flags"),
+    ("name", "value", "flag"),
     [
-        ("Pass dayfirst=True or dayfirst=False.", "Pass --dayfirst or --no-dayfirst."),
-        ("season=2024/a.csv is empty.", "season=2024/a.csv is empty."),
-        ("Say columns={'x': 'your heading'}.", "Say --column x=HEADING."),
-        ("Declare it with new=['Ash Town'].", "Declare it with --new 'Ash Town'."),
-        ("Add a column or pass season=.", "Add a column or pass --season."),
-        ('Refit with sampler="nuts" or draws=4000.', "Refit with --sampler nuts or --draws 4000."),
+        ("dayfirst", False, "--no-dayfirst"),
+        ("columns", {"x": "HEADING"}, "--column x=HEADING"),
+        ("new", ["Ash Town"], "--new 'Ash Town'"),
+        ("season", None, "--season"),
+        ("max_score", 9, "--set max_score=9"),
     ],
 )
-def test_pythons_arguments_become_flags(python, flags):
-    assert for_command_line(python) == flags
+def test_pythons_arguments_become_flags(name, value, flag):
+    assert as_flag(name, value) == flag

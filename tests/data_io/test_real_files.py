@@ -120,9 +120,9 @@ def test_promoted_teams_pass_in_every_season(real_data):
 def test_another_sources_spellings_are_refused(real_data, history):
     results = real_data / "matches/football-data" / history
     fixtures = real_data / "matches/layouts/fixturedownload_epl_2324.csv"
-    with pytest.raises(DataError, match=r"Spurs.*Tottenham.*--aliases FILE"):
+    with pytest.raises(DataError, match=r"Spurs.*Tottenham.*aliases="):
         new_teams(read_fixtures(fixtures), read_matches(results))
-    with pytest.raises(DataError, match=r"Spurs.*Tottenham.*--aliases FILE"):
+    with pytest.raises(DataError, match=r"Spurs.*Tottenham.*aliases="):
         read_matches([results, fixtures])
 
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from sportsbayes.data_io.errors import InputError
 from sportsbayes.models import Spec
 
 from ..notices import held_notices
@@ -43,7 +44,7 @@ class Outcome(NamedTuple):
 def run_job(job: Job) -> Outcome:
     """Fit and report on one event. A failure is returned, so that it stops no other job."""
     if job.version != VERSION:
-        raise ValueError(
+        raise InputError(
             f"A worker has sportsbayes {VERSION}, not {job.version}. Install one release on all."
         )
     with held_notices() as notices, tempfile.TemporaryDirectory() as scratch:

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.special import softmax
 
 from sportsbayes.data_io import read_baseline
+from sportsbayes.data_io.errors import OptionError
 
 from ..curve import FixedCurve, LearnedCurve
 from ..outcomes import Putter
@@ -50,7 +51,7 @@ def expectations(fit: PuttingFit) -> pd.DataFrame:
 def by_hole(fit: PuttingFit, baseline: Any, adjust: str | None) -> pd.DataFrame:
     """Strokes gained on each row of the fit's data."""
     if adjust not in (None, "field", "none"):
-        raise ValueError(f"adjust must be 'field', 'none' or None, not {adjust!r}.")
+        raise OptionError("adjust", f"must be 'field', 'none' or None, not {adjust!r}.")
     data, expected = fit.data, fit.expectations
     rounds = data.groupby(LEVELS["round"]).ngroup()
     has_field = (data["player_id"].groupby(rounds).transform("nunique") >= LEAST_FIELD).to_numpy()

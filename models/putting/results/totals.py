@@ -5,6 +5,8 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 
+from sportsbayes.data_io.errors import OptionError
+
 from ...interval import INTERVAL_QUANTILES
 
 LEVELS = {
@@ -21,7 +23,7 @@ _Z = NormalDist().inv_cdf(INTERVAL_QUANTILES[1])
 def total(gains: pd.DataFrame, by: str) -> pd.DataFrame:
     """Sum a table of strokes gained by hole or by round, from one fit or several, up to `by`."""
     if by not in LEVELS:
-        raise ValueError(f"by must be one of {', '.join(LEVELS)}, not {by!r}.")
+        raise OptionError("by", f"must be one of {', '.join(LEVELS)}, not {by!r}.")
     if by == "hole":
         return gains
     keys = [*LEVELS[by], "player_id"]
