@@ -20,6 +20,7 @@ from .output import atomic_write as atomic_write
 from .output import check_writable as check_writable
 from .output import safe_filename as safe_filename
 from .output import write_csv as write_csv
+from .tables.extras import extra_columns as extra_columns
 from .tables.layouts import GREEN as GREEN
 from .tables.names import name_key as name_key
 from .tables.names import read_aliases as read_aliases

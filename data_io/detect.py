@@ -11,6 +11,7 @@ from sportsbayes.data_io.golf.putts import putts_of
 from sportsbayes.data_io.matches.results import matches_of
 from sportsbayes.data_io.matches.totals import totals_of
 from sportsbayes.data_io.tables.header import Renaming, read_sheets
+from sportsbayes.data_io.tables.keep import Keep, Names
 from sportsbayes.data_io.tables.layouts import MATCHES, PUTTS, SHOTLINK, TOTALS
 from sportsbayes.data_io.tables.sheet import Sheet
 
@@ -21,23 +22,37 @@ _READERS: dict[str, tuple[Callable[..., pd.DataFrame], set[str]]] = {
 }
 
 
-def read_results(source: Source, *, columns: Renaming = None, **options: Any) -> pd.DataFrame:
+def read_results(
+    source: Source,
+    *,
+    columns: Renaming = None,
+    keep: Names = (),
+    keep_if_present: Names = (),
+    **options: Any,
+) -> pd.DataFrame:
     """Read matches or season totals, whichever `source` holds; `is_totals` tells which it was.
 
     The options are those of `read_matches`.
     """
-    return _read(read_sheets(source, (*MATCHES, TOTALS), columns), options)[1]
+    sheets = read_sheets(source, (*MATCHES, TOTALS), columns, keep=Keep.of(keep, keep_if_present))
+    return _read(sheets, options)[1]
 
 
 def read_any(
-    source: Source, *, columns: Renaming = None, **options: Any
+    source: Source,
+    *,
+    columns: Renaming = None,
+    keep: Names = (),
+    keep_if_present: Names = (),
+    **options: Any,
 ) -> tuple[str, pd.DataFrame]:
     """Read putts, matches or season totals, and say which: 'putts', 'matches' or 'totals'.
 
     It takes the options of all three readers, and applies those that suit the kind it finds.
     """
     layouts = (SHOTLINK, PUTTS, *MATCHES, TOTALS)
-    return _read(read_sheets(source, layouts, columns, shared_columns=True), options)
+    kept = Keep.of(keep, keep_if_present)
+    return _read(read_sheets(source, layouts, columns, shared_columns=True, keep=kept), options)
 
 
 def _read(sheets: list[Sheet], options: Mapping[str, Any]) -> tuple[str, pd.DataFrame]:

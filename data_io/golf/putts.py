@@ -30,7 +30,9 @@ from sportsbayes.data_io.tables.columns import (
     stack,
     to_frame,
 )
+from sportsbayes.data_io.tables.extras import carry_extras
 from sportsbayes.data_io.tables.header import Renaming, read_sheets
+from sportsbayes.data_io.tables.keep import Keep, Names
 from sportsbayes.data_io.tables.layouts import (
     BASELINE,
     GREEN,
@@ -57,6 +59,8 @@ def read_putts(
     units: str | None = None,
     season: str | int | None = None,
     tournament: str | None = None,
+    keep: Names = (),
+    keep_if_present: Names = (),
 ) -> pd.DataFrame:
     """Read first putts from ShotLink stroke exports or tidy tables.
 
@@ -68,13 +72,15 @@ def read_putts(
         units: The unit of a tidy table's lengths if not feet: 'metres', 'cm', 'inches' or 'yards'.
         season: The season of every row, instead of the file's.
         tournament: The tournament of every row, instead of the file's.
+        keep: Other columns to carry along. From ShotLink, a first putt takes its own stroke's.
+        keep_if_present: The same, for columns that a file may lack.
 
     Returns:
         `season, tournament, course, round, hole, player_id, player, x, y, putts, distance,
         strokes`, in feet from the centre of the hole. `x` and `y` are NaN where only the distance
         is known, and `hole` is 0 where the source has none.
     """
-    sheets = read_sheets(source, (SHOTLINK, PUTTS), columns)
+    sheets = read_sheets(source, (SHOTLINK, PUTTS), columns, keep=Keep.of(keep, keep_if_present))
     return putts_of(sheets, aliases, units, season, tournament)
 
 
@@ -103,21 +109,31 @@ def putts_of(
     _tell_namesakes_apart(table, "tournament", within="season")
     _tell_namesakes_apart(table, "course", within="tournament")
     _check_greens(table, sheets)
+    carry_extras(table, sheets)
     return to_frame(table, PUTT_COLUMNS)
 
 
 def read_locations(
-    source: Source, *, columns: Renaming = None, aliases: Aliases = None, units: str | None = None
+    source: Source,
+    *,
+    columns: Renaming = None,
+    aliases: Aliases = None,
+    units: str | None = None,
+    keep: Names = (),
+    keep_if_present: Names = (),
 ) -> pd.DataFrame:
     """Read spots on greens to predict for, a row for each row of the input.
 
     Returns `x`, `y` and `distance`, after whichever columns of the green and the player the source
     has. The options are those of `read_putts`.
     """
-    sheets = read_sheets(source, (LOCATIONS,), columns, tidy=False)
+    sheets = read_sheets(
+        source, (LOCATIONS,), columns, tidy=False, keep=Keep.of(keep, keep_if_present)
+    )
     unit = feet_per(units)
     table = stack([_read_keys(sheet) | read_positions(sheet, unit) for sheet in sheets])
     _spell_once(table, read_aliases(aliases))
+    carry_extras(table, sheets)
     return to_frame(table, PUTT_COLUMNS)
 
 

@@ -11,7 +11,6 @@ from sportsbayes.data_io.tables.sheet import Sheet
 _SHOTS = ("home_shots", "away_shots", "home_on_target", "away_on_target")
 _XG = ("home_xg", "away_xg")
 _ODDS = ("odds_home", "odds_draw", "odds_away")
-EVIDENCE_COLUMNS = (*_SHOTS, *_XG, *_ODDS)
 
 # football-data's Pinnacle odds are reported stale from this day, so each average overtakes them.
 _PINNACLE_STALE = np.datetime64("2025-07-23")

@@ -9,7 +9,7 @@ import pandas as pd
 from sportsbayes.data_io.errors import DataError, listed, quoted
 from sportsbayes.data_io.formats.sources import Source
 from sportsbayes.data_io.limits import MAX_MATCHES, MAX_TEAMS, check_limit
-from sportsbayes.data_io.matches.evidence import EVIDENCE_COLUMNS, read_evidence
+from sportsbayes.data_io.matches.evidence import read_evidence
 from sportsbayes.data_io.matches.overlap import align_labels, merge_overlaps
 from sportsbayes.data_io.matches.repeats import review_repeats
 from sportsbayes.data_io.matches.roster import Roster, read_teams
@@ -19,13 +19,15 @@ from sportsbayes.data_io.matches.teams import check_sources_agree
 from sportsbayes.data_io.tables.cells import MISSING, booleans, clean_label, labels
 from sportsbayes.data_io.tables.columns import Columns, constant, origin, stack, to_frame
 from sportsbayes.data_io.tables.dates import dates
+from sportsbayes.data_io.tables.extras import carry_extras
 from sportsbayes.data_io.tables.header import Renaming, read_sheets
-from sportsbayes.data_io.tables.layouts import FIXTURES, MATCH_COLUMNS, MATCHES
+from sportsbayes.data_io.tables.keep import Keep, Names
+from sportsbayes.data_io.tables.layouts import FIXTURES, MATCHES, OWN_COLUMNS
 from sportsbayes.data_io.tables.names import Aliases, one_spelling, read_aliases
 from sportsbayes.data_io.tables.sheet import Sheet
 
 _DIVISIONS = ("home_division", "away_division")
-_ORDER = (*MATCH_COLUMNS, "stage", *_DIVISIONS, *EVIDENCE_COLUMNS)
+_ORDER = OWN_COLUMNS["matches"]
 _REGULAR = re.compile(
     r"(reg(ular)?|rs|r|league|group|match ?(day|week)|week|round(?! of))"
     r"([ _-]*(season|stage|phase))?[ _-]*(\d+| [a-z])?|\d*"
@@ -43,6 +45,8 @@ def read_matches(
     dayfirst: bool | None = None,
     season: str | int | None = None,
     competition: str | None = None,
+    keep: Names = (),
+    keep_if_present: Names = (),
 ) -> pd.DataFrame:
     """Read results and unplayed fixtures from a path, a URL, a DataFrame or a list of them.
 
@@ -54,13 +58,15 @@ def read_matches(
         dayfirst: Whether 01/02/2024 is in February, for files that leave it open.
         season: The season of every match, instead of the file's or an inferred one.
         competition: The competition of every match.
+        keep: Other columns to carry along. `x` keeps `x`, or the pair `home_x` and `away_x`.
+        keep_if_present: The same, for columns that a file may lack.
 
     Returns:
         `date, season, competition, home, away, home_score, away_score, neutral, status`, and the
         stage, divisions, shots, xG and odds where the source has them. Unplayed matches have NaN
         scores. `status` is '', 'forfeit', 'overtime', 'shootout' or 'cancelled'.
     """
-    sheets = read_sheets(source, MATCHES, columns)
+    sheets = read_sheets(source, MATCHES, columns, keep=Keep.of(keep, keep_if_present))
     return matches_of(sheets, aliases, teams, dayfirst, season, competition)
 
 
@@ -73,12 +79,21 @@ def read_fixtures(
     dayfirst: bool | None = None,
     season: str | int | None = None,
     competition: str | None = None,
+    keep: Names = (),
+    keep_if_present: Names = (),
 ) -> pd.DataFrame:
     """Read matches to predict: like `read_matches`, with one row for each row of the input.
 
     Only `home` and `away` are needed.
     """
-    sheets = read_sheets(source, FIXTURES, columns, tidy=False, shared_columns=True)
+    sheets = read_sheets(
+        source,
+        FIXTURES,
+        columns,
+        tidy=False,
+        shared_columns=True,
+        keep=Keep.of(keep, keep_if_present),
+    )
     roster = read_teams(teams, read_aliases(aliases))
     table = _combine(sheets, roster, dayfirst, season, competition)
     fill_seasons(table, sheets, announce=False)
@@ -133,6 +148,7 @@ def _combine(
         )
     if roster.divisions:
         table["home_division"], table["away_division"] = np.split(roster.division_of(teams), 2)
+    carry_extras(table, sheets)
     return table
 
 

@@ -13,14 +13,16 @@ from sportsbayes.data_io.limits import MAX_GAMES, MAX_SCORE, MAX_TEAMS, check_li
 from sportsbayes.data_io.matches.roster import read_teams
 from sportsbayes.data_io.tables.cells import clean_label, integers, labels
 from sportsbayes.data_io.tables.columns import Columns, first_repeat, origin, stack, to_frame
+from sportsbayes.data_io.tables.extras import carry_extras
 from sportsbayes.data_io.tables.header import Renaming, read_sheets
-from sportsbayes.data_io.tables.layouts import TOTALS
+from sportsbayes.data_io.tables.keep import Keep, Names
+from sportsbayes.data_io.tables.layouts import OWN_COLUMNS, TOTALS
 from sportsbayes.data_io.tables.names import Aliases, one_spelling, read_aliases
 from sportsbayes.data_io.tables.sheet import Sheet, flags
 
 _POINTS = ("points_for", "points_against")
 _RECORD = ("wins", "losses")
-_ORDER = ("team", "games", *_POINTS, "division", *_RECORD)
+_ORDER = OWN_COLUMNS["totals"]
 _FOR_AND_AGAINST = r"^(\d+) ?[-:\x{2013}] ?(\d+)$"
 
 
@@ -30,13 +32,16 @@ def read_totals(
     columns: Renaming = None,
     aliases: Aliases = None,
     teams: Source | None = None,
+    keep: Names = (),
+    keep_if_present: Names = (),
 ) -> pd.DataFrame:
     """Read one season's standings, with headings such as GP, PF and PA, or P, GF and GA.
 
     Returns `team, games, points_for, points_against`, and `division, wins, losses` where the source
     has them. The options are those of `read_matches`.
     """
-    return totals_of(read_sheets(source, (TOTALS,), columns), aliases, teams)
+    sheets = read_sheets(source, (TOTALS,), columns, keep=Keep.of(keep, keep_if_present))
+    return totals_of(sheets, aliases, teams)
 
 
 def is_totals(table: pd.DataFrame) -> bool:
@@ -63,6 +68,7 @@ def totals_of(
         table["division"] = roster.division_of(table["team"])
     elif "division" in table:
         table["division"] = one_spelling(table["division"])
+    carry_extras(table, sheets)
     partial = {field for field in _RECORD if not all(field in part for part in parts)}
     return to_frame(table, [field for field in _ORDER if field not in partial])
 

@@ -9,6 +9,8 @@ from sportsbayes.data_io.tables.sheet import Sheet
 
 type Columns = dict[str, np.ndarray]
 
+EXTRA = "+"  # marks a column of the user's, whose name may be one that we work with
+
 
 def constant(text: str, count: int) -> np.ndarray:
     """A column of one label."""
@@ -74,12 +76,13 @@ def renamed(column: np.ndarray, names: Mapping[str, str]) -> np.ndarray:
 
 
 def to_frame(table: Columns, order: Iterable[str]) -> pd.DataFrame:
-    """The columns in `order` that the table has, as the DataFrame that a reader returns."""
+    """The columns in `order` that the table has, then the user's, as a reader returns them."""
+    names = [*filter(table.__contains__, order), *(key for key in table if key.startswith(EXTRA))]
+    columns = {name.removeprefix(EXTRA): table[name] for name in names}
     return pd.DataFrame(
         {
-            name: pd.array(table[name], dtype="str") if table[name].dtype == object else table[name]
-            for name in order
-            if name in table
+            name: pd.array(column, dtype="str") if column.dtype == object else column
+            for name, column in columns.items()
         },
         copy=False,
     )

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from sportsbayes.data_io.errors import DataError, counted, listed, quoted
 from sportsbayes.data_io.formats.grid import Grid
 from sportsbayes.data_io.formats.sources import Source, open_sources, parsing
+from sportsbayes.data_io.tables.keep import NOTHING, Keep
 from sportsbayes.data_io.tables.layout import Layout, heading_key, heading_keys
 from sportsbayes.data_io.tables.sheet import Sheet, flags, is_text, trimmed
 
@@ -47,6 +48,7 @@ def read_sheets(
     *,
     tidy: bool = True,
     shared_columns: bool = False,
+    keep: Keep = NOTHING,
 ) -> list[Sheet]:
     """Each table in `source`, in the first of `layouts` that fits it.
 
@@ -65,7 +67,7 @@ def read_sheets(
             _find_header(grid, layouts, columns, list(map(recognised, grid.head))) for grid in grids
         ]
         for header in _usable(headers, layouts):
-            sheet = _load(header)
+            sheet = _load(header, keep)
             sheets.append(_data_rows(sheet) if tidy or header.grid.numbered_head else sheet)
     if not any(map(len, sheets)) and tidy:
         raise DataError(f"{sheets[0].name} has headings but no rows. Add the data below them.")
@@ -154,10 +156,11 @@ def _unknown_layout(header: _Header) -> DataError:
     )
 
 
-def _load(header: _Header) -> Sheet:
+def _load(header: _Header, keep: Keep) -> Sheet:
     grid, row = header.grid, header.grid.head[header.row]
-    positions = sorted(set(header.found.values()))
-    _refuse_repeats(header, positions)
+    _refuse_repeats(header, list(header.found.values()))
+    kept = _kept(header, keep)
+    positions = sorted({*header.found.values(), *kept.values()})
     with parsing(grid.name):
         columns, rows = grid.body(header.row, positions)
         by_position = {position: trimmed(columns.pop(0)) for position in positions}
@@ -166,7 +169,25 @@ def _load(header: _Header) -> Sheet:
     cells = {ours: by_position[position] for ours, position in in_order}
     above = enumerate(grid.head[: header.row], start=1)
     titles = tuple((line, "".join(cells)) for line, cells in above if sum(map(bool, cells)) == 1)
-    return Sheet(grid.name, header.layout, headings, cells, rows, grid.title, titles)
+    sheet = Sheet(grid.name, header.layout, headings, cells, rows, grid.title, titles)
+    extras = {name: by_position[position] for name, position in kept.items()}
+    return replace(sheet, header=tuple(map(str.strip, row)), keep=keep, extras=extras)
+
+
+def _kept(header: _Header, keep: Keep) -> dict[str, int]:
+    """The columns asked for, and every other one of a table that has all of a reader's own."""
+    row, output = header.grid.head[header.row], header.layout.output
+    places = keep.locate(row, header.layout.kind)
+    for name, positions in places.items():
+        if len(positions) > 1:
+            raise DataError(
+                f"{header.where}: two columns are headed {quoted(name)}. Rename or remove one."
+            )
+    whole = bool(output) and set(output) <= set(row)
+    others = {text.strip(): at for at, text in enumerate(row) if whole and heading_key(text)}
+    others.pop("index", None)  # pandas' row labels
+    asked = {name: positions[0] for name, positions in places.items()}
+    return {name: at for name, at in (others | asked).items() if name not in output}
 
 
 def _refuse_repeats(header: _Header, used: list[int]) -> None:

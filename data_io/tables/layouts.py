@@ -7,10 +7,21 @@ from sportsbayes.data_io.tables.layout import Layout
 
 GREEN = ["season", "tournament", "course", "round", "hole"]
 PUTT_COLUMNS = (*GREEN, "player_id", "player", "x", "y", "putts", "distance", "strokes")
+TOTALS_COLUMNS = ("team", "games", "points_for", "points_against")
 MATCH_COLUMNS = (
     *("date", "season", "competition", "home", "away"),
     *("home_score", "away_score", "neutral", "status"),
 )
+EVIDENCE_COLUMNS = (
+    *("home_shots", "away_shots", "home_on_target", "away_on_target", "home_xg", "away_xg"),
+    *("odds_home", "odds_draw", "odds_away"),
+)
+# Every column that each kind of reader can return of its own accord, in order.
+OWN_COLUMNS = {
+    "putts": PUTT_COLUMNS,
+    "matches": (*MATCH_COLUMNS, "stage", "home_division", "away_division", *EVIDENCE_COLUMNS),
+    "totals": (*TOTALS_COLUMNS, "division", "wins", "losses"),
+}
 
 # Prefixes of football-data's H, D and A columns, best first: closing odds, then earlier ones.
 BOOKMAKERS = (
@@ -140,6 +151,7 @@ TOTALS = Layout(
         "overtime_losses": "otl ol",
     },
     needs=("team", "games | wins losses", "points_for points_against | for_and_against"),
+    output=TOTALS_COLUMNS,
 )
 
 TEAMS = Layout(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from dataclasses import field as default
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sportsbayes.data_io.errors import DataError, quoted
+from sportsbayes.data_io.tables.keep import Keep
 from sportsbayes.data_io.tables.layout import Layout
 
 _SPACE = " \0\t\r\n\xa0\u2007\u2009\u202f\u3000\u200b\ufeff"
@@ -25,6 +27,9 @@ class Sheet:
     rows: np.ndarray
     title: str = ""
     remarks: tuple[tuple[int, str], ...] = ()  # by row: a title, subheadings and footnotes
+    header: tuple[str, ...] = ()  # every heading, read or not
+    keep: Keep = Keep()
+    extras: dict[str, pa.Array] = default(default_factory=dict)  # what `keep` found
 
     def __contains__(self, field: str) -> bool:
         return field in self.cells
@@ -66,7 +71,8 @@ class Sheet:
             return self
         mask = pa.array(keep)
         cells = {field: column.filter(mask) for field, column in self.cells.items()}
-        return replace(self, cells=cells, rows=self.rows[keep])
+        extras = {name: column.filter(mask) for name, column in self.extras.items()}
+        return replace(self, cells=cells, extras=extras, rows=self.rows[keep])
 
     def where(self, position: int) -> str:
         """The file and the row, as the user sees them."""

@@ -82,7 +82,7 @@ def test_a_new_season_explains_a_few_new_teams():
     ids=["a second spelling", "too many", "in mid-season"],
 )
 def test_unexplained_teams_are_refused_with_both_sides_names(earlier, later):
-    message = "Unknown: .*Known but unmatched: .*'Harbour Town'.*--aliases FILE"
+    message = "Unknown: .*Known but unmatched: .*'Harbour Town'.*aliases="
     with pytest.raises(DataError, match=message):
         new_teams(read_fixtures(later), read_matches(earlier))
     with pytest.raises(DataError, match=message):
