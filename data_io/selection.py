@@ -5,8 +5,8 @@ from __future__ import annotations
 import logging
 from typing import TYPE_CHECKING
 
-from .errors import DataError, InputError, listed, option
-from .tables.names import name_key
+from sportsbayes.data_io.errors import DataError, InputError, listed, option
+from sportsbayes.data_io.tables.names import name_key
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -14,24 +14,28 @@ if TYPE_CHECKING:
 _log = logging.getLogger(__name__)
 
 
-def select(table: pd.DataFrame, *, rename: bool = False, **wanted: object) -> pd.DataFrame:
-    """The rows with each wanted value that is not `None`, whatever its case.
+def select(table: pd.DataFrame, column: str, value: object) -> pd.DataFrame:
+    """The rows whose `column` is `value`, whatever its letter case."""
+    if column not in table:
+        raise InputError(f"These data have no {column} to choose. Leave out {option(column)}.")
+    names = table[column].unique()
+    rows = table[table[column].isin([n for n in names if name_key(n) == name_key(str(value))])]
+    if rows.empty:
+        choices = listed(map(repr, names), 40)
+        raise DataError(f"There is no {column} {value!r} in the data. Choose from {choices}.")
+    return rows
 
-    With `rename`, a column that holds one value only is given the wanted one.
-    """
+
+def narrowed(table: pd.DataFrame, **wanted: str | None) -> pd.DataFrame:
+    """The rows with each wanted value. A column that holds one value only is given that name."""
     for column, value in wanted.items():
         if value is None:
             continue
-        if column not in table:
-            raise InputError(f"This table has no {column} to choose. Leave out {option(column)}.")
-        found = {name_key(name): name for name in table[column].unique()}
-        if (name := found.get(name_key(str(value)))) is not None:
-            table = table[table[column] == name].reset_index(drop=True)
-        elif rename and len(found) == 1:
-            if only := table[column].iloc[0]:
-                _log.warning("Calling the only %s, %s, %s.", column, only, value)
-            table = table.assign(**{column: str(value)})
-        else:
-            choices = listed(map(repr, found.values()), 40)
-            raise DataError(f"There is no {column} {value!r}. Choose from {choices}.")
+        if column in table and table[column].nunique() == 1:
+            only = table[column].iloc[0]
+            if name_key(only) != name_key(value):
+                table = table.assign(**{column: value})
+                if only:
+                    _log.warning("Calling the only %s, %s, %s.", column, only, value)
+        table = select(table, column, value).reset_index(drop=True)
     return table
