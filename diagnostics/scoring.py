@@ -8,7 +8,7 @@ import pandas as pd
 from sportsbayes.data_io import DataError
 from sportsbayes.data_io.errors import InputError
 from sportsbayes.models.competitions.matches import CHANCES, SCORES, scored_in_play
-from sportsbayes.models.dynamic.evidence import market_probabilities
+from sportsbayes.models.dynamic.inputs.evidence import market_probabilities
 
 OUTCOMES = ["home", "draw", "away"]
 RULES = ["rps", "log_loss", "brier"]

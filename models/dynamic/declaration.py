@@ -8,25 +8,26 @@ import pymc as pm
 import pytensor.tensor as pt
 
 from ..truncated_poisson import TruncatedPoisson
-from .channels import AWAY_SIGN, Channel, Walk, channel
 from .design import Design
-from .sampler.filtering import against_average, rating_walks
-from .scores import ScoreLaw, kind_chances, rates, score_kind
-from .timeline import Steps, last_entries, previous
+from .inputs.timeline import Steps, last_entries, previous
+from .scale import rates
+from .terms.channels import AWAY_SIGN, Channel, Walk, channel
+from .terms.scores import ScoreLaw, kind_chances, score_kind
+from .terms.state import against_average, rating_walks
 
 # Keeps the gradient of a square root finite at a step of no days.
 _LEAST_VARIANCE = 1e-12
 
 
 def declare(design: Design) -> pm.Model:
-    """Priors on the settings, every walk's path, and each source of evidence."""
+    """Priors on the hyperparameters, every walk's path, and each source of evidence."""
     with pm.Model(coords=design.coords) as model:
-        settings = {name: prior.declare(name) for name, prior in design.priors.items()}
-        channels = [channel(name, design, settings) for name in AWAY_SIGN]
+        hyperparameters = {name: prior.declare(name) for name, prior in design.priors.items()}
+        channels = [channel(name, design, hyperparameters) for name in AWAY_SIGN]
         in_matches, now = zip(*(_declare_channel(each, design) for each in channels), strict=True)
         for name, rate in zip(("offence", "defence"), rates(*now), strict=True):
             pm.Deterministic(name, rate, dims="team")
-        _declare_scores(design, ScoreLaw.of(settings), *in_matches)
+        _declare_scores(design, ScoreLaw.of(hyperparameters), *in_matches)
     return model
 
 

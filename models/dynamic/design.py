@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from ..competitions.matches import SCORES, SIDES, connected_groups
-from .evidence import readings
-from .settings import Prior, default_priors
-from .timeline import Timeline, last_entries, match_days
+from .hyperparameters import Prior, default_priors
+from .inputs.evidence import readings
+from .inputs.timeline import Timeline, last_entries, match_days
 
 # From this mean score a side, scores are no longer taken to be Poisson counts.
 HIGH_SCORING = 4.0
@@ -65,7 +65,7 @@ class Design:
 
     @cached_property
     def priors(self) -> dict[str, Prior]:
-        """The prior of each setting that these matches need."""
+        """The prior of each hyperparameter that these matches need."""
         defaults = default_priors(self.high_scoring, self.readings)
         return {name: self.chosen_priors.get(name, prior) for name, prior in defaults.items()}
 

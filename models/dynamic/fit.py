@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -15,19 +14,18 @@ from sportsbayes.data_io import DataError
 from ..competitions.matches import SCORES, SIDES
 from ..fit import summarise
 from ..goals.fit import GoalsFit
-from .channels import AWAY_SIGN, Channel, channel, root_slope
-from .sampler.filtering import project, rating_walks, terms
-from .sampler.learning import settings_at
-from .sampler.seasons import Ahead, Reaction, play_seasons
+from ..spec import Spec
+from .forecasts.seasons import Ahead, Reaction, play_seasons
+from .inputs.timeline import OFF_SEASON_DAYS, ROUND_DAYS, day_numbers, weekly_rounds
+from .sampler.learning import hyperparameters_at
 from .sampler.smoothing import Smoothed, smooth
-from .scores import ScoreLaw, draw_scores, log_probability, rates, score_grid
-from .timeline import OFF_SEASON_DAYS, ROUND_DAYS, day_numbers, weekly_rounds
+from .scale import rates
+from .terms.channels import AWAY_SIGN, Channel, channel, root_slope
+from .terms.scores import ScoreLaw, draw_scores, log_probability, score_grid
+from .terms.state import project, rating_walks, terms
 
-if TYPE_CHECKING:
-    from .spec import DynamicRatings  # noqa: F401
 
-
-class DynamicFit(GoalsFit["DynamicRatings"]):
+class DynamicFit(GoalsFit[Spec]):
     """Where the ratings stand now, how they got there, and what they forecast.
 
     `offence` and `defence` are the scores that a team would make and concede against an average
@@ -104,7 +102,7 @@ class DynamicFit(GoalsFit["DynamicRatings"]):
         """The settings alone are quick. Anything more simulates the whole history."""
         rng, priors = np.random.default_rng(self.seed), self.design.priors
         if var_names is not None and priors.keys() >= set(var_names):
-            drawn = settings_at(priors, rng.standard_normal((len(priors), 1, draws)))
+            drawn = hyperparameters_at(priors, rng.standard_normal((len(priors), 1, draws)))
             chosen = {name: (("chain", "draw"), drawn[name]) for name in var_names}
             return xr.DataTree.from_dict({"prior": xr.Dataset(chosen)})
         if var_names is not None:

@@ -11,12 +11,14 @@ import pandas as pd
 from sportsbayes.data_io import DataError, read_matches
 from sportsbayes.data_io.errors import InputError
 
-from ..competitions.matches import scored_in_play
+from ..backtests import Forecasts, Plan
+from ..competitions.matches import CHANCES, scored_in_play
+from ..goals.backtests import MatchBacktest, refit
 from ..options import options
 from ..priors import LogNormal, Normal
 from ..spec import Run, Spec
 from .design import Design
-from .settings import default_priors
+from .hyperparameters import default_priors
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -68,9 +70,19 @@ class DynamicRatings(Spec[Design, "DynamicFit"]):
 
         It gives what a fit for each cutoff would, in a small part of the time.
         """
-        from .sampler.walk_forward import walk_forward
+        from .forecasts.walk_forward import walk_forward
 
         return walk_forward(self.design(matches), fixtures, cutoffs)
+
+    def backtest_plan(self, data: Any, start: pd.Timestamp, every: str) -> Plan:
+        test = MatchBacktest.of(self, data, start, every)
+        return test.refitting() if self.redeclared else test.in_one_round(self._in_one_pass)
+
+    def _in_one_pass(self, test: MatchBacktest, seed: int) -> Forecasts:
+        if scored_in_play(test.results).empty:
+            return refit(self, test.results, test.fixtures, seed)
+        chances = self.walk_forward(test.results, test.fixtures, test.cutoffs)
+        return Forecasts(pd.DataFrame(chances, test.fixtures.index, CHANCES))
 
     def _declare(self, design: Design, sampler: str) -> pm.Model:
         from .declaration import declare

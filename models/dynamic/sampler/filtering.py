@@ -1,70 +1,32 @@
-"""Running the filter: a channel laid out as one state vector, and its passes through time."""
+"""Running the filter: each channel's passes through time."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from ..channels import AWAY_SIGN, Channel, channel
 from ..design import Design
-from ..settings import Settings
-from ..timeline import Steps
+from ..hyperparameters import Hyperparameters
+from ..terms.channels import AWAY_SIGN, Channel, channel
+from ..terms.state import layout, terms
 from . import kalman
-from .kalman import Evidence, Record, Terms
-
-
-def layout(of: Channel, owners: Mapping[str, int]) -> dict[str, slice]:
-    """Where each walk's owners lie in the state."""
-    sizes = [owners[walk.track] for walk in of.walks.values()]
-    ends = np.cumsum(sizes).tolist()
-    return {name: slice(e - n, e) for name, n, e in zip(of.walks, sizes, ends, strict=True)}
-
-
-def terms(
-    of: Channel, owners: Mapping[str, int], steps: Mapping[str, Steps], at_home: np.ndarray
-) -> Terms:
-    """The moves of every walk along `steps`, side by side."""
-    columns = [
-        (
-            place.start + steps[walk.track].owner,
-            of.signs(walk.track, at_home),
-            *walk.move(steps[walk.track]),
-        )
-        for walk, place in zip(of.walks.values(), layout(of, owners).values(), strict=True)
-    ]
-    return Terms(*(np.ascontiguousarray(np.hstack(parts)) for parts in zip(*columns, strict=True)))
-
-
-def rating_walks(of: Channel) -> Channel:
-    """The channel with only the walks that reach the score, which come first in the state."""
-    return of._replace(walks={name: w for name, w in of.walks.items() if "score" in w.loadings})
-
-
-def against_average(
-    of: Channel, design: Design, active: np.ndarray, teams: np.ndarray | slice = slice(None)
-) -> np.ndarray:
-    """(team, state): the channel against the group's average `active` team, at a neutral venue."""
-    timeline = design.timeline
-    own = np.eye(len(timeline.teams))[teams]
-    both = own + AWAY_SIGN[of.name] * design.average_rival(active, teams)
-    blocks = {
-        "team": both,
-        "origin": both @ np.eye(len(timeline.competitions))[timeline.origins],
-        "league": of.signs("league", np.zeros(len(own), bool)),
-    }
-    return np.hstack([blocks[w.track] * ("score" in w.loadings) for w in of.walks.values()])
+from .kalman import Evidence, Record
 
 
 class Filter:
     """One channel's Gaussian belief, given the first `known` matches."""
 
     def __init__(
-        self, name: str, design: Design, settings: Settings, other: np.ndarray, smooth: bool = False
+        self,
+        name: str,
+        design: Design,
+        hyperparameters: Hyperparameters,
+        other: np.ndarray,
+        smooth: bool = False,
     ) -> None:
         timeline = design.timeline
-        self.channel = channel(name, design, settings)
+        self.channel = channel(name, design, hyperparameters)
         self.layout = layout(self.channel, timeline.owners)
         self.terms = terms(self.channel, timeline.owners, timeline.steps, timeline.schedule.at_home)
         self.evidence = _evidence(self.channel, design, other)
@@ -77,7 +39,7 @@ class Filter:
     def advance(self, known: int | None = None) -> Filter:
         """Take in the matches up to `known`, by default all of them."""
         known = len(self.terms.slot) if known is None else int(known)
-        kalman.advance(
+        kalman.filter_forward(
             self.mean, self.cov, self.terms, self.evidence, self.record, self.known, known
         )
         self.known = known
@@ -89,27 +51,19 @@ class Filter:
         return self.record.mean[:, 0].copy()
 
 
-def rough_tempo(design: Design, settings: Settings) -> np.ndarray:
+def rough_tempo(design: Design, hyperparameters: Hyperparameters) -> np.ndarray:
     """Each match's tempo from earlier scores alone: all that the strength's filter needs of it."""
     scores_alone = replace(design, readings={"score": design.readings["score"]})
-    return Filter("tempo", scores_alone, settings, np.zeros(len(design))).advance().forecasts
+    return Filter("tempo", scores_alone, hyperparameters, np.zeros(len(design))).advance().forecasts
 
 
-def run_filters(design: Design, settings: Settings) -> dict[str, Filter]:
+def run_filters(design: Design, hyperparameters: Hyperparameters) -> dict[str, Filter]:
     """Both channels, given all the matches."""
-    strength = Filter("strength", design, settings, rough_tempo(design, settings)).advance()
-    tempo = Filter("tempo", design, settings, strength.forecasts).advance()
+    strength = Filter(
+        "strength", design, hyperparameters, rough_tempo(design, hyperparameters)
+    ).advance()
+    tempo = Filter("tempo", design, hyperparameters, strength.forecasts).advance()
     return {"strength": strength, "tempo": tempo}
-
-
-def project(mean: np.ndarray, cov: np.ndarray, ahead: Terms) -> np.ndarray:
-    """The channel's (mean, variance) in each fixture, from the state's moments."""
-    weights = ahead.sign * ahead.decay
-    slot = np.where(ahead.decay > 0, ahead.slot, 0)  # A new team has no place in the state.
-    means = (weights * mean[slot] + ahead.sign * ahead.shift).sum(axis=1)
-    block = cov[slot[:, :, None], slot[:, None, :]]
-    known = np.einsum("fi,fij,fj->f", weights, block, weights)
-    return np.column_stack([means, known + (ahead.sign**2 * ahead.variance).sum(axis=1)])
 
 
 def _evidence(of: Channel, design: Design, other: np.ndarray) -> Evidence:

@@ -5,20 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ...sampling.compiling import kernel
-from ..scores import SOFTNESS, compiled_root_rate
+from ..scale import SOFTNESS
+from ..terms.scores import compiled_root_rate
+from ..terms.transitions import Terms
 
 # Updates of the covariance wait until there are this many, and are then one matrix product.
 _BATCH = 24
-
-
-class Terms(NamedTuple):
-    """The state's entries that each match involves, and their moves. Each is (match, term)."""
-
-    slot: np.ndarray
-    sign: np.ndarray
-    decay: np.ndarray
-    shift: np.ndarray
-    variance: np.ndarray
 
 
 class Evidence(NamedTuple):
@@ -38,14 +30,14 @@ class Record(NamedTuple):
 
     mean: np.ndarray
     variance: np.ndarray
-    surprise: np.ndarray
-    surprise_variance: np.ndarray
+    innovation: np.ndarray
+    innovation_variance: np.ndarray
     log_likelihood: np.ndarray
     gain: np.ndarray  # Its covariance with each entry of the state. Empty unless smoothing.
 
 
 @kernel
-def advance(
+def filter_forward(
     mean: np.ndarray,
     cov: np.ndarray,
     terms: Terms,
@@ -54,7 +46,11 @@ def advance(
     start: int,
     stop: int,
 ) -> None:
-    """Take in matches `start` to `stop`, writing to `mean`, `cov` and `record`."""
+    """The Kalman filter over matches `start` to `stop`, one reading at a time.
+
+    With loadings z and innovation v of variance F, mean += P z v / F and P -= P z z' P / F.
+    It writes to `mean`, `cov` and `record`.
+    """
     size, width = len(mean), terms.slot.shape[1]
     # The covariance is `cov` less the outer products of the first `waiting` rows of `pending`.
     pending, waiting = np.zeros((_BATCH, size)), 0
@@ -75,8 +71,10 @@ def advance(
                 weights[term] = terms.sign[match, term] * evidence.loadings[source, term]
             _covariance_with(gain, cov, pending, waiting, slots, weights)
             forecast, variance = _dot(mean, slots, weights), _dot(gain, slots, weights)
-            surprise, spread = _read(evidence, record, match, source, forecast, variance)
-            step, scale = surprise / spread, spread**-0.5
+            innovation, innovation_variance = _read(
+                evidence, record, match, source, forecast, variance
+            )
+            step, scale = innovation / innovation_variance, innovation_variance**-0.5
             for i in range(size):
                 mean[i] += gain[i] * step
                 pending[waiting, i] = gain[i] * scale
@@ -84,17 +82,17 @@ def advance(
                 record.gain[match, source, i] = gain[i]
             waiting += 1
             if waiting == _BATCH:
-                _settle(cov, pending, product)
+                _downdate(cov, pending, product)
                 waiting = 0
         for term in range(width):
             mean[slots[term]] += evidence.kick[match, term]
     if waiting:
-        _settle(cov, pending[:waiting], product)
+        _downdate(cov, pending[:waiting], product)
 
 
 @kernel
-def retreat(
-    pull: np.ndarray,
+def smooth_backward(
+    gradient: np.ndarray,
     information: np.ndarray,
     terms: Terms,
     evidence: Evidence,
@@ -104,39 +102,42 @@ def retreat(
 ) -> None:
     """Smooth from match `stop` back to `start`, by Durbin and Koopman's recursion.
 
-    `pull` and `information` are their r and N. It writes to them, and replaces the mean and
+    `gradient` and `information` are their r and N. It writes to them, and replaces the mean and
     variance of the score's channel in `record` by those given all the matches.
     """
-    size, width = len(pull), terms.slot.shape[1]
+    size, width = len(gradient), terms.slot.shape[1]
     gain, informed, weights = np.empty(size), np.empty(size), np.empty(width)
     for match in range(stop - 1, start - 1, -1):
         slots = terms.slot[match]
         for source in range(len(evidence.noise) - 1, -1, -1):
             if np.isnan(evidence.values[match, source]):
                 continue
-            spread = record.surprise_variance[match, source]
+            innovation_variance = record.innovation_variance[match, source]
             for i in range(size):
-                gain[i] = record.gain[match, source, i] / spread
+                gain[i] = record.gain[match, source, i] / innovation_variance
             np.dot(information, gain, informed)
-            residual, precision = record.surprise[match, source] / spread, 1 / spread
+            residual, precision = (
+                record.innovation[match, source] / innovation_variance,
+                1 / innovation_variance,
+            )
             for i in range(size):
-                residual -= gain[i] * pull[i]
+                residual -= gain[i] * gradient[i]
                 precision += gain[i] * informed[i]
             for term in range(width):
                 weights[term] = terms.sign[match, term] * evidence.loadings[source, term]
             for term in range(width):
                 slot, weight = slots[term], weights[term]
-                pull[slot] += weight * residual
+                gradient[slot] += weight * residual
                 for i in range(size):
                     information[slot, i] -= weight * informed[i]
                     information[i, slot] -= weight * informed[i]
                 for second in range(width):
                     information[slot, slots[second]] += precision * weight * weights[second]
-            noise = spread - record.variance[match, source]
-            record.mean[match, source] += record.surprise[match, source] - noise * residual
+            noise = innovation_variance - record.variance[match, source]
+            record.mean[match, source] += record.innovation[match, source] - noise * residual
             record.variance[match, source] = noise - noise**2 * precision
         for term in range(width):
-            pull[slots[term]] *= terms.decay[match, term]
+            gradient[slots[term]] *= terms.decay[match, term]
             _scale(information, slots[term], terms.decay[match, term])
 
 
@@ -144,37 +145,42 @@ def retreat(
 def _read(
     evidence: Evidence, record: Record, match: int, source: int, forecast: float, variance: float
 ) -> tuple[float, float]:
-    """Record one reading, and return its surprise with that surprise's variance."""
+    """Record one reading, and return its innovation with that innovation's variance."""
     noise, constant = evidence.noise[source], 0.0
     if noise > 0:
-        surprise = evidence.values[match, source] - forecast
+        innovation = evidence.values[match, source] - forecast
     else:
-        logp, slope, curvature = _poisson_terms(evidence, match, forecast)
-        surprise, noise = slope / curvature, 1 / curvature
-        constant = logp + (slope * surprise + np.log(noise)) / 2
-    spread = variance + noise
+        logp, derivative, information = _poisson_terms(evidence, match, forecast)
+        innovation, noise = derivative / information, 1 / information
+        constant = logp + (derivative * innovation + np.log(noise)) / 2
+    innovation_variance = variance + noise
     record.mean[match, source], record.variance[match, source] = forecast, variance
-    record.surprise[match, source], record.surprise_variance[match, source] = surprise, spread
-    record.log_likelihood[match, source] = constant - (surprise**2 / spread + np.log(spread)) / 2
-    return surprise, spread
+    record.innovation[match, source], record.innovation_variance[match, source] = (
+        innovation,
+        innovation_variance,
+    )
+    record.log_likelihood[match, source] = (
+        constant - (innovation**2 / innovation_variance + np.log(innovation_variance)) / 2
+    )
+    return innovation, innovation_variance
 
 
 @kernel
 def _poisson_terms(evidence: Evidence, match: int, forecast: float) -> tuple[float, float, float]:
-    """The two counts' log likelihood at `forecast`, its slope and its expected curvature.
+    """The two counts' log likelihood at `forecast`, its derivative and Fisher's information.
 
-    On the root scale the two channels' slopes are uncorrelated, so each can be filtered alone.
+    On the root scale the two channels' derivatives are uncorrelated, so each can be filtered alone.
     """
-    logp = slope = curvature = 0.0
+    logp = derivative = information = 0.0
     for side in range(2):
         sign = evidence.away_sign if side else 1.0
         half_sum = (sign * forecast + (-sign if side else sign) * evidence.other[match]) / 2
         root, count = compiled_root_rate(half_sum), evidence.counts[match, side]
         growth = (half_sum**2 + SOFTNESS**2) ** -0.5
         logp += 2 * count * np.log(root) - root**2
-        slope += sign * (count - root**2) * growth
-        curvature += (root * growth) ** 2
-    return logp, slope, curvature
+        derivative += sign * (count - root**2) * growth
+        information += (root * growth) ** 2
+    return logp, derivative, information
 
 
 @kernel
@@ -216,7 +222,7 @@ def _scale(matrix: np.ndarray, slot: int, factor: float) -> None:
 
 
 @kernel
-def _settle(cov: np.ndarray, pending: np.ndarray, product: np.ndarray) -> None:
+def _downdate(cov: np.ndarray, pending: np.ndarray, product: np.ndarray) -> None:
     np.dot(pending.T, pending, product)
     for i in range(len(cov)):
         for j in range(len(cov)):

@@ -6,25 +6,26 @@ import xarray as xr
 
 from ...sampling.runs import one_blas_thread
 from ..design import Design
-from ..scores import rates
-from .filtering import Filter, against_average, layout, rating_walks, run_filters
-from .learning import WINDOW, Laplace, learn, settings_at, with_priors
+from ..scale import rates
+from ..terms.state import against_average, layout, rating_walks
+from .filtering import Filter, run_filters
+from .learning import WINDOW, Laplace, hyperparameters_at, learn, with_priors
 
 # In a prior's standard deviations.
 _NUDGE = 0.01
 
 
 def filtered_posterior(design: Design, chains: int, draws: int, seed: int) -> xr.Dataset:
-    """The settings, and where each rating walk stands now."""
+    """The hyperparameters, and where each rating walk stands now."""
     rng, sample = np.random.default_rng(seed), ("chain", "draw")
     variables: dict[str, tuple] = {}
     with one_blas_thread():
         learned = with_priors(learn(design, len(design), design.high_scoring), design.priors)
         points = _normal(learned.mode, np.linalg.inv(learned.precision), (chains, draws), rng)
-        for name, values in settings_at(learned.priors, np.moveaxis(points, -1, 0)).items():
+        for name, values in hyperparameters_at(learned.priors, np.moveaxis(points, -1, 0)).items():
             variables[name] = sample, values
         now = []
-        for name, run in run_filters(design, learned.settings).items():
+        for name, run in run_filters(design, learned.hyperparameters).items():
             rated = rating_walks(run.channel)
             weights = against_average(rated, design, design.current)
             size = weights.shape[1]
@@ -47,7 +48,7 @@ def _normal(
 
 
 def _sensitivity(run: Filter, design: Design, learned: Laplace) -> np.ndarray:
-    """(setting, state): how the ratings would move if a setting were otherwise.
+    """(hyperparameter, state): how the ratings would move if a hyperparameter were otherwise.
 
     Odds fix the ratings so closely that doubt about their loading is much of what doubt is left.
     """
@@ -55,8 +56,8 @@ def _sensitivity(run: Filter, design: Design, learned: Laplace) -> np.ndarray:
     recent = design.between(len(design) - WINDOW, len(design), design.high_scoring)
 
     def refiltered(point: np.ndarray) -> Filter:
-        settings = settings_at(learned.priors, point)
-        return Filter(name, recent, settings, run.evidence.other[-WINDOW:]).advance()
+        hyperparameters = hyperparameters_at(learned.priors, point)
+        return Filter(name, recent, hyperparameters, run.evidence.other[-WINDOW:]).advance()
 
     at_mode = refiltered(learned.mode)
     rated = rating_walks(at_mode.channel).walks
@@ -68,8 +69,8 @@ def _sensitivity(run: Filter, design: Design, learned: Laplace) -> np.ndarray:
         ]
     )
     slopes = np.zeros((len(learned.mode), len(run.mean)))
-    for setting, axis, row in zip(learned.priors, np.eye(len(slopes)), slopes, strict=True):
-        if setting.startswith(name):
+    for hyperparameter, axis, row in zip(learned.priors, np.eye(len(slopes)), slopes, strict=True):
+        if hyperparameter.startswith(name):
             moved = refiltered(learned.mode + _NUDGE * axis).mean - at_mode.mean
             row[slots] = moved[: len(slots)] / _NUDGE
     return slopes

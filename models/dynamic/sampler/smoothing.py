@@ -9,11 +9,12 @@ from scipy.special import ndtri
 from ...interval import INTERVAL_QUANTILES
 from ...sampling.runs import one_blas_thread
 from ..design import Design
-from ..scores import rates
-from ..settings import Settings
-from ..timeline import ABSENCE_DAYS, ROUND_DAYS, previous
+from ..hyperparameters import Hyperparameters
+from ..inputs.timeline import ABSENCE_DAYS, ROUND_DAYS, previous
+from ..scale import rates
+from ..terms.state import against_average
 from . import kalman
-from .filtering import Filter, against_average, rough_tempo
+from .filtering import Filter, rough_tempo
 
 # A longer history is shown at longer intervals than a week.
 _MOST_DATES = 400
@@ -33,14 +34,14 @@ class _Period(NamedTuple):
     active: np.ndarray
 
 
-def smooth(design: Design, settings: Settings) -> Smoothed:
+def smooth(design: Design, hyperparameters: Hyperparameters) -> Smoothed:
     """Filter forwards and smooth back."""
     periods = _periods(design)
     teams, matches = [], []
     with one_blas_thread():
-        other = rough_tempo(design, settings)
+        other = rough_tempo(design, hyperparameters)
         for name in ("strength", "tempo"):
-            run = Filter(name, design, settings, other, smooth=True)
+            run = Filter(name, design, hyperparameters, other, smooth=True)
             snapshots = [_snapshot(run, design, period) for period in periods]
             other = run.forecasts
             teams.append(_revised(run, periods, snapshots))
@@ -78,13 +79,13 @@ def _snapshot(run: Filter, design: Design, period: _Period) -> tuple[np.ndarray,
 def _revised(
     run: Filter, periods: list[_Period], snapshots: list[tuple[np.ndarray, ...]]
 ) -> np.ndarray:
-    pull, information = np.zeros_like(run.mean), np.zeros_like(run.cov)
+    gradient, information = np.zeros_like(run.mean), np.zeros_like(run.cov)
     revised = []
     for period, (mean, variance, with_state) in zip(periods[::-1], snapshots[::-1], strict=True):
-        learnt = (with_state @ information * with_state).sum(axis=1)
-        revised.append([mean + with_state @ pull, np.maximum(variance - learnt, 0)])
-        kalman.retreat(
-            pull, information, run.terms, run.evidence, run.record, period.start, period.stop
+        explained = (with_state @ information * with_state).sum(axis=1)
+        revised.append([mean + with_state @ gradient, np.maximum(variance - explained, 0)])
+        kalman.smooth_backward(
+            gradient, information, run.terms, run.evidence, run.record, period.start, period.stop
         )
     return np.hstack(revised[::-1])
 

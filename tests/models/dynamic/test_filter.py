@@ -11,7 +11,7 @@ from sportsbayes.data_io import read_matches
 from sportsbayes.models import DynamicRatings
 from sportsbayes.models.dynamic.sampler import filtering, learning
 from sportsbayes.models.dynamic.sampler.smoothing import smooth
-from sportsbayes.models.dynamic.scores import ScoreLaw, log_probability
+from sportsbayes.models.dynamic.terms.scores import ScoreLaw, log_probability
 from sportsbayes.models.sampling.runs import INTERPRETED
 from support.dynamic import CHANCES, drifting_league
 
@@ -72,7 +72,7 @@ class Declared:
         spec = DynamicRatings()
         self.design, model = spec.design(matches), spec.build(matches)
         rng, priors = np.random.default_rng(0), self.design.priors
-        self.settings = learning.settings_at(priors, rng.normal(size=len(priors)))
+        self.settings = learning.hyperparameters_at(priors, rng.normal(size=len(priors)))
         steps = [rv for rv in model.free_RVs if rv.name not in priors]
         read = [rv for rv in model.observed_RVs if rv.name.startswith("strength")]
         parameters = [rv.owner.op.dist_params(rv.owner) for rv in read]

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from sportsbayes.models.competitions.markets import outlook
-from sportsbayes.models.dynamic.evidence import market_probabilities
-from sportsbayes.models.dynamic.scores import (
+from sportsbayes.models.dynamic.inputs.evidence import market_probabilities
+from sportsbayes.models.dynamic.terms.scores import (
     ScoreLaw,
     draw_scores,
     log_probability,

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
 
-from ..sampling.compiling import kernel
-from .evidence import ROOT_OFFSET, roots
-from .settings import Settings
-
-# Rounds off the corner where a hopeless side's root rate would turn negative.
-SOFTNESS = 0.3
+from ...sampling.compiling import kernel
+from ..scale import ROOT_OFFSET, rates, root_rate, roots
 
 # Gauss-Hermite quadrature over a normal variable.
 NODES, WEIGHTS = special.roots_hermitenorm(5)
@@ -33,8 +30,8 @@ class ScoreLaw(NamedTuple):
     tempo_noise: Any
 
     @classmethod
-    def of(cls, settings: Settings) -> ScoreLaw:
-        return cls(*(settings.get(name, 0.0) for name in cls._fields))
+    def of(cls, hyperparameters: Mapping[str, Any]) -> ScoreLaw:
+        return cls(*(hyperparameters.get(name, 0.0) for name in cls._fields))
 
     def log_weights(self) -> list[Any]:
         """For each of the kinds of score that `score_kind` numbers."""
@@ -44,16 +41,6 @@ class ScoreLaw(NamedTuple):
         """As the kernels take it: the two noises, and each kind's weight over the largest."""
         weights = np.exp(self.log_weights())
         return np.array([self.strength_noise, self.tempo_noise]), weights / weights.max()
-
-
-def root_rate(half_sum: Any) -> Any:
-    """The root of a side's scoring rate, from (tempo +/- strength) / 2."""
-    return (half_sum + (half_sum**2 + SOFTNESS**2) ** 0.5) / 2
-
-
-def rates(strength: Any, tempo: Any) -> tuple[Any, Any]:
-    """The home and away sides' scoring rates."""
-    return root_rate((tempo + strength) / 2) ** 2, root_rate((tempo - strength) / 2) ** 2
 
 
 def score_kind(home: Any, away: Any) -> Any:

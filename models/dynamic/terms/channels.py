@@ -2,7 +2,7 @@
 
 A match has a `strength`, the difference between the roots of the two sides' scoring rates, and a
 `tempo`, their sum. Each of these channels is a sum of random walks, which the sources of evidence
-read with their own loadings and noise. Settings may be numbers or PyTensor variables.
+read with their own loadings and noise. Hyperparameters may be numbers or PyTensor variables.
 """
 
 from __future__ import annotations
@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .design import Design
-from .settings import Settings
-from .timeline import ABSENCE_DAYS, BREAK_DAYS, Steps
+from ..design import Design
+from ..hyperparameters import Hyperparameters
+from ..inputs.timeline import ABSENCE_DAYS, BREAK_DAYS, Steps
 
 AWAY_SIGN = {"strength": -1.0, "tempo": 1.0}
 # The sources that count chances, which teams of equal strength make in different numbers.
@@ -90,9 +90,9 @@ class Channel(NamedTuple):
         return 1.0 * (at_home | (self.name == "tempo"))[:, None]
 
 
-def channel(name: str, design: Design, settings: Settings) -> Channel:
+def channel(name: str, design: Design, hyperparameters: Hyperparameters) -> Channel:
     """The walks and sources of `strength` or `tempo`."""
-    own = {key.removeprefix(f"{name}_"): value for key, value in settings.items()}
+    own = {key.removeprefix(f"{name}_"): value for key, value in hyperparameters.items()}
     values = {
         source: sides @ [1.0, AWAY_SIGN[name]]
         for source, sides in design.readings.items()
@@ -111,7 +111,7 @@ def root_slope(high_scoring: bool) -> float:
     return 1.0 if high_scoring else 0.87
 
 
-def _source(name: str, own: Settings, values: dict[str, np.ndarray], usual: float) -> Source:
+def _source(name: str, own: Hyperparameters, values: dict[str, np.ndarray], usual: float) -> Source:
     if name not in _CHANCES:
         return Source(values[name], 0.0, own.get("noise" if name == "score" else f"{name}_noise"))
     # Measured from the channel's usual value, or the slopes would trade off against the bias.
@@ -119,7 +119,9 @@ def _source(name: str, own: Settings, values: dict[str, np.ndarray], usual: floa
     return Source(values[name], offset, own[f"{name}_noise"])
 
 
-def _strength(own: Settings, values: dict[str, np.ndarray], design: Design) -> dict[str, Walk]:
+def _strength(
+    own: Hyperparameters, values: dict[str, np.ndarray], design: Design
+) -> dict[str, Walk]:
     core = Walk(
         "team",
         own["spread"],
@@ -139,7 +141,7 @@ def _strength(own: Settings, values: dict[str, np.ndarray], design: Design) -> d
     }
 
 
-def _tempo(own: Settings, design: Design) -> dict[str, Walk]:
+def _tempo(own: Hyperparameters, design: Design) -> dict[str, Walk]:
     start = _USUAL_TEMPO[design.high_scoring]
     spread, drift = (10.0, 0.005) if design.high_scoring else (0.5, 0.0006)
     return {
@@ -151,7 +153,7 @@ def _tempo(own: Settings, design: Design) -> dict[str, Walk]:
     }
 
 
-def _quirks(name: str, own: Settings, values: dict[str, np.ndarray]) -> dict[str, Walk]:
+def _quirks(name: str, own: Hyperparameters, values: dict[str, np.ndarray]) -> dict[str, Walk]:
     """What shots and xG measure besides the channel: a team's style, and how they are counted."""
     chances = [source for source in _CHANCES if source in values]
     if not chances:
@@ -168,7 +170,7 @@ def _steady(track: str, spread: Any, memory: float) -> Walk:
     return Walk(track, spread, memory=memory, drift=spread * (2 / memory) ** 0.5)
 
 
-def _market_reaction(own: Settings, values: dict[str, np.ndarray], design: Design) -> Any:
+def _market_reaction(own: Hyperparameters, values: dict[str, np.ndarray], design: Design) -> Any:
     """Odds give the market's view before a match, which then moves with what surprised it."""
     expected = np.nan_to_num(values["odds"]) / own["odds_loading"]
     margin = root_slope(design.high_scoring) * expected

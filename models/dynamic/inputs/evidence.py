@@ -5,15 +5,10 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-# Anscombe's offset, which makes the variance of a count's root all but constant.
-ROOT_OFFSET = 0.375
+from ..scale import roots
+
 # The usual share of shots that are on target, for rows that give only one of the two.
 _ON_TARGET = 0.4
-
-
-def roots(counts: np.ndarray) -> np.ndarray:
-    """Counts on the model's scale."""
-    return np.sqrt(counts + ROOT_OFFSET)
 
 
 def readings(played: pd.DataFrame, allowed: Collection[str]) -> dict[str, np.ndarray]:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...sampling.compiling import kernel
-from ..evidence import ROOT_OFFSET
-from ..scores import draw_score
-from .kalman import Terms
+from ..scale import ROOT_OFFSET
+from ..terms.scores import draw_score
+from ..terms.transitions import Terms
 
 
 class Ahead(NamedTuple):

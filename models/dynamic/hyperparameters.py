@@ -1,4 +1,4 @@
-"""The priors of the model's settings.
+"""The priors of the model's hyperparameters.
 
 Scales are in square roots of scores, where a count's noise is the same at any rate. The medians
 for low-scoring sports were fitted to English and German seasons before 2012/13, and those for
@@ -12,7 +12,7 @@ from ..priors import LogNormal, Normal
 
 type Prior = LogNormal | Normal
 # Numbers in the filter, and random variables in the PyMC model.
-type Settings = Mapping[str, Any]
+type Hyperparameters = Mapping[str, Any]
 
 _ANY_SPORT: dict[str, Prior] = {
     "strength_home_drift": LogNormal(0.0006, 0.5),
@@ -76,7 +76,7 @@ _SOURCES = {"shots", "xg", "odds"}
 
 
 def default_priors(high_scoring: bool, sources: Collection[str] = _SOURCES) -> dict[str, Prior]:
-    """The prior of each setting that a sport with these sources of evidence needs."""
+    """The prior of each hyperparameter that a sport with these sources of evidence needs."""
     priors = (_HIGH_SCORING if high_scoring else _LOW_SCORING) | _ANY_SPORT
     absent = _SOURCES.difference(sources)
     return {name: prior for name, prior in priors.items() if absent.isdisjoint(name.split("_"))}

@@ -1,0 +1,36 @@
+"""What a model hands to `workflows.backtest`: the rows to forecast, and the work that does it."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import pandas as pd
+
+
+class Forecasts(NamedTuple):
+    """Columns for some of a plan's rows, under their index, and whether the fits converged."""
+
+    table: pd.DataFrame
+    converged: bool = True
+
+
+class Round(NamedTuple):
+    """Work that may run in another process: `forecast(seed)`, which must pickle.
+
+    Its seed follows from the backtest's and from `key`, such as its date's ordinal, so that a
+    forecast does not depend on which other rounds there are.
+    """
+
+    key: int
+    forecast: Callable[[int], Forecasts]
+
+
+class Plan(NamedTuple):
+    """A backtest's table is `rows`, then the forecasts of the `count` rounds, then `outcomes`.
+
+    `outcomes` has the index of `rows`, and holds whatever else is needed to score them.
+    """
+
+    rows: pd.DataFrame
+    outcomes: pd.DataFrame
+    rounds: Iterable[Round]
+    count: int

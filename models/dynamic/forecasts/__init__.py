@@ -1,0 +1,1 @@
+"""From the ratings to matches not yet seen: fixtures, seasons and backtests."""

@@ -1,0 +1,1 @@
+"""Played matches as arrays: who played when, and what each match says of its teams."""
