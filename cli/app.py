@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from sportsbayes.data_io.errors import options_spelt
+from sportsbayes.workflows.failures import MENDABLE
 
 from . import backtesting, fitting, forecasting, refitting, saved, terminal
 from .groups import with_groups
@@ -15,8 +16,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
-    epilog="Exit status: 0 done, 2 bad input or usage, 3 written but not converged, "
-    "130 interrupted.",
+    epilog="Exit status: 0 done, 1 a fault in the code, 2 bad input or usage, "
+    "3 written but not converged, 130 interrupted.",
 )
 for command in (
     fitting.demo,
@@ -59,7 +60,7 @@ def run(arguments: list[str]) -> int:
     except typer.TyperException as error:
         command = getattr(getattr(error, "ctx", None), "command_path", "sportsbayes")
         terminal.say(f"Error: {error.format_message()} (See '{command} --help'.)")
-    except (ValueError, OSError, MemoryError) as error:
+    except MENDABLE as error:
         if was_interrupted(error):
             raise
         terminal.error(error)

@@ -25,9 +25,16 @@ _log = logging.getLogger(__name__)
 def demo(
     out: flags.Out = Path("sportsbayes-demo"),
     seed: Annotated[int, Option(min=0, metavar="N", help="Of the data and of the fits.")] = 1,
+    no_report: flags.NoReport = False,
 ) -> int:
     """Fit all three papers' models to simulated data, and write their reports."""
-    data_io.check_writable(out)
+    tables_written = {"putting": STROKES_GAINED, "football": RATINGS, "ultimate": RATINGS}
+    outputs = {
+        name: Output.of(out / name, (FIT, table), no_report)
+        for name, table in tables_written.items()
+    }
+    for output in outputs.values():
+        output.check([])
     with terminal.working("Simulating"):
         cases = {
             "putting": (models.SpatialPutting(), models.simulate_putts(40, rounds=2, seed=seed)),
@@ -37,16 +44,18 @@ def demo(
                 models.simulate_matches("ultimate", seed=seed),
             ),
         }
-    statuses = []
+    statuses, sampling = [], flags.Sampling(seed=seed)
     for name, (spec, table) in cases.items():
         terminal.show(f"== Simulated {name}: {type(spec).__name__} ==")
         with terminal.notices() as notices:
-            sampling = flags.Sampling(seed=seed)
             statuses.append(
-                _fit(spec, table, out / name, [], sampling, {}, notices, most=_DEMO_ROWS)
+                fit_and_write(
+                    spec, table, outputs[name], [], sampling, {}, notices, most=_DEMO_ROWS
+                )
             )
         terminal.show()
-    terminal.show(f"Open {out / 'putting' / REPORT} in a browser to see the first report.")
+    if not no_report:
+        terminal.show(f"Open {out / 'putting' / REPORT} in a browser to see the first report.")
     return max(statuses)
 
 
@@ -67,17 +76,21 @@ def putting(
     ] = None,
     sampling: flags.Sampling,
     cores: flags.Cores = None,
+    title: flags.Title = None,
+    no_report: flags.NoReport = False,
 ) -> int:
     """Strokes gained on the green, from ShotLink exports or tables of first putts.
 
     Writes fit.nc, strokes_gained.csv (by round) and report.html.
     """
     with terminal.notices() as notices:
-        table = data_io.read_putts(files, **reading.options())
+        spec = settings.spec("putting", model)
+        table = data_io.read_putts(files, **reading.options(spec))
         table = choose(table, season=season, tournament=tournament)
-        spec, options = settings.spec("putting", model), gains.options()
-        inputs = [*files, gains.baseline]
-        return _fit(spec, table, out, inputs, sampling, options, notices, cores=cores)
+        output = Output.of(out, (FIT, STROKES_GAINED), no_report)
+        inputs = [*files, *reading.files, gains.baseline]
+        options = gains.options() | {"title": title}
+        return fit_and_write(spec, table, output, inputs, sampling, options, notices, cores)
 
 
 def goals(
@@ -98,21 +111,27 @@ def goals(
     standings: flags.Standings,
     sampling: flags.Sampling,
     cores: flags.Cores = None,
+    title: flags.Title = None,
+    no_report: flags.NoReport = False,
 ) -> int:
     """Team ratings, from match results or a table of season totals.
 
     Writes fit.nc, ratings.csv and report.html.
     """
     with terminal.notices() as notices:
-        table = data_io.read_results(files, **reading.options())
+        spec = settings.spec("goals", model)
+        table = data_io.read_results(files, **reading.options(spec))
         table = choose(table, competition=competition, season=season)
-        if not data_io.is_totals(table):
+        if data_io.is_totals(table):
+            spec = settings.spec("goals", model, default="simplified")
+        else:
             table = _rated_matches(table, pool)
-        spec = settings.spec("goals", model, "simplified" if data_io.is_totals(table) else None)
         options = standings.options() | {"rules": settings.rules(standings.rules, table)}
         if options["deductions"] or options["divisions"]:
             _check_standings(table, **options)
-        return _fit(spec, table, out, files, sampling, options, notices, cores=cores)
+        output, inputs = Output.of(out, (FIT, RATINGS), no_report), [*files, *reading.files]
+        options |= {"title": title}
+        return fit_and_write(spec, table, output, inputs, sampling, options, notices, cores)
 
 
 def _rated_matches(matches: Any, pool: bool) -> Any:
@@ -136,10 +155,10 @@ def _check_standings(table: Any, rules: Any, deductions: Any, divisions: Any) ->
     standings.tables(table, None, None, choose_rules(rules, table), deductions, divisions)
 
 
-def _fit(
+def fit_and_write(
     spec: Any,
     table: Any,
-    out: Path,
+    output: Output,
     inputs: list[Any],
     sampling: flags.Sampling,
     options: dict[str, Any],
@@ -147,11 +166,12 @@ def _fit(
     cores: int | None = None,
     most: int | None = None,
 ) -> Status:
-    output = Output(out, (FIT, STROKES_GAINED if "putts" in table else RATINGS, REPORT))
+    """Fit `spec`, write the results, and show the `most` first rows of the answer."""
     output.check(inputs, results.expected_bytes(spec, table, sampling.draws, sampling.chains))
     fit = spec.fit(table, cores=cores, **vars(sampling))
     with output.writing() as stage:
-        _, diagnosis = results.write_results(fit, stage, notices, **options)
+        report = REPORT in output.names
+        _, diagnosis = results.write_results(fit, stage, notices, options, report=report)
     tables.show_fit(fit, options, most)
     tables.show_verdict(fit, diagnosis)
     output.announce()

@@ -38,6 +38,10 @@ Seed = Annotated[
 Cores = Annotated[
     int | None, flag("Sampling", "N", "Processes for the chains. The draws are the same.")
 ]
+Title = Annotated[str | None, Option(metavar="TEXT", help="The title of the report.")]
+NoReport = Annotated[
+    bool, Option("--no-report", help="Write the tables and the fit alone, which is quicker.")
+]
 Season = Annotated[
     str | None, flag("Reading", "NAME", "Use this season alone, or name the only one.")
 ]
@@ -74,10 +78,20 @@ class Reading:
     aliases: Annotated[
         str | None, flag("Reading", "FILE", "Two columns: a name as found, and the name to use.")
     ] = None
+    keep: Annotated[
+        list[str] | None,
+        flag("Reading", "COLUMN", "Carry a column of yours into the fit's data. Repeat for more."),
+    ] = None
 
-    def options(self) -> dict[str, Any]:
-        """The reader's arguments."""
+    @property
+    def files(self) -> list[str | None]:
+        """The files that these flags name, which no result may replace."""
+        return [self.aliases]
+
+    def options(self, spec: Any = None) -> dict[str, Any]:
+        """The reader's arguments, with the columns that `spec` needs."""
         options = dict(vars(self))
+        options["keep"] = list(dict.fromkeys([*(self.keep or ()), *(spec.keep if spec else ())]))
         return {"columns": pairs("--column", options.pop("column"))} | options
 
 
@@ -98,6 +112,10 @@ class MatchReading(Reading):
         bool | None,
         flag("Reading", None, "Whether 01/02 is in February, if a file leaves it open."),
     ] = None
+
+    @property
+    def files(self) -> list[str | None]:
+        return [*super().files, *(self.teams or ())]
 
 
 @dataclass

@@ -2,9 +2,17 @@
 
 import re
 import shlex
+from typing import Any
+
+from pydantic_core import ValidationError
 
 # Arguments whose flag has another name, and options of a model, which `--set` changes.
-_RENAMED = {"columns": "column", "deductions": "deduct", "divisions": "division"}
+_RENAMED = {
+    "columns": "column",
+    "deductions": "deduct",
+    "divisions": "division",
+    "covariates": "covariate",
+}
 _OF_A_MODEL = {"max_score", "half_life", "max_putts"}
 
 
@@ -17,7 +25,7 @@ def as_flag(name: str, value: object) -> str:
         return f"--no-{flag}" if value is False else f"--{flag}"
     if isinstance(value, dict):
         value = [f"{key}={each}" for key, each in value.items()]
-    values = value if isinstance(value, list) else [value]
+    values = value if isinstance(value, list | tuple) else [value]
     return " ".join(f"--{flag} {shlex.quote(str(each))}" for each in values)
 
 
@@ -28,12 +36,12 @@ def describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         where = f"{error.filename2 or error.filename}: " if error.filename else ""
         return f"{where}{error.strerror}. Earlier results are as they were."
-    if type(error).__module__.startswith("pydantic"):
-        return _describe_options(error.errors())  # type: ignore[attr-defined]
+    if isinstance(error, ValidationError):
+        return _describe_options(error.errors())
     return str(error)
 
 
-def _describe_options(problems: list[dict]) -> str:
+def _describe_options(problems: list[Any]) -> str:
     """What is wrong with the first bad option, with a clause for each form that it may take."""
     for problem in problems:
         if problem["type"] == "value_error":
@@ -46,7 +54,7 @@ def _describe_options(problems: list[dict]) -> str:
     return f"The option {option} is not valid: {'; or '.join(clauses)}."
 
 
-def _clause(problem: dict) -> str:
+def _clause(problem: Any) -> str:
     last = problem["loc"][-1]
     part = last if len(problem["loc"]) > 2 and re.fullmatch("[a-z_]+", str(last)) else "it"
     if problem["type"] == "missing":

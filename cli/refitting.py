@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from sportsbayes import workflows
 from sportsbayes.data_io.errors import InputError
+from sportsbayes.workflows.failures import FAULT
 
 from . import flags, tables, terminal
 from .flags import flag
@@ -39,6 +40,7 @@ def refit(
     gains: flags.Gains,
     rules: flags.RulesName = None,
     sampling: flags.Sampling,
+    no_report: flags.NoReport = False,
 ) -> int:
     """Fit every tournament and league season in a folder that is new or has changed.
 
@@ -51,6 +53,7 @@ def refit(
             out,
             exclude=exclude or [],
             force=force,
+            report=not no_report,
             season=season,
             competition=competition,
             rules=settings.rules(rules),
@@ -62,6 +65,8 @@ def refit(
         f"{actions.get('fitted', 0)} fitted, {actions.get('skipped', 0)} skipped as unchanged, "
         f"{statuses.get('failed', 0)} failed. See {out / 'index.html'}."
     )
+    if manifest["message"].str.startswith(FAULT).any():
+        return Status.FAULT
     if "failed" in statuses:
         terminal.say("Mend what failed, or pass over it with --exclude PATTERN, and run again.")
         return Status.BAD_INPUT

@@ -8,14 +8,12 @@ from typer import Argument, Option
 
 from sportsbayes import data_io, diagnostics, models
 from sportsbayes.data_io.errors import InputError
-from sportsbayes.workflows.results import FIT, REPORT
+from sportsbayes.workflows.results import COMPARISON, COMPARISON_PAGE, FIT, REPORT
 
 from . import flags, tables, terminal
 from .folders import Output
 from .settings import Settings
 from .status import Status
-
-_COMPARISON = ("comparison.csv", "comparison.html")
 
 Seed = Annotated[
     int | None, Option(min=0, metavar="N", help="No effect: a saved fit carries its own seed.")
@@ -29,6 +27,7 @@ def report(
         Path | None,
         Option("--out", "-o", metavar="PATH", help="A folder or an .html file. Else by the fit."),
     ] = None,
+    title: flags.Title = None,
     seed: Seed = None,
     settings: Settings,
     gains: flags.Gains,
@@ -47,9 +46,11 @@ def report(
         else:
             options = standings.options() | {"rules": settings.rules(standings.rules, fit.data)}
         output = Output(out.parent, (out.name,))
-        output.check([path])
+        output.check([path, gains.baseline])
         with output.writing() as stage:
-            diagnosis = diagnostics.write_report(fit, stage / out.name, notices=notices, **options)
+            diagnosis = diagnostics.write_report(
+                fit, stage / out.name, title=title, notices=notices, **options
+            )
         tables.show_fit(fit, options)
     tables.show_verdict(fit, diagnosis)
     output.announce()
@@ -68,7 +69,7 @@ def compare(
 ) -> int:
     """Rank saved fits of the same data by how well they predict it."""
     named = _named(paths)
-    output = None if out is None else Output(out, _COMPARISON)
+    output = None if out is None else Output(out, (COMPARISON, COMPARISON_PAGE))
     if output:
         output.check(paths)
     with terminal.notices() as notices:
@@ -76,8 +77,8 @@ def compare(
             table = diagnostics.compare({name: models.load(path) for name, path in named.items()})
         if output:
             with output.writing() as stage:
-                data_io.write_csv(table.rename_axis("fit").reset_index(), stage / _COMPARISON[0])
-                diagnostics.write_comparison_report(table, stage / _COMPARISON[1], notices=notices)
+                data_io.write_csv(table.rename_axis("fit").reset_index(), stage / COMPARISON)
+                diagnostics.write_comparison_report(table, stage / COMPARISON_PAGE, notices=notices)
     tables.show_comparison(table)
     if output:
         output.announce()

@@ -1,7 +1,5 @@
 """Specs and rules from `--model`, the TOML file and `--set`, the later overriding the earlier."""
 
-import tomllib
-from contextlib import suppress
 from dataclasses import asdict, dataclass, fields, is_dataclass, replace
 from functools import cached_property
 from operator import attrgetter
@@ -13,6 +11,7 @@ from sportsbayes.data_io.errors import InputError
 
 from .config import MODEL_TABLES, is_section, read_config, use_as_defaults
 from .flags import flag, pairs
+from .values import as_table, merged, parsed
 
 _STATIC = {"composite": "CompositePoisson", "simplified": "SimplifiedPoisson"}
 # The models of each table, the default first.
@@ -44,9 +43,14 @@ class Settings:
         flag(
             "Options and priors",
             "NAME=VALUE",
-            "An option or prior, such as slices=12, alpha.median=8 or rules.top=6.",
+            "An option or prior, such as slices=12, alpha.median=8, "
+            "'sigma=Gamma(mu=0.2, sigma=0.1)' or rules.top=6.",
             "--set",
         ),
+    ] = None
+    covariate: Annotated[
+        list[str] | None,
+        flag("Options and priors", "COLUMN", "A column whose effect is fitted. Repeat for more."),
     ] = None
 
     def spec(self, table: str, model: str | None, default: str | None = None) -> Any:
@@ -59,18 +63,20 @@ class Settings:
         own = {table: {field.name for field in fields(base)} for table, base in bases.items()}
         known = set[str]().union(*own.values())
         loose = {key: value for key, value in self._set.items() if not is_section(key, value)}
+        if self.covariate:
+            loose.setdefault("covariates", self.covariate)
         _refuse_unknown(loose, known, "this model")
         specs = {}
         for table, base in bases.items():
             in_file = {k: v for k, v in self._file.get(table, {}).items() if k != "model"}
-            options = _merged(in_file, self._set.get(table, {}))
-            options = _merged(options, {key: loose[key] for key in loose.keys() & own[table]})
+            options = merged(in_file, self._set.get(table, {}))
+            options = merged(options, {key: loose[key] for key in loose.keys() & own[table]})
             specs[table] = _changed(base, options)
         return specs
 
     def rules(self, preset: str | None, table: Any = None) -> Any:
         """What `[rules]` and `--set` make of `preset`, or else of the rules that suit `table`."""
-        options = _merged(self._file.get("rules", {}), self._set.get("rules", {}))
+        options = merged(self._file.get("rules", {}), self._set.get("rules", {}))
         preset = preset or options.get("preset")
         options.pop("preset", None)
         if preset is None and not options:
@@ -97,41 +103,37 @@ class Settings:
     def _set(self) -> dict[str, Any]:
         options: dict[str, Any] = {}
         for name, text in (pairs("--set", self.changes) or {}).items():
-            value = _parsed(text)
+            value = parsed(text)
             for key in reversed(name.replace("-", "_").split(".")):
                 value = {key: value}
-            options = _merged(options, value)
+            options = merged(options, value)
         for table in {*MODEL_TABLES, "rules"} & options.keys():
             if not is_section(table, options[table]):
                 raise InputError(f"--set takes one option at a time, as {table}.NAME=VALUE.")
         return options
 
 
-def _parsed(text: str) -> Any:
-    """A TOML value, a list with commas, or a bare word."""
-    with suppress(tomllib.TOMLDecodeError):
-        return tomllib.loads(f"value = {text}")["value"]
-    items = text.strip("[]").split(",")
-    return text if items == [text] else [_parsed(item.strip()) for item in items if item.strip()]
-
-
-def _merged(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
-    both = {key for key in new if isinstance(old.get(key), dict) and isinstance(new[key], dict)}
-    return old | new | {key: _merged(old[key], new[key]) for key in both}
-
-
 def _changed(base: Any, options: dict[str, Any]) -> Any:
-    """`base` with `options`, where part of a prior keeps the rest, and "none" stands for `None`."""
+    """`base` with `options`."""
     _refuse_unknown(options, {field.name for field in fields(base)}, type(base).__name__)
-    changes = {}
-    for name, value in options.items():
-        old = getattr(base, name)
-        if isinstance(value, dict) and is_dataclass(old) and value.keys() <= vars(old).keys():
-            value = asdict(old) | value  # type: ignore[arg-type]
-        elif isinstance(old, tuple) and isinstance(value, str):
-            value = [value]
-        changes[name] = None if value in ("none", "None") else value
+    changes = {name: _in_place_of(getattr(base, name), value) for name, value in options.items()}
     return replace(base, **changes) if changes else base
+
+
+def _in_place_of(old: Any, value: Any) -> Any:
+    """Part of a prior keeps the rest, one word is a list of one, and "none" stands for `None`."""
+    if value in ("none", "None"):
+        return () if isinstance(old, tuple) else None
+    if isinstance(old, tuple):
+        return [value] if isinstance(value, str) else value
+    value = as_table(value)
+    if isinstance(value, dict) and is_dataclass(old):
+        numbers = vars(old)
+        if value.keys() <= numbers.keys():
+            return asdict(old) | value  # type: ignore[arg-type]
+        if value.keys() == {"name", *numbers} and value["name"] == type(old).__name__:
+            return {key: value[key] for key in numbers}
+    return value
 
 
 def _refuse_unknown(options: dict[str, Any], known: set[str], owner: str) -> None:

@@ -7,6 +7,7 @@ from enum import IntEnum
 
 class Status(IntEnum):
     DONE = 0
+    FAULT = 1
     BAD_INPUT = 2
     NOT_CONVERGED = 3
     INTERRUPTED = 130

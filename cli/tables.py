@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from sportsbayes.workflows.results import main_table
+
 from .terminal import show, show_table
 
 if TYPE_CHECKING:
@@ -15,20 +17,40 @@ _INTERVAL = {"lower": "+z.2f", "upper": "+z.2f"}
 
 
 def show_fit(fit: Any, options: dict[str, Any], most: int | None = None) -> None:
-    """The leaderboard or the ratings."""
-    if "putts" in fit.data:
-        _show_leaderboard(fit, options, most or _MOST_ROWS)
-    else:
-        _show_ratings(fit.ratings(), most or _MOST_ROWS)
+    """The fit's main table, and the effects of its covariates."""
+    _LAYOUTS.get(fit.table_name, _show_whole)(fit, options, most or _MOST_ROWS)
+    show_effects(fit)
+
+
+def show_effects(fit: Any) -> None:
+    if fit.spec.keep and len(effects := fit.effects()):
+        formats = {"covariate": ""} | dict.fromkeys(["effect", "lower", "upper"], "+z.3g")
+        show_table("Effects on the log rate, for one unit of each column", effects, formats)
 
 
 def show_verdict(fit: Any, diagnosis: Any) -> None:
-    """Whether the fit can be trusted, and how to repeat it."""
-    show(f"{diagnosis.advice} The seed was {fit.seed}.")
+    """Whether the fit can be trusted, and how to repeat it. With no report, `diagnosis` is None."""
+    if diagnosis is not None:
+        advice = diagnosis.advice
+    elif fit.converged:
+        advice = "The fit has converged. Its other checks are left to the report."
+    else:
+        advice = (
+            f"The fit has NOT converged (R-hat {fit.max_rhat:.3f}, ESS {fit.min_ess:,.0f}). "
+            "Give more --draws, or run without --no-report for the cause."
+        )
+    show(f"{advice} The seed was {fit.seed}.")
+
+
+def _show_whole(fit: Any, options: dict[str, Any], most: int) -> None:
+    table = main_table(fit, options)
+    formats = {name: "z.3f" if table[name].dtype.kind == "f" else "" for name in table}
+    show_table(f"{type(fit.spec).__name__}: {fit.table_name}", table, formats, most)
 
 
 def _show_leaderboard(fit: Any, options: dict[str, Any], most: int) -> None:
-    table = fit.strokes_gained(by="tournament", **options)
+    gains = {name: options.get(name) for name in ("baseline", "adjust")}
+    table = fit.strokes_gained(by="tournament", **gains)
     formats = {"rounds": "d", "putts": "d", "sg_distance": "+z.2f", "sg_spatial": "+z.2f"}
     events = table.groupby(["season", "tournament"], sort=False)
     for (season, tournament), rows in events:
@@ -37,17 +59,21 @@ def _show_leaderboard(fit: Any, options: dict[str, Any], most: int) -> None:
         show_table(title, rows, {"player": ""} | formats | _INTERVAL, each)
 
 
-def _show_ratings(ratings: pd.DataFrame, most: int) -> None:
+def _show_ratings(fit: Any, options: dict[str, Any], most: int) -> None:
     """A table for each group, since teams that never meet are not ranked against each other."""
     formats = {"rank": "d", "team": "", "division": "", "offence": ".2f", "defence": ".2f"}
     formats |= {"strength": "+z.2f"} | _INTERVAL
-    groups = ratings.groupby("group")
+    groups = fit.ratings().groupby("group")
     for group, rows in groups:
         name = f", group {group}" if groups.ngroups > 1 else ""
         if "division" in rows and rows["division"].nunique() == 1 and rows["division"].iloc[0]:
             name, rows = f", {rows['division'].iloc[0]}", rows.drop(columns="division")
         each = max(_LEAST_ROWS, most // groups.ngroups)
         show_table(f"Team ratings{name} (a small defence is good)", rows, formats, each)
+
+
+# The main tables that need more than their columns side by side.
+_LAYOUTS = {"strokes_gained": _show_leaderboard, "ratings": _show_ratings}
 
 
 def show_comparison(comparison: pd.DataFrame) -> None:

@@ -10,10 +10,18 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future
 from contextlib import contextmanager
 from itertools import islice
 from numbers import Integral
+from pickle import PicklingError
 
 from threadpoolctl import threadpool_limits
 
-from sportsbayes.data_io.errors import InputError, OptionError
+from sportsbayes.data_io.errors import (
+    InputError,
+    OptionError,
+    Spelling,
+    option,
+    options_spelt,
+    spelling,
+)
 
 from .notices import held_notices
 
@@ -46,7 +54,7 @@ def run_jobs[Item, Result](
 
 
 def check_executor(jobs: int | None, scheduler: str | None) -> None:
-    """Raise `ValueError` unless the pair names one way to run jobs."""
+    """Raise `InputError` unless the pair names one way to run jobs."""
     if jobs is not None and not (isinstance(jobs, Integral) and 1 <= jobs <= MAX_JOBS):
         raise OptionError("jobs", f"must be a whole number from 1 to {MAX_JOBS}, not {jobs!r}.")
     if scheduler is not None and jobs not in (None, 1):
@@ -73,7 +81,7 @@ def _run_elsewhere[Item, Result](
         while True:
             # One job more than there are workers, so that none waits on the caller.
             for position, item in islice(waiting, max(0, workers() + 1 - len(running))):
-                running[pool.submit(_run_in_worker, function, item)] = position
+                running[pool.submit(_run_in_worker, function, item, spelling())] = position
             if not running:
                 return
             finished = wait(running, return_when=FIRST_COMPLETED).done.pop()
@@ -87,9 +95,9 @@ def _run_elsewhere[Item, Result](
 
 
 def _run_in_worker[Item, Result](
-    function: Callable[[Item], Result], item: Item
+    function: Callable[[Item], Result], item: Item, spelt: Spelling
 ) -> tuple[Result, list[str]]:
-    with _one_job_at_a_time, threadpool_limits(1), held_notices() as notices:
+    with _one_job_at_a_time, threadpool_limits(1), options_spelt(spelt), held_notices() as notices:
         return function(item), notices
 
 
@@ -104,6 +112,11 @@ def _local_processes(jobs: int) -> Iterator[tuple[Executor, Callable[[], int]]]:
     except BrokenExecutor as error:
         raise ChildProcessError(
             "A worker process died, perhaps for want of memory. Try again with fewer jobs."
+        ) from error
+    except PicklingError as error:
+        raise InputError(
+            f"A job cannot be sent to another process: {str(error.__cause__).splitlines()[-2]}. "
+            f"Have the model's code refer to no such object, or leave out {option('jobs')}."
         ) from error
     finally:
         pool.shutdown(kill_workers=True)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import inspect
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from sportsbayes.diagnostics import Diagnosis
-    from sportsbayes.models import Spec
+    from sportsbayes.models import Fit, Spec
 
 FIT = "fit.nc"
 REPORT = "report.html"
@@ -20,9 +21,22 @@ STROKES_GAINED = "strokes_gained.csv"
 RATINGS = "ratings.csv"
 FORECAST = "forecast.csv"
 SEASON = "season.csv"
+TOURNAMENT = "tournament.csv"
 MARKETS = "markets.csv"
+EDGES = "edges.csv"
 BACKTEST = "backtest.csv"
-OUTPUTS = (FIT, STROKES_GAINED, RATINGS, FORECAST, SEASON, MARKETS, BACKTEST, REPORT)
+COMPARISON = "comparison.csv"
+COMPARISON_PAGE = "comparison.html"
+# A refit's own.
+INDEX = "index.html"
+MANIFEST = "manifest.json"
+SEASON_GAINS = "season_strokes_gained.csv"
+RECORD = "record.json"
+ROUNDS = "rounds.parquet"
+OUTPUTS = (
+    *(FIT, REPORT, STROKES_GAINED, RATINGS, FORECAST, SEASON, TOURNAMENT, MARKETS, BACKTEST),
+    *(EDGES, COMPARISON, COMPARISON_PAGE, INDEX, MANIFEST, SEASON_GAINS, RECORD, ROUNDS),
+)
 
 REPORT_BYTES = 2_000_000
 _USUAL_DRAWS = 500
@@ -30,26 +44,30 @@ _USUAL_DRAWS = 500
 
 def expected_bytes(spec: Spec, table: pd.DataFrame, draws: int | None, chains: int) -> int:
     """Roughly the disk that a fit of `table` and its report need."""
-    if "putts" in table:
-        numbers = len(table) if getattr(spec, "spatial", False) else 0
-    else:
-        numbers = 4 * table["team" if data_io.is_totals(table) else "home"].nunique()
-    return REPORT_BYTES + 6 * (numbers + 50) * (draws or _USUAL_DRAWS) * chains
+    return REPORT_BYTES + 6 * (spec.numbers_kept(table) + 50) * (draws or _USUAL_DRAWS) * chains
+
+
+def main_table(fit: Fit, options: Mapping[str, Any]) -> pd.DataFrame:
+    """The fit's main table, under those of a report's `options` that bear on it."""
+    taken = inspect.signature(fit.main_table).parameters
+    return fit.main_table(**{name: options[name] for name in options.keys() & taken})
 
 
 def write_results(
-    fit: Any, folder: Path, notices: Sequence[str], title: str | None = None, **options: Any
-) -> tuple[pd.DataFrame, Diagnosis]:
+    fit: Fit,
+    folder: Path,
+    notices: Sequence[str],
+    options: Mapping[str, Any],
+    report: bool = True,
+) -> tuple[pd.DataFrame, Diagnosis | None]:
     """Write the fit, its main table and its report, and return the table and the verdict.
 
-    `options` are `baseline` and `adjust` for putts, and those of the standings for goals.
+    `options` are those of `write_report`. Without a `report` there is no verdict.
     """
-    if "putts" in fit.data:
-        name, table = STROKES_GAINED, fit.strokes_gained(by="round", **options)
-    else:
-        name, table = RATINGS, fit.ratings()
+    given = {name: value for name, value in options.items() if value is not None}
+    table = main_table(fit, given)
     fit.save(folder / FIT)
-    data_io.write_csv(table, folder / name)
-    return table, diagnostics.write_report(
-        fit, folder / REPORT, title=title, notices=notices, **options
-    )
+    data_io.write_csv(table, folder / f"{fit.table_name}.csv")
+    if not report:
+        return table, None
+    return table, diagnostics.write_report(fit, folder / REPORT, notices=notices, **given)

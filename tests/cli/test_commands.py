@@ -13,14 +13,10 @@ from sportsbayes.models import (
     season_totals,
     simulate_matches,
 )
-from support.command import run
+from support.command import run, visible
 
 QUICK = ["--draws", 50, "--tune", 20, "--chains", 2]
 HOSTILE = ["<script>alert(1)</script>", "=1+1", "$x^$", "../a", "[bold]b[/x]", "NA"]
-
-
-def names_in(folder):
-    return {path.name for path in folder.iterdir()}
 
 
 def test_version():
@@ -43,7 +39,7 @@ def test_putting_gives_what_python_does_and_flags_a_short_run(here, no_reports):
     flags = ["--model", "distance", "--baseline", "tour.csv", "--seed", 3]
     ended = run("putting", "putts.csv", "--out", "out", *flags, *QUICK)
     assert ended.status == 3
-    assert names_in(here / "out") == {"fit.nc", "strokes_gained.csv", "report.html"}
+    assert visible(here / "out") == {"fit.nc", "strokes_gained.csv", "report.html"}
     fit = SpatialPutting.distance_only().fit("putts.csv", seed=3, draws=50, tune=20, chains=2)
     expected = fit.strokes_gained(baseline="tour.csv")
     written = pd.read_csv("out/strokes_gained.csv")
@@ -85,7 +81,7 @@ def test_forecast_with_hostile_names_from_file_to_report(here):
     flags = ["--model", "composite", "--deduct", "=1+1=50", "--markets"]
     ended = run("forecast", "odd.csv", "--out", "out", *flags)
     assert ended.status == 0
-    assert names_in(here / "out") == {"forecast.csv", "season.csv", "markets.csv", "report.html"}
+    assert visible(here / "out") == {"forecast.csv", "season.csv", "markets.csv", "report.html"}
     assert len(pd.read_csv("out/forecast.csv")) == matches["home_score"].isna().sum()
     assert pd.read_csv("out/season.csv")["team"].iloc[-1] == "'=1+1"
     assert all(name in ended.out for name in HOSTILE)

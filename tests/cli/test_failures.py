@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from support.command import run, run_alone, snapshot, started, wait_until
+from support.command import run, run_alone, snapshot, started, visible, wait_until
 
 QUICK = ["--draws", 20, "--tune", 10, "--chains", 1]
 # Leaves a file once the chains are under way.
@@ -92,11 +92,25 @@ def test_a_full_disk_is_found_before_sampling(here, no_sampling, monkeypatch):
     assert "Free some space" in ended.err
 
 
-def test_a_result_never_replaces_an_input(here, no_sampling):
-    (here / "league.csv").rename("season.csv")
-    ended = run("forecast", "season.csv", "--out", ".")
+def test_a_fault_of_ours_is_not_blamed_on_the_input(here, monkeypatch):
+    monkeypatch.setattr("sportsbayes.models.Spec.fit", lambda *_, **__: int("ours"))
+    with pytest.raises(ValueError, match="invalid literal"):
+        run("goals", "league.csv", "--out", "out")
+    ended = run("refit", ".", "--out", "fits")
+    assert ended.status == 1
+    assert "Traceback" in ended.err
+    assert "A fault in the code, not in the data: ValueError" in ended.err
+
+
+@pytest.mark.parametrize("command", ["goals season=2024.csv", "refit ."])
+def test_a_file_named_like_an_option_keeps_its_name(here, no_sampling, command):
+    (here / "league.csv").unlink()
+    (here / "putts.csv").unlink()
+    (here / "season=2024.csv").write_text("date,home,away,home_score,away_score\n,A,B,one,0\n")
+    ended = run(*command.split(), "--out", "out")
     assert ended.status == 2
-    assert "season.csv is one of the inputs" in ended.err
+    assert "season=2024.csv" in ended.err
+    assert "--season 2024" not in ended.err
 
 
 @pytest.mark.parametrize(
@@ -112,7 +126,7 @@ def test_a_failure_while_writing_leaves_the_old_set(here, no_reports, monkeypatc
     monkeypatch.setattr("sportsbayes.diagnostics.write_report", fail)
     assert run("goals", "league.csv", "--out", "out", "--pool", *QUICK).status == status
     assert snapshot(here / "out") == before
-    assert len(before) == 3
+    assert visible(here / "out") == {"fit.nc", "ratings.csv", "report.html"}
 
 
 @pytest.mark.parametrize("cores", [1, 2])

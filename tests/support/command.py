@@ -74,6 +74,11 @@ def snapshot(folder):
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 
+def visible(folder):
+    """The names in `folder`, without the hidden list of what we wrote."""
+    return {path.name for path in folder.iterdir()} - {".sportsbayes.json"}
+
+
 def skip_reports(monkeypatch):
     """Drawing takes most of a small fit's time, so tests of other things leave it out."""
 

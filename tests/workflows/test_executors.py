@@ -3,10 +3,13 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 
 import pytest
 from threadpoolctl import threadpool_info
 
+from sportsbayes.cli.messages import as_flag
+from sportsbayes.data_io.errors import InputError, option, options_spelt
 from sportsbayes.workflows import executors, run_jobs
 
 
@@ -18,6 +21,16 @@ def test_results_come_with_their_positions_and_notices_arrive(jobs, caplog):
 
     assert dict(run_jobs(square, range(5), jobs=jobs)) == {n: n**2 for n in range(5)}
     assert sorted(caplog.messages) == [f"squared {n}" for n in range(5)]
+
+
+def test_workers_spell_options_as_their_caller_does():
+    with options_spelt(as_flag):
+        assert list(run_jobs(option, ["season"], jobs=2)) == [(0, "--season")]
+
+
+def test_a_job_that_cannot_travel_says_why():
+    with pytest.raises(InputError, match=r"cannot pickle.*lock"):
+        list(run_jobs(repr, [threading.Lock()], jobs=2))
 
 
 def test_items_are_drawn_only_as_workers_come_free():

@@ -3,16 +3,24 @@ from pathlib import Path
 
 import pytest
 
-from sportsbayes.workflows.staging import RECORD, staged, sweep
-from support.command import snapshot
+from sportsbayes.data_io import DataError
+from sportsbayes.workflows.files.ownership import WRITTEN, is_ours
+from sportsbayes.workflows.files.staging import staged, sweep
+from sportsbayes.workflows.results import RECORD
+from support import command
 
 OLD = {"a": b"old", "b": b"old", "gone": b"old", RECORD: b"old"}
-NEW = {"a": b"new", "b": b"new", RECORD: b"new"}
-MOVES = len(OLD) + len(NEW) + 1
+NEW = {"a": b"new", "b": b"new", "added": b"new", RECORD: b"new"}
+# Each file moves, and so do the list of them, two notes and the folder of old ones.
+MOVES = len(OLD) + len(NEW) + 5
+
+
+def snapshot(folder):
+    return {name: data for name, data in command.snapshot(folder).items() if name != WRITTEN}
 
 
 def publish(folder, files):
-    with staged(folder, superseded=["gone"]) as stage:
+    with staged(folder, stale=["gone"]) as stage:
         for name, content in files.items():
             (stage / name).write_bytes(content)
 
@@ -57,3 +65,11 @@ def test_a_kill_at_any_move_mixes_nothing_and_loses_nothing(tmp_path, monkeypatc
         assert RECORD not in visible or visible in (OLD, NEW)
         sweep(folder)
         assert snapshot(folder) == OLD
+        assert all(is_ours(folder / name) for name in OLD)
+
+
+def test_a_file_that_appears_during_the_work_is_not_replaced(tmp_path):
+    with pytest.raises(DataError, match="did not write"), staged(tmp_path) as stage:
+        (stage / "a").write_bytes(b"new")
+        (tmp_path / "a").write_bytes(b"mine")
+    assert command.snapshot(tmp_path) == {"a": b"mine"}

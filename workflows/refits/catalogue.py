@@ -1,6 +1,5 @@
 """What each input file holds, remembered between runs so that unchanged files are not parsed."""
 
-import json
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path, PurePath
@@ -11,8 +10,9 @@ import pandas as pd
 from sportsbayes import data_io
 from sportsbayes.data_io import DataError
 
+from ..files.records import file_digest, read_json, write_json
 from ..notices import held_notices
-from .digests import digest, file_digest
+from .digests import digest
 from .inputs import side_table
 
 # Tables kept after reading: enough for a few exports that overlap, however many files there are.
@@ -117,17 +117,3 @@ def _of_matches(table: pd.DataFrame) -> dict[str, Any]:
     dates = table["date"].dropna()
     span = {"first": str(dates.min()), "last": str(dates.max())} if len(dates) else {}
     return {"results": int(table["home_score"].count()), "teams": tuple(sorted(teams)), **span}
-
-
-def read_json(path: Path) -> dict[str, Any]:
-    """A record that an earlier run wrote. One that is gone or damaged is as good as none."""
-    try:
-        return dict(json.loads(path.read_bytes()))
-    except (OSError, ValueError, TypeError):
-        return {}
-
-
-def write_json(record: dict[str, Any], path: Path) -> None:
-    """Write `record` whole or not at all."""
-    with data_io.atomic_write(path) as temporary:
-        temporary.write_text(json.dumps(record, indent=1, allow_nan=False) + "\n")

@@ -3,7 +3,6 @@
 import hashlib
 import json
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -15,12 +14,6 @@ def digest(*values: Any) -> str:
     """A digest of this release and of `values`: tables, specs and anything that JSON holds."""
     text = json.dumps([VERSION, *values], sort_keys=True, default=_as_text)
     return hashlib.sha256(text.encode()).hexdigest()
-
-
-def file_digest(path: Path) -> str:
-    """A digest of a file's bytes. Its time of change can stay the same while they do not."""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _as_text(value: Any) -> str:

@@ -60,7 +60,7 @@ def find_events(parts: list[Part], catalogue: Catalogue) -> list[Event]:
             tournaments[part.kind, part.season, name_key(part.name)].append(part)
     events = [_event(same, same) for same in tournaments.values()]
     matches = [part for part in parts if part.kind == "matches"]
-    for league in _linked(matches, _same_league):
+    for league in _linked(matches, _same_league) if matches else []:
         events += _league_seasons(league, catalogue)
     named: dict[str, Event] = {}
     for event in events:
@@ -114,21 +114,23 @@ def _same_league(first: Part, second: Part) -> bool:
 
 def _linked(parts: list[Part], related: Callable[[Part, Part], bool]) -> list[list[Part]]:
     """`parts` in groups, such that related ones, and those of one file, share a group."""
-    leader = {part.files: part.files for part in parts}
+    from scipy.sparse.csgraph import connected_components  # Slow to load, and putts need none.
+
+    files = {name: node for node, name in enumerate(dict.fromkeys(part.files for part in parts))}
+    links = np.eye(len(files), dtype=bool)
     for first, second in combinations(parts, 2):
-        kept, dropped = leader[first.files], leader[second.files]
-        if kept != dropped and related(first, second):
-            leader = {files: kept if old == dropped else old for files, old in leader.items()}
-    groups = defaultdict(list)
-    for part in parts:
-        groups[leader[part.files]].append(part)
-    return list(groups.values())
+        edge = files[first.files], files[second.files]
+        links[edge] = links[edge] or related(first, second)
+    count, labels = connected_components(links, directed=False)
+    return [[part for part in parts if labels[files[part.files]] == n] for n in range(count)]
 
 
 def _merge_putts(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
     """One tournament from several files. A putt that two of them hold counts once."""
-    putts = pd.concat(tables, names=["file", "row"]).reset_index()
-    putts["tournament"] = putts["tournament"].iloc[0]
+    whole = pd.concat(tables.values(), ignore_index=True)
+    whole["tournament"] = whole["tournament"].iloc[0]
+    putts = whole[[*GREEN, "player", "distance", "putts"]].copy()
+    putts["file"] = np.repeat(list(tables), [len(table) for table in tables.values()])
     # Exports differ in whether they give a player's number and the course.
     putts["who"] = putts["player"].map(name_key)
     where = GREEN if putts["course"].ne("").all() else [key for key in GREEN if key != "course"]
@@ -144,4 +146,4 @@ def _merge_putts(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
         )
     if again.any():
         _log.warning("Counted once: %d putts that an earlier file holds too.", again.sum())
-    return read_putts(putts.loc[~again, list(next(iter(tables.values())))])
+    return read_putts(whole[~again])

@@ -16,6 +16,7 @@ from sportsbayes.models import Spec
 from sportsbayes.models.spec import sampling_options
 
 from ..executors import check_executor
+from ..results import RATINGS, ROUNDS, STROKES_GAINED
 from .catalogue import Catalogue
 from .inputs import LOCK, list_files
 from .ledger import Ledger
@@ -36,6 +37,7 @@ def refit(
     scheduler: str | None = None,
     exclude: Iterable[str] = (),
     force: bool = False,
+    report: bool = True,
     sampler: str = "gibbs",
     draws: int | None = None,
     tune: int | None = None,
@@ -44,6 +46,7 @@ def refit(
     adjust: str | None = None,
     rules: Any = None,
     columns: Mapping[str, str] | None = None,
+    keep: Iterable[str] = (),
     aliases: Any = None,
     teams: Any = None,
     units: str | None = None,
@@ -54,8 +57,8 @@ def refit(
 ) -> pd.DataFrame:
     """Fit each tournament and league season under `folder`, and write the results under `out`.
 
-    An event is skipped if its data, options, seed and our version are what they were. A bad file
-    stops no other: look for "failed" in the `status` column.
+    An event is skipped if its data, options, model code, seed and our version are what they were.
+    A bad file stops no other: look for "failed" in the `status` column.
 
     Args:
         putting: The spec for putts, by default `SpatialPutting()`.
@@ -65,6 +68,8 @@ def refit(
         scheduler: The address of a Dask scheduler, in place of `jobs`.
         exclude: Patterns, such as "*_pins.csv", for files and folders to pass over.
         force: Fit even what is unchanged.
+        report: Whether each event gets a report, which takes longer than a small fit does.
+        keep: Columns that a model's hooks use, beyond its covariates.
         season, competition: Fit only this one. Rows that name none take it.
 
     The other options are those of `Spec.fit`, of the reports and of the readers.
@@ -78,20 +83,23 @@ def refit(
     sampling = sampling_options(draws=draws, tune=tune, chains=chains) | {"sampler": sampler}
     seed = sampling_options(seed=seed).get("seed")
     gains = {"baseline": None if baseline is None else data_io.read_baseline(baseline)}
-    simplified = goals if isinstance(goals, models.SimplifiedPoisson) else None
+    putting, goals = putting or models.SpatialPutting(), goals or models.CompositePoisson()
+    totals = goals if isinstance(goals, models.SimplifiedPoisson) else models.SimplifiedPoisson()
     methods = {
-        "putts": Method(putting or models.SpatialPutting(), sampling, gains | {"adjust": adjust}),
-        "matches": Method(goals or models.CompositePoisson(), sampling, {"rules": rules}),
-        "totals": Method(simplified or models.SimplifiedPoisson(), sampling, {"rules": rules}),
+        "putts": Method(putting, (STROKES_GAINED, ROUNDS), sampling, gains | {"adjust": adjust}),
+        "matches": Method(goals, (RATINGS,), sampling, {"rules": rules}),
+        "totals": Method(totals, (RATINGS,), sampling, {"rules": rules}),
     }
     reading = {"columns": columns, "aliases": aliases, "teams": teams, "units": units}
+    # A folder mixes kinds, so a column need not be in every file. A model that lacks one says so.
+    reading["keep_if_present"] = sorted({*_names(keep), *putting.keep, *goals.keep})
     chosen = {"season": season, "competition": competition}
     labels = {column: str(label) for column, label in chosen.items() if label is not None}
-    patterns = [exclude] if isinstance(exclude, str) else list(exclude)
+    patterns = _names(exclude)
     with _locked(out):
         listing = list_files(folder, out, patterns, used=_paths([aliases, teams, baseline]))
         catalogue = Catalogue(folder, out / _CATALOGUE, reading | {"dayfirst": dayfirst}, labels)
-        run = RefitRun(catalogue, Ledger(out), methods, seed, force)
+        run = RefitRun(catalogue, Ledger(out), methods, seed, force, report)
         run.plan(listing)
         try:
             run.fit_pending(jobs, scheduler, progress)
@@ -107,6 +115,10 @@ def _check_folders(folder: Path, out: Path) -> None:
         raise DataError(
             f"The output folder {out} holds the input. Choose another, such as {folder / 'fits'}."
         )
+
+
+def _names(given: str | Iterable[str] | None) -> list[str]:
+    return [given] if isinstance(given, str) else list(given or ())
 
 
 def _paths(options: Iterable[Any]) -> set[Path]:

@@ -13,7 +13,8 @@ from sportsbayes.data_io.tables.header import read_sheets
 from sportsbayes.data_io.tables.layout import Layout
 from sportsbayes.data_io.tables.layouts import BASELINE, TEAMS, TOTALS
 
-from ..results import OUTPUTS, REPORT
+from ..files.ownership import is_ours
+from ..results import OUTPUTS
 
 LOCK = ".refit.lock"
 _PROSE = re.compile(r"(read_?me|licen[cs]e|copying|changelog|notes?)\b.*\.txt", re.IGNORECASE)
@@ -72,7 +73,7 @@ def _matches(name: str, patterns: Collection[str]) -> bool:
 def _why_not_data(path: Path, used: Collection[Path]) -> str:
     if path.resolve() in used:
         return "read as an option"
-    if path.name in OUTPUTS and path.with_name(REPORT).exists():
+    if path.name in OUTPUTS and is_ours(path):
         return "an earlier result"
     if path.suffix.lower() not in SUFFIXES or _PROSE.fullmatch(path.name):
         return "not a data file"

@@ -2,6 +2,7 @@
 
 import math
 import tempfile
+import traceback
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,12 +12,10 @@ import pandas as pd
 from sportsbayes.data_io.errors import InputError
 from sportsbayes.models import Spec
 
+from ..failures import FAULT, MENDABLE
 from ..notices import held_notices
-from ..results import write_results
+from ..results import ROUNDS, STROKES_GAINED, write_results
 from .digests import VERSION
-
-# The table in `strokes_gained.csv` again, with its types, for summing over a season.
-ROUNDS = "rounds.parquet"
 
 
 @dataclass(frozen=True)
@@ -29,16 +28,18 @@ class Job:
     sampling: dict[str, Any]
     reporting: dict[str, Any]
     notices: list[str]
+    report: bool = True
     version: str = VERSION
 
 
 class Outcome(NamedTuple):
-    """A job's files and figures, or its `error`."""
+    """A job's files and figures, or its `error`, with the `trace` of one that is a fault."""
 
     files: dict[str, bytes]
     figures: dict[str, Any]
     notices: list[str]
     error: str = ""
+    trace: str = ""
 
 
 def run_job(job: Job) -> Outcome:
@@ -51,17 +52,20 @@ def run_job(job: Job) -> Outcome:
         notices += job.notices
         try:
             figures = _fit(job, Path(scratch), notices)
+        except MENDABLE as error:
+            return Outcome({}, {}, [], str(error) or "There is not enough memory.")
         except Exception as error:
-            cause = "" if isinstance(error, ValueError) else f"{type(error).__name__}: "
-            return Outcome({}, {}, [], f"{cause}{error}")
+            message = f"{FAULT}: {type(error).__name__}: {error}"
+            return Outcome({}, {}, [], message, traceback.format_exc())
         files = {file.name: file.read_bytes() for file in Path(scratch).iterdir()}
     return Outcome(files, figures, notices)
 
 
 def _fit(job: Job, folder: Path, notices: list[str]) -> dict[str, Any]:
     fit = job.spec.fit(job.table, cores=1, progress=False, **job.sampling)
-    table, _ = write_results(fit, folder, notices, job.name, **job.reporting)
-    if "putts" in table:
+    table, _ = write_results(fit, folder, notices, job.reporting | {"title": job.name}, job.report)
+    if (folder / STROKES_GAINED).exists():
+        # The same again with its types, for the season's table.
         table.to_parquet(folder / ROUNDS)
     return {
         "status": "converged" if fit.converged else "not converged",

@@ -1,5 +1,6 @@
 """A refit's output folder: each fit's record, the manifest, the season's table and the index."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
@@ -9,15 +10,12 @@ import pandas as pd
 from sportsbayes import data_io, diagnostics
 from sportsbayes.models.putting.results.totals import total
 
-from ..results import REPORT
-from ..staging import RECORD, staged, sweep
-from .catalogue import read_json, write_json
+from ..files.ownership import is_damaged, replace_file, require_ours
+from ..files.records import json_bytes, read_json, write_json
+from ..files.staging import is_half_written, staged, sweep
+from ..results import INDEX, MANIFEST, OUTPUTS, RECORD, REPORT, ROUNDS, SEASON_GAINS
 from .digests import VERSION
-from .job import ROUNDS
 
-MANIFEST = "manifest.json"
-INDEX = "index.html"
-SEASON = "season_strokes_gained.csv"
 NOT_ADJUSTED = "not adjusted for the strength of each field"
 
 
@@ -52,6 +50,9 @@ class Ledger:
         self.other_files: list[Entry] = []
         self.earlier: dict[str, Entry] = {}
         sweep(out)
+        for path in filter(is_half_written, out.iterdir()):
+            path.unlink()
+        require_ours(out, [INDEX, MANIFEST])
         for folder in sorted(out.glob("[!.]*/")):
             sweep(folder)
             if entry := _whole_result(folder):
@@ -61,10 +62,16 @@ class Ledger:
         """Add or replace an event's entry."""
         self.entries[data_io.safe_filename(entry.name)] = entry
 
+    def require_room(self, folder: str, names: Iterable[str]) -> None:
+        """Raise `DataError` if anything of the user's is where an event's files would go."""
+        if (self.out / folder).is_file():
+            require_ours(self.out, [folder])
+        require_ours(self.out / folder, names)
+
     def store(self, entry: Entry, files: dict[str, bytes]) -> Entry:
         """Replace an event's files, and its record with them."""
         entry = replace(entry, folder=data_io.safe_filename(entry.name))
-        with staged(self.out / entry.folder) as stage:
+        with staged(self.out / entry.folder, stale=OUTPUTS) as stage:
             for name, content in files.items():
                 with data_io.atomic_write(stage / name) as temporary:
                     temporary.write_bytes(content)
@@ -78,22 +85,27 @@ class Ledger:
         table = pd.DataFrame(self._rows(), columns=names)
         return table.astype({"rows": "Int64", "seed": "Int64", "max_rhat": float, "min_ess": float})
 
-    def write_manifest(self, folder: Path | None = None) -> None:
-        manifest = {"sportsbayes": VERSION, "entries": self._rows()}
-        write_json(manifest, (folder or self.out) / MANIFEST)
+    def write_manifest(self) -> None:
+        replace_file(self.out / MANIFEST, json_bytes(self._manifest()))
 
     def write_summaries(self) -> None:
         """Write the manifest, the season's strokes gained and the index, as one set."""
         season, table = self._season(), self.table()
         shown = table.assign(
-            report=(table["folder"] + f"/{REPORT}").where(table["folder"] != "", ""),
+            report=[self._report(folder) for folder in table["folder"]],
             sources=table["sources"].map(", ".join),
         )[["name", "status", "report", "rows", "max_rhat", "min_ess", "sources", "message"]]
-        with staged(self.out, superseded=[SEASON]) as stage:
+        with staged(self.out, stale=[SEASON_GAINS]) as stage:
             if season is not None:
-                data_io.write_csv(season.assign(note=NOT_ADJUSTED), stage / SEASON)
+                data_io.write_csv(season.assign(note=NOT_ADJUSTED), stage / SEASON_GAINS)
             diagnostics.write_index(shown, stage / INDEX, season=season)
-            self.write_manifest(stage)
+            write_json(self._manifest(), stage / MANIFEST)
+
+    def _manifest(self) -> dict[str, Any]:
+        return {"sportsbayes": VERSION, "entries": self._rows()}
+
+    def _report(self, folder: str) -> str:
+        return f"{folder}/{REPORT}" if folder and (self.out / folder / REPORT).is_file() else ""
 
     def _rows(self) -> list[dict[str, Any]]:
         return [vars(entry) for entry in (*self.entries.values(), *self.other_files)]
@@ -102,17 +114,18 @@ class Ledger:
         rounds = [
             pd.read_parquet(self.out / entry.folder / ROUNDS)
             for entry in self.entries.values()
-            if entry.kind == "putts" and entry.folder and entry.status != "no source"
+            if entry.status != "no source" and (self.out / entry.folder / ROUNDS).is_file()
         ]
         return total(pd.concat(rounds, ignore_index=True), "season") if rounds else None
 
 
 def _whole_result(folder: Path) -> Entry | None:
-    """The entry for the fit in `folder`, if all its files are there at their full size."""
+    """The entry for the fit in `folder`, if none of its files is gone or damaged."""
     record = read_json(folder / RECORD)
     try:
-        whole = all((folder / name).stat().st_size == n for name, n in record["files"].items())
+        sizes = {folder / name: size for name, size in record["files"].items()}
+        whole = all(path.stat().st_size == sizes[path] or not is_damaged(path) for path in sizes)
         entry = Entry(**record["entry"])
-    except (KeyError, TypeError, OSError):
+    except (KeyError, TypeError, AttributeError, OSError):
         return None
     return entry if whole and entry.folder == folder.name else None

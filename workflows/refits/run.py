@@ -1,8 +1,10 @@
 """One refit: deciding what is new, fitting it, and entering each result as it comes."""
 
 import logging
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import PurePath
 from typing import Any
 
@@ -12,9 +14,11 @@ from sportsbayes.models.progress import progress_bar
 from sportsbayes.models.spec import Spec
 
 from ..executors import run_jobs
+from ..files.ownership import require_ours
 from ..notices import held_notices
-from ..results import expected_bytes
+from ..results import FIT, RECORD, REPORT, ROUNDS, SEASON_GAINS, expected_bytes
 from .catalogue import Catalogue, Part
+from .code import code_digest
 from .digests import digest
 from .events import Event, find_events
 from .inputs import Listing
@@ -26,14 +30,19 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Method:
-    """How events of one kind are fitted and reported."""
+    """How events of one kind are fitted and reported, and which `tables` that usually writes."""
 
     spec: Spec
+    tables: tuple[str, ...]
     sampling: dict[str, Any]
     reporting: dict[str, Any]
 
     def fingerprint(self, event: Event) -> str:
-        return digest(event.digest, self.spec.to_json(), self.sampling, self.reporting)
+        return digest(event.digest, *self._model, self.sampling, self.reporting)
+
+    @cached_property
+    def _model(self) -> list[str]:
+        return list(filter(None, [self.spec.to_json(), code_digest(self.spec)]))
 
 
 @dataclass
@@ -45,6 +54,7 @@ class RefitRun:
     methods: dict[str, Method]
     seed: int | None
     force: bool
+    report: bool
     pending: list[Event] = field(default_factory=list)
 
     def plan(self, listing: Listing) -> None:
@@ -59,6 +69,8 @@ class RefitRun:
                 f"{self.catalogue.folder} holds no putts, matches or totals. Give a folder with "
                 "CSV, Excel, Parquet or JSON files, or ShotLink exports."
             )
+        if any(ROUNDS in self.methods[event.kind].tables for event in events):
+            require_ours(self.ledger.out, [SEASON_GAINS])
         for event in events:
             self.ledger.enter(self._entry(event, listing.failed))
             if self.ledger.entries[event.folder].status == "pending":
@@ -92,6 +104,7 @@ class RefitRun:
         if earlier:
             entry = replace(earlier, status="pending", action="kept", sources=entry.sources)
             same = earlier.fingerprint == self.methods[event.kind].fingerprint(event)
+            same &= not self.report or (self.ledger.out / event.folder / REPORT).exists()
             if same and self.seed in (None, earlier.seed) and not (self.force or event.error):
                 return replace(entry, status=earlier.status, action="skipped")
         if reason := self._why_not_fitted(event):
@@ -124,7 +137,9 @@ class RefitRun:
         """A job for each pending event, read only when its turn comes, and noted in `started`."""
         for event in self.pending:
             method = self.methods[event.kind]
+            names = [FIT, RECORD, *method.tables, *([REPORT] if self.report else [])]
             try:
+                self.ledger.require_room(event.folder, names)
                 with held_notices() as notices:
                     table = event.table(self.catalogue)
             except DataError as error:
@@ -136,18 +151,24 @@ class RefitRun:
             sampling = method.sampling | {"seed": seed}
             started.append(event)
             notices = event.notices(self.catalogue) + notices
-            yield Job(event.name, table, method.spec, sampling, method.reporting, notices)
+            yield Job(
+                event.name, table, method.spec, sampling, method.reporting, notices, self.report
+            )
 
     def _settle(self, event: Event, outcome: Outcome) -> None:
         entry = self.ledger.entries[event.folder]
         for notice in outcome.notices:
             _log.warning("%s: %s", event.name, notice)
         if outcome.error:
+            sys.stderr.write(outcome.trace)
             entry = _failed(entry, outcome.error)
         else:
             fingerprint = self.methods[event.kind].fingerprint(event)
-            entry = replace(entry, action="fitted", fingerprint=fingerprint, **outcome.figures)
-            entry = self.ledger.store(entry, outcome.files)
+            fitted = replace(entry, action="fitted", fingerprint=fingerprint, **outcome.figures)
+            try:
+                entry = self.ledger.store(fitted, outcome.files)
+            except DataError as error:
+                entry = _failed(entry, str(error))
         self.ledger.enter(entry)
         self.ledger.write_manifest()
 
