@@ -52,11 +52,11 @@ def _program(
     """
 
 
+@options_spelt(as_flag)
 def run(arguments: list[str]) -> int:
     """The status of the command in `arguments`, with one message for any bad input."""
     try:
-        with options_spelt(as_flag):
-            return app(arguments, prog_name="sportsbayes", standalone_mode=False) or Status.DONE
+        return app(arguments, prog_name="sportsbayes", standalone_mode=False) or Status.DONE
     except typer.TyperException as error:
         command = getattr(getattr(error, "ctx", None), "command_path", "sportsbayes")
         terminal.say(f"Error: {error.format_message()} (See '{command} --help'.)")
