@@ -4,6 +4,9 @@ from .checks.diagnosis import diagnose as diagnose
 from .checks.direction import DirectionEffect as DirectionEffect
 from .checks.direction import direction_effect as direction_effect
 from .comparison import compare as compare
+from .families import Family as Family
+from .families import family_of as family_of
+from .plots.chains import plot_predictive as plot_predictive
 from .plots.chains import plot_prior_posterior as plot_prior_posterior
 from .plots.chains import plot_ranks as plot_ranks
 from .plots.chains import plot_traces as plot_traces
@@ -25,9 +28,11 @@ from .plots.putting import plot_leaderboard as plot_leaderboard
 from .plots.putting import plot_putt_rates as plot_putt_rates
 from .plots.putting import plot_statistics as plot_statistics
 from .posterior import summary as summary
+from .reports.fits import report_options as report_options
 from .reports.fits import write_report as write_report
 from .reports.forecasts import write_forecast_report as write_forecast_report
 from .reports.index import write_index as write_index
+from .reports.page import Understood as Understood
 from .reports.scores import write_backtest_report as write_backtest_report
 from .reports.scores import write_comparison_report as write_comparison_report
 from .scoring import calibration as calibration

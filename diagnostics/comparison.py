@@ -7,15 +7,14 @@ from html import escape
 import arviz_stats
 import numpy as np
 import pandas as pd
+from arviz_stats.base import array_stats
 from arviz_stats.utils import ELPDDataLOO
 
-from sportsbayes.data_io import GREEN, DataError, is_totals
-from sportsbayes.data_io.errors import InputError, listed, option
-from sportsbayes.models import Fit, PuttingFit
-from sportsbayes.models.competitions.matches import SCORES, SIDES
-from sportsbayes.models.poisson.fit import PoissonFit
+from sportsbayes.data_io.errors import DataError, InputError, listed, option
+from sportsbayes.models import Fit
+from sportsbayes.models.sampling.convergence import by_parameter
 
-from .posterior import thinned
+from .posterior import observations, thinned
 from .psis import LEAST_DRAWS, psis_loo
 
 # Below this gap in log score its standard error is itself unreliable (Sivula et al. 2025).
@@ -45,8 +44,14 @@ def compare(fits: Mapping[str, Fit]) -> Comparison:
     """
     if len(fits) < 2:
         raise InputError("compare needs two or more fits, as {name: fit}.")
-    rows = _same_observations(fits)
-    scores = {name: _in_order(leave_one_out(fit), rows[name]) for name, fit in fits.items()}
+    orders = _row_orders(fits)
+    scores = {name: leave_one_out(fit) for name, fit in fits.items()}
+    if len(sizes := {each.n_data_points for each in scores.values()}) > 1:
+        raise DataError(
+            f"These fits divide the same data into {listed(sorted(sizes))} observations, so they "
+            "would not leave the same ones out. Give every likelihood the same shape."
+        )
+    scores = {name: _in_order(each, orders[name]) for name, each in scores.items()}
     table = Comparison(arviz_stats.compare(scores, round_to="none"))
     table["max_pareto_k"] = [float(scores[name].pareto_k.max()) for name in table.index]
     table["converged"] = [fits[name].converged for name in table.index]
@@ -56,18 +61,31 @@ def compare(fits: Mapping[str, Fit]) -> Comparison:
 
 def leave_one_out(fit: Fit) -> ELPDDataLOO:
     """A fit's PSIS-LOO, with its observations flattened."""
-    (observed,) = fit.idata["observed_data"].data_vars.values()
-    kept = thinned(fit, max(_ENOUGH_DRAWS, _MAX_VALUES // observed.size))
-    (pointwise,) = kept.log_likelihood().data_vars.values()
-    values = pointwise.values.reshape(-1, observed.size)
+    size = sum(values.size for values in observations(fit).values())
+    kept = thinned(fit, max(_ENOUGH_DRAWS, _MAX_VALUES // size))
+    values = np.hstack(
+        [
+            pointwise.values.reshape(pointwise.sizes["chain"] * pointwise.sizes["draw"], -1)
+            for pointwise in kept.log_likelihood().data_vars.values()
+        ]
+    )
     if len(values) < LEAST_DRAWS:
         raise InputError(
             f"Leave-one-out scores need {LEAST_DRAWS} draws or more, and this fit has "
             f"{len(values)}. Refit without {option('draws')}."
         )
-    if isinstance(fit, PoissonFit) and fit.spec.half_life:
-        return psis_loo(values, np.repeat(fit.design.observed.weights, len(SIDES)))
-    return psis_loo(values)
+    return psis_loo(values, fit.likelihood_weights, _relative_efficiency(kept))
+
+
+def _relative_efficiency(fit: Fit) -> float:
+    """As in `az.loo`: the ESS of the mean, averaged over the whole posterior, for each draw."""
+    series = by_parameter(fit.idata["posterior"].to_dataset())
+    _, chains, draws = series.shape
+    return (
+        float(np.nanmean(array_stats.ess(series, method="mean"))) / (chains * draws)
+        if chains > 1
+        else 1.0
+    )
 
 
 def beyond_noise(gap: float, error: float) -> bool:
@@ -75,40 +93,62 @@ def beyond_noise(gap: float, error: float) -> bool:
     return bool(gap > max(_LEAST_GAP, _STANDARD_ERRORS * error))
 
 
-def _same_observations(fits: Mapping[str, Fit]) -> dict[str, np.ndarray]:
-    """A fingerprint of each row that each fit scores, once they are known to be the same rows."""
-    rows = {
-        name: pd.util.hash_pandas_object(_scored_rows(name, fit), index=False).to_numpy()
+def _row_orders(fits: Mapping[str, Fit]) -> dict[str, np.ndarray]:
+    """For each fit, the order of its rows that matches the others', once they are the same rows."""
+    rows = {name: fit.scored_rows() for name, fit in fits.items()}
+    described = {tuple(table.columns) for table in rows.values()}
+    # Values alone tell no two equal counts apart, so there the order given is the better guide.
+    if (len(described) > 1 or described == {("observed",)}) and (orders := _orders_by_value(fits)):
+        return orders
+    hashes = {
+        name: pd.util.hash_pandas_object(_as_floats(table), index=False).to_numpy()
+        for name, table in rows.items()
+    }
+    first, *others = hashes
+    for name in others:
+        if not np.array_equal(np.sort(hashes[first]), np.sort(hashes[name])):
+            raise _different_data(fits, first, name)
+    return {name: np.argsort(each, kind="stable") for name, each in hashes.items()}
+
+
+def _as_floats(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.astype(dict.fromkeys(rows.select_dtypes("number"), float))
+
+
+def _orders_by_value(fits: Mapping[str, Fit]) -> dict[str, np.ndarray]:
+    """The orders in which the observed values agree in turn, if there are any: as they stand, or
+    with pairs of scores side by side in one fit and end to end in another."""
+    values = {
+        name: np.concatenate([each.ravel() for each in observations(fit).values()])
         for name, fit in fits.items()
     }
-    first, *others = rows
-    for name in others:
-        if not np.array_equal(np.sort(rows[first]), np.sort(rows[name])):
-            raise DataError(
-                f"{first!r} ({len(rows[first]):,} rows) and {name!r} ({len(rows[name]):,} rows) "
-                "are fits of different data, so their scores cannot be compared. Fit every model "
-                "to the same table, with putts counted up to the same max_putts."
-            )
-    return rows
+    first, orders = next(iter(values)), {}
+    for name, own in values.items():
+        given = np.arange(len(own))
+        pairs = [] if len(own) % 2 else [given.reshape(2, -1).T, given.reshape(-1, 2).T]
+        for order in map(np.ravel, [given, *pairs]):
+            if np.array_equal(own[order], values[first]):
+                orders[name] = order
+                break
+    return orders if len(orders) == len(fits) else {}
 
 
-def _scored_rows(name: str, fit: Fit) -> pd.DataFrame:
-    if isinstance(fit, PuttingFit):
-        return fit.data[[*GREEN, "player_id", "x", "y", "distance"]].assign(count=fit.design.count)
-    if not isinstance(fit, PoissonFit):
-        raise DataError(
-            f"{name!r} has ratings that move through time, so leaving one match out would let it "
-            "learn from later ones. Compare it by backtest, which forecasts from the past alone."
-        )
-    if is_totals(fit.data):
-        return fit.data.sort_values("team")[["team", "games", "points_for", "points_against"]]
-    return fit.played[[*SIDES, *SCORES]]
+def _different_data(fits: Mapping[str, Fit], *names: str) -> DataError:
+    both = listed(f"{name!r} ({len(fits[name].scored_rows()):,} rows)" for name in names)
+    return DataError(
+        f"{both} are fits of different data, so their scores cannot be compared. Fit every model "
+        "to the same table, and have each observe the same values (for putts, the same max_putts)."
+    )
 
 
-def _in_order(scores: ELPDDataLOO, fingerprints: np.ndarray) -> ELPDDataLOO:
-    """Pointwise scores in an order that does not depend on that of the fit's table."""
-    positions = np.arange(scores.n_data_points).reshape(len(fingerprints), -1)
-    order = positions[np.argsort(fingerprints, kind="stable")].ravel()
+def _in_order(scores: ELPDDataLOO, rows: np.ndarray) -> ELPDDataLOO:
+    """Pointwise scores in the order of `rows`, which each have one score or several."""
+    if scores.n_data_points % len(rows):
+        # A multivariate likelihood gives several rows one score, which goes where its first does.
+        width = len(rows) // scores.n_data_points
+        order = pd.unique(rows // width)
+    else:
+        order = np.arange(scores.n_data_points).reshape(len(rows), -1)[rows].ravel()
     return replace(scores, elpd_i=scores.elpd_i[order], pareto_k=scores.pareto_k[order])
 
 

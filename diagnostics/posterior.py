@@ -1,16 +1,18 @@
 """Views of a fit's draws that checks and plots share."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import arviz_stats
 import numpy as np
 import pandas as pd
-from arviz_stats.base import array_stats
+import xarray as xr
 
-from sportsbayes.models import DynamicRatings
+from sportsbayes.data_io.errors import InputError, OptionError
 from sportsbayes.models.fit import Fit
-from sportsbayes.models.interval import INTERVAL, INTERVAL_QUANTILES
+from sportsbayes.models.interval import INTERVAL
 from sportsbayes.models.sampling.convergence import by_parameter
 
 _PRIOR_DRAWS = 500
@@ -24,10 +26,23 @@ def posterior_draws(fit: Fit) -> np.ndarray:
 
 
 def prior_draws(fit: Fit) -> pd.DataFrame:
-    """A row of draws for each parameter. Ratings that drift have no prior of their own."""
-    names = list(fit.design.priors) if isinstance(fit.spec, DynamicRatings) else fit.reported
-    draws = _stacked(fit.prior(_PRIOR_DRAWS, names)["prior"], names)[:, 0]
+    """A row of draws for each parameter that has a prior of its own."""
+    names = [name for name in fit.reported if name in fit.with_priors]
+    if not names:
+        raise InputError("No reported variable has a prior of its own.")
+    try:
+        draws = _stacked(fit.prior(_PRIOR_DRAWS, names)["prior"], names)[:, 0]
+    except NotImplementedError as error:
+        raise InputError("This model has a prior that cannot be drawn from.") from error
     return pd.DataFrame(draws, fit.convergence.index[variables(fit).isin(names)])
+
+
+def observations(fit: Fit) -> dict[str, np.ndarray]:
+    """The values of each observed variable."""
+    observed = fit.idata["observed_data"].data_vars if "observed_data" in fit.idata else {}
+    if not observed:
+        raise InputError(f"{type(fit.spec).__name__} has no observed variable.")
+    return {str(name): variable.values for name, variable in observed.items()}
 
 
 def _stacked(group: Any, names: list[str]) -> np.ndarray:
@@ -40,20 +55,34 @@ def variables(fit: Fit) -> pd.Series:
     return pd.Series(np.repeat(fit.reported, sizes), fit.convergence.index, name="variable")
 
 
-def summary(fit: Fit) -> pd.DataFrame:
-    """ArviZ's summary of every reported parameter, reusing the fit's R-hat and ESS."""
-    draws = posterior_draws(fit)
-    lower, upper = np.quantile(draws, INTERVAL_QUANTILES, axis=(1, 2))
+def summary(fit: Fit, parameters: Sequence[str] | None = None) -> pd.DataFrame:
+    """ArviZ's summary of `parameters`, which are labels from `fit.convergence`: by default, all."""
+    among = fit.convergence.index
+    names = checked_labels(list(among) if parameters is None else parameters, among)
     with np.errstate(all="ignore"):
-        errors = {f"mcse_{of}": array_stats.mcse(draws, method=of) for of in ("mean", "sd")}
-    moments = {
-        "mean": draws.mean(axis=(1, 2)),
-        "sd": draws.std(axis=(1, 2), ddof=1),
-        f"eti{100 * INTERVAL:.0f}_lb": lower,
-        f"eti{100 * INTERVAL:.0f}_ub": upper,
-    }
-    mixing = {name: fit.convergence[name].values for name in ("ess_bulk", "ess_tail", "r_hat")}
-    return pd.DataFrame(moments | mixing | errors, fit.convergence.index)
+        table = arviz_stats.summary(
+            for_arviz(draws_of(fit, names)), ci_prob=INTERVAL, ci_kind="eti", round_to="none"
+        )
+    return table.set_axis(pd.Index(names, name=among.name))
+
+
+def checked_labels(parameters: Sequence[str], among: pd.Index) -> list[str]:
+    names = [parameters] if isinstance(parameters, str) else list(parameters)
+    if not names or not set(names) <= set(among):
+        raise OptionError("parameters", f"must be labels such as {among[0]!r}, not {names!r}.")
+    return names
+
+
+def draws_of(fit: Fit, parameters: list[str]) -> np.ndarray:
+    """(parameter, chain, draw)."""
+    return posterior_draws(fit)[fit.convergence.index.get_indexer(parameters)]
+
+
+def for_arviz(draws: np.ndarray) -> xr.Dataset:
+    """(parameter, chain, draw) as one variable, numbered so that ArviZ never reads users' names."""
+    dims = ("parameter", "chain", "draw")
+    coords = {dim: np.arange(size) for dim, size in zip(dims, draws.shape, strict=True)}
+    return xr.Dataset({"value": (dims, draws)}, coords)
 
 
 def key_parameters(fit: Fit) -> list[str]:

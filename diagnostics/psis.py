@@ -15,15 +15,19 @@ _VALUES_AT_ONCE = 250_000
 LEAST_DRAWS = 100
 
 
-def psis_loo(log_likelihood: np.ndarray, weights: np.ndarray | float = 1.0) -> ELPDDataLOO:
+def psis_loo(
+    log_likelihood: np.ndarray, weights: np.ndarray | float = 1.0, r_eff: float = 1.0
+) -> ELPDDataLOO:
     """ArviZ's LOO record from a (draw, observation) log likelihood.
 
-    `weights` are the powers to which the fit raised each observation's likelihood.
+    `weights` are the powers to which the fit raised each observation's likelihood, and `r_eff` is
+    the draws' relative efficiency: the less it is, the longer the tail that is smoothed.
     """
     draws, count = log_likelihood.shape
     powers, step = np.broadcast_to(weights, count), max(1, _VALUES_AT_ONCE // draws)
+    tail = int(min(draws / 5, 3 * math.sqrt(draws / r_eff)))
     runs = [
-        _pointwise(log_likelihood[:, start : start + step], powers[start : start + step])
+        _pointwise(log_likelihood[:, start : start + step], powers[start : start + step], tail)
         for start in range(0, count, step)
     ]
     left_out, left_in, pareto_k = np.concatenate(runs, axis=1)
@@ -42,13 +46,12 @@ def psis_loo(log_likelihood: np.ndarray, weights: np.ndarray | float = 1.0) -> E
     )
 
 
-def _pointwise(log_likelihood: np.ndarray, powers: np.ndarray) -> np.ndarray:
+def _pointwise(log_likelihood: np.ndarray, powers: np.ndarray, tail: int) -> np.ndarray:
     """Each observation's log score left out and left in, and its Pareto k."""
     ordered = np.sort(np.ascontiguousarray(log_likelihood.T), axis=1)[:, ::-1].astype(float)
-    best, worst, draws = ordered[:, :1], ordered[:, -1:], ordered.shape[1]
+    best, worst = ordered[:, :1], ordered[:, -1:]
     likelihood = np.exp(ordered - best)
     ratios = np.exp(powers[:, None] * (worst - ordered))
-    tail = int(min(draws / 5, 3 * math.sqrt(draws)))
     cutoff = ratios[:, -tail - 1, None]
     with np.errstate(all="ignore"):
         shape, scale = _fit_pareto(ratios[:, -tail:] - cutoff)

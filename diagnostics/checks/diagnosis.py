@@ -1,15 +1,19 @@
 """Every check of a fit, and what to do about them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from html import escape
 
+import pandas as pd
+
+from sportsbayes.data_io.errors import InputError
 from sportsbayes.models import Fit
 from sportsbayes.models.sampling.convergence import MAX_RHAT, MIN_ESS
 
+from ..families import Family, family_of
 from .check import Check
-from .predictive import predictive_check
 from .prior import prior_check
-from .sampler import remedy, sampler_checks
+from .sampler import sampler_checks
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,16 +41,32 @@ class Diagnosis:
 
 def diagnose(fit: Fit) -> Diagnosis:
     """Check the sampler, the prior against the posterior, and predictions against the data."""
-    checks = [*sampler_checks(fit), prior_check(fit), predictive_check(fit)]
-    by_name = {check.name: check for check in checks}
-    return Diagnosis(fit.converged, fit.max_rhat, fit.min_ess, _advice(fit, checks), by_name)
+    return diagnosis_of(family_of(fit))
 
 
-def _advice(fit: Fit, checks: list[Check]) -> str:
+def diagnosis_of(family: Family) -> Diagnosis:
+    fit, remedy = family.fit, family.remedy()
+    checks = [
+        *sampler_checks(fit, remedy),
+        _if_possible("prior", lambda: prior_check(fit)),
+        _if_possible("predictive", family.predictive_check),
+    ]
+    by_name, advice = {check.name: check for check in checks}, _advice(fit, checks, remedy)
+    return Diagnosis(fit.converged, fit.max_rhat, fit.min_ess, advice, by_name)
+
+
+def _if_possible(name: str, check: Callable[[], Check]) -> Check:
+    try:
+        return check()
+    except InputError as reason:
+        return Check(name, "note", pd.DataFrame(), f"Not checked. {reason}")
+
+
+def _advice(fit: Fit, checks: list[Check], remedy: str) -> str:
     if not fit.converged:
         return (
             f"Not converged: R-hat is up to {fit.max_rhat:.3f} (at most {MAX_RHAT} will do) and "
-            f"ESS down to {fit.min_ess:,.0f} (at least {MIN_ESS}). {remedy(fit)}"
+            f"ESS down to {fit.min_ess:,.0f} (at least {MIN_ESS}). {remedy}"
         )
     verdict = f"Converged: R-hat is at most {fit.max_rhat:.3f} and ESS at least {fit.min_ess:,.0f}."
     faults = [check.sentence for check in checks if check.verdict == "fail"]

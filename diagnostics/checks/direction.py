@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from sportsbayes.models import LearnedCurve, LogNormal, PuttingFit, SpatialPutting
+from sportsbayes.data_io.errors import InputError
+from sportsbayes.models import LearnedCurve, PuttingFit, SpatialPutting
 from sportsbayes.models.fit import summarise
 from sportsbayes.models.interval import INTERVAL
 
@@ -36,16 +37,30 @@ class DirectionEffect:
 def direction_effect(fit: PuttingFit) -> DirectionEffect:
     """Score the fit against a quick refit that has everything but slices and the field.
 
-    The refit learns the curve, the holes and the players, so none of those counts as direction.
+    The refit is of the same class, with the same covariates, and learns the curve, the holes and
+    the players, so none of those counts as direction.
     """
-    if not fit.spec.spatial:
+    if not _has_direction(fit):
         sentence = (
-            "This fit uses distance alone, so it cannot say whether direction matters. "
+            "This fit has no slices and no field, so it cannot say whether direction matters. "
             "For that, fit the pooled model to putts that have a hole and a position."
         )
         return DirectionEffect(False, sentence)
-    if len(fit.putter.nu) < LEAST_DRAWS or fit.convergence["r_hat"].median() > _UNMIXED_RHAT:
+    sizes = fit.idata["posterior"].sizes
+    too_few = sizes["chain"] * sizes["draw"] < LEAST_DRAWS
+    if too_few or fit.convergence["r_hat"].median() > _UNMIXED_RHAT:
         return DirectionEffect(False, "This fit is too far from converged to judge direction.")
+    try:
+        return _judged(fit)
+    except InputError as reason:
+        return DirectionEffect(False, f"This fit cannot say whether direction matters. {reason}")
+
+
+def _has_direction(fit: PuttingFit) -> bool:
+    return fit.has("beta") or fit.has("field")
+
+
+def _judged(fit: PuttingFit) -> DirectionEffect:
     scores = leave_one_out(fit).elpd_i.values
     gain, error = _gain(scores, fit, fit.data)
     if beyond_noise(gain, error) and fit.data["round"].nunique() > 1:
@@ -53,7 +68,8 @@ def direction_effect(fit: PuttingFit) -> DirectionEffect:
         # direction. So the claim must survive an effect for each hole in each round too.
         by_day = fit.data.assign(course=fit.data["course"] + " " + fit.data["round"].astype(str))
         gain, error = min((gain, error), _gain(scores, fit, by_day))
-    size = {name: float(value) for name, value in summarise("size", _sizes(fit)).items()}
+    size = {} if fit.spec.redeclared else summarise("size", _sizes(fit))
+    size = {name: float(value) for name, value in size.items()}
     found = DirectionEffect(beyond_noise(gain, error), "", gain, error, **size)
     caveat = "" if fit.converged else " The fit has not converged, so take this as rough."
     return replace(found, sentence=_sentence(found, fit) + caveat)
@@ -61,23 +77,36 @@ def direction_effect(fit: PuttingFit) -> DirectionEffect:
 
 def _gain(scores: np.ndarray, fit: PuttingFit, putts: pd.DataFrame) -> tuple[float, float]:
     # A log score is a mean over draws, and needs far fewer than an interval does.
-    rival = _without_direction(fit.spec).fit(
+    rival = _without_direction(fit.spec, putts).fit(
         putts, seed=fit.seed, draws=400, tune=100, chains=2, cores=1, progress=False
     )
     gains = scores - leave_one_out(rival).elpd_i.values
     return float(gains.sum()), float(np.sqrt(len(gains) * gains.var()))
 
 
-def _without_direction(spec: SpatialPutting) -> SpatialPutting:
-    """The spec's own priors where it learns a term, and the default ones where it does not."""
-    usual = SpatialPutting(sigma=None, sigma_beta=None, max_putts=spec.max_putts)
-    return replace(
-        usual,
+def _without_direction(spec: SpatialPutting, putts: pd.DataFrame) -> SpatialPutting:
+    """With the spec's own priors where it learns a term, and the default ones where it does not."""
+    usual = SpatialPutting()
+    rival = replace(
+        spec,
+        sigma=None,
+        sigma_beta=None,
+        pooled=True,
         curve=spec.curve if isinstance(spec.curve, LearnedCurve) else usual.curve,
-        nu=spec.nu if isinstance(spec.nu, LogNormal) else usual.nu,
+        nu=usual.nu if isinstance(spec.nu, float) else spec.nu,
         sigma_hole=spec.sigma_hole or usual.sigma_hole,
         sigma_player=spec.sigma_player or usual.sigma_player,
     )
+    try:
+        inseparable = bool({"beta", "field"} & rival.build(putts).named_vars.keys())
+    except (KeyError, AttributeError):  # The subclass asks the model for a term that is now gone.
+        inseparable = True
+    if inseparable:
+        raise InputError(
+            f"{type(spec).__name__} cannot be declared without its slices and field. Write a "
+            "version that has neither, and compare the two fits."
+        )
+    return rival
 
 
 def _sizes(fit: PuttingFit) -> np.ndarray:
@@ -94,18 +123,24 @@ def _sizes(fit: PuttingFit) -> np.ndarray:
 
 def _sentence(found: DirectionEffect, fit: PuttingFit) -> str:
     score = f"{found.gain:+,.1f} ± {found.error:,.1f} in leave-one-out log score"
+    sized = np.isfinite(found.size)
     if found.matters:
-        return (
-            f"Direction matters here: knowing it is worth {score}, which is more than noise. "
-            f"It typically changes a first putt's expected putts by {found.size:.2f} "
+        size = (
+            f" It typically changes a first putt's expected putts by {found.size:.2f} "
             f"({INTERVAL:.0%} interval {found.lower:.2f} to {found.upper:.2f})."
+        )
+        return (
+            f"Direction matters here: knowing it is worth {score}, which is more than noise."
+            f"{size if sized else ''}"
         )
     if not (fit.has("curve") and fit.has("nu")) and found.gain < 0:
         return (
             f"This model predicts no better than one that ignores direction ({score}), so it is "
             "no evidence that direction matters. The pooled model is the fairer test."
         )
+    known = "distance and the model's other terms" if fit.spec.redeclared else "distance"
+    bound = f" It probably changes a typical putt's expected putts by less than {found.upper:.2f}."
     return (
-        f"These putts do not show that direction matters beyond distance ({score}). "
-        f"It probably changes a typical first putt's expected putts by less than {found.upper:.2f}."
+        f"These putts do not show that direction matters beyond {known} ({score})."
+        f"{bound if sized else ''}"
     )

@@ -46,6 +46,12 @@ def prior_check(fit: Fit) -> Check:
         }
     )
     table["hardly_informed"] = table[["narrowed", "told_apart"]].min(axis=1) < _HARDLY
+    if fit.spec.redeclared and fit.model.potentials:
+        sentence = (
+            "Draws from the prior ignore the model's Potentials, so whatever they pin down counts "
+            "here as learned from the data."
+        )
+        return Check("prior", "note", table, sentence)
     if weak := list(table.index[table["hardly_informed"]]):
         named = weak if len(weak) <= _MOST_NAMED else [*weak[:3], f"{len(weak) - 3} more"]
         sentence = (

@@ -1,99 +1,158 @@
-"""Pictures of the sampler's work, for any fit."""
+"""Pictures of any fit: ArviZ's, of the sampler's work, on axes that are laid out here."""
 
 import math
-from collections.abc import Sequence
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any
 
+import arviz_plots
 import numpy as np
 import pandas as pd
+import xarray as xr
+from matplotlib.artist import setp
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
-from scipy.stats import rankdata
 
-from sportsbayes.data_io.errors import OptionError
+from sportsbayes.data_io.errors import InputError
 from sportsbayes.models import Fit
 
-from ..posterior import key_parameters, posterior_draws, prior_draws
-from .style import BLUE, GREY, PALE, canvas, literal, styled
+from ..checks.predictive import replicates
+from ..posterior import checked_labels, draws_of, for_arviz, key_parameters, prior_draws
+from .style import BLUE, GREY, INK, SERIES, canvas, literal, styled
 
 _POINTS_PER_CHAIN = 400
-_RANK_BINS = 20
+# The test of ranks takes draws to be independent, as this many in all are in a converged fit.
+_RANKED_DRAWS = 400
+_REPLICATES_SHOWN = 30
+_MOST_VARIABLES = 8
 _ROW_INCHES = 1.05
 
 
 @styled
 def plot_traces(fit: Fit, parameters: Sequence[str] | None = None) -> Figure:
-    """Each chain's path beside the posterior, by default for the global and the worst-mixing
-    parameters. `parameters` are labels from `fit.convergence`."""
-    names, draws = _chosen(fit, parameters, among=fit.convergence.index)
-    figure, every = _grid(names), math.ceil(draws.shape[2] / _POINTS_PER_CHAIN)
-    at = np.arange(0, draws.shape[2], every)
-    for axes, chains in zip(figure.axes, draws, strict=True):
-        axes.plot(at, chains[:, at].T, linewidth=0.5, alpha=0.75)
-        counts, edges = np.histogram(chains, 30)
-        start = 1.03 * draws.shape[2]
-        ends = start * (1 + 0.22 * counts / counts.max())
-        axes.stairs(ends, edges, baseline=start, orientation="horizontal", fill=True, color=GREY)
-        axes.set(xticks=[0, draws.shape[2]], xlim=(0, 1.25 * start))
-        axes.yaxis.set_major_locator(MaxNLocator(3))
-    return figure
+    """`az.plot_trace`, by default for the global and the worst-mixing parameters.
+
+    `parameters` are labels from `fit.convergence`.
+    """
+    names = _chosen(fit, parameters, among=fit.convergence.index)
+    posterior = for_arviz(draws_of(fit, names))
+    posterior = posterior.thin(draw=math.ceil(posterior.sizes["draw"] / _POINTS_PER_CHAIN))
+    visuals = {"trace": {"width": 0.5, "alpha": 0.75}, "xlabel": False, "ticklabels": False}
+    return _drawn(arviz_plots.plot_trace, names, {"posterior": posterior}, visuals)
 
 
 @styled
 def plot_ranks(fit: Fit, parameters: Sequence[str] | None = None) -> Figure:
-    """Each chain's histogram of ranks among all the draws. Chains that agree are level."""
-    names, draws = _chosen(fit, parameters, among=fit.convergence.index)
-    figure, edges = _grid(names), np.linspace(0, 1, _RANK_BINS + 1)
-    for axes, chains in zip(figure.axes, draws, strict=True):
-        ranks = (rankdata(chains).reshape(chains.shape) - 0.5) / chains.size
-        heights = np.array([np.histogram(chain, edges, density=True)[0] for chain in ranks])
-        gap = 1.1 * heights.max()
-        for chain, height in enumerate(heights):
-            floor = -gap * chain
-            axes.stairs(floor + height, edges, baseline=floor, fill=True, color=f"C{chain}")
-        axes.hlines(1 - gap * np.arange(len(heights)), 0, 1, "black", linewidth=0.5)
-        axes.set_axis_off()
+    """`az.plot_rank`: each chain's ECDF of ranks, less a uniform one. Chains that agree stay
+    near 0, and the points behind a failed test are marked."""
+    names = _chosen(fit, parameters, among=fit.convergence.index)
+    draws = draws_of(fit, names)
+    if draws.shape[1] < 2:
+        raise InputError("Ranks compare chains, and this fit has one.")
+    every = math.ceil(draws[0].size / _RANKED_DRAWS)
+    visuals = {"ecdf_lines": {"width": 0.8}, "xlabel": False}
+    posterior = for_arviz(draws[..., ::every])
+    figure = _drawn(arviz_plots.plot_rank, names, {"posterior": posterior}, visuals)
+    for axes in figure.axes:
+        setp(axes.texts, size=7)
+        setp(axes.collections, sizes=[4])
     return figure
 
 
 @styled
 def plot_prior_posterior(fit: Fit, parameters: Sequence[str] | None = None) -> Figure:
-    """The prior in grey behind the posterior in blue, each scaled to its own peak."""
+    """`az.plot_prior_posterior`: the prior in grey, without its far tails, and the posterior in
+    blue."""
     priors = prior_draws(fit)
-    names, draws = _chosen(fit, parameters, among=priors.index)
-    figure = _grid(names)
-    for axes, prior, posterior in zip(figure.axes, priors.loc[names].values, draws, strict=True):
-        ends = [*np.quantile(prior, [0.02, 0.9]), *np.quantile(posterior, [0.002, 0.99])]
-        span = min(ends), max(ends)
-        for values, bins, colour, alpha in ((prior, 16, PALE, 1), (posterior, 48, BLUE, 0.75)):
-            counts, edges = np.histogram(values, bins, span)
-            axes.stairs(counts / counts.max(), edges, fill=True, color=colour, alpha=alpha)
-        axes.set_yticks([])
-        axes.spines["left"].set_visible(False)
-        axes.xaxis.set_major_locator(MaxNLocator(4))
+    names = _chosen(fit, parameters, among=priors.index)
+    posterior = draws_of(fit, names)
+    prior = np.array(list(map(_in_sight, priors.loc[names].values, posterior)))
+    groups = {"prior": for_arviz(prior[:, None]), "posterior": for_arviz(posterior)}
+    colours = {"group": {"prior": GREY, "posterior": BLUE}}
+    visuals = {"dist": {"width": 1.3}}
+    figure = _drawn(arviz_plots.plot_prior_posterior, names, groups, visuals, colours, kind="kde")
+    figure.legends.clear()  # It would cover a panel.
     return figure
 
 
-def _chosen(
-    fit: Fit, parameters: Sequence[str] | None, among: pd.Index
-) -> tuple[list[str], np.ndarray]:
+def _in_sight(prior: np.ndarray, posterior: np.ndarray) -> np.ndarray:
+    """The prior's draws, resampled without the tails that would squeeze the picture to a line."""
+    low, high = np.quantile(prior, [0.02, 0.95])
+    near = (prior >= min(low, posterior.min())) & (prior <= max(high, posterior.max()))
+    return np.resize(prior[near], len(prior)) if near.any() else prior
+
+
+@styled
+def plot_predictive(fit: Fit) -> Figure:
+    """The ECDF of each observed variable in black, over those of its replicates."""
+    variables = dict(list(replicates(fit).items())[:_MOST_VARIABLES])
+    figure = _grid(list(variables), row_inches=2.4)
+    for axes, (observed, replicated) in zip(figure.axes, variables.values(), strict=True):
+        shares = np.linspace(0, 1, 201)
+        for values in replicated[:: math.ceil(len(replicated) / _REPLICATES_SHOWN)]:
+            axes.plot(_quantiles(values, shares), shares, color=BLUE, alpha=0.2, linewidth=0.8)
+        axes.plot(_quantiles(observed, shares), shares, color=INK, linewidth=1.3)
+    return figure
+
+
+def _quantiles(values: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    return np.quantile(values.astype(float), shares, method="inverted_cdf")
+
+
+def _chosen(fit: Fit, parameters: Sequence[str] | None, among: pd.Index) -> list[str]:
     if parameters is None:
-        parameters = [name for name in key_parameters(fit) if name in among]
-    names = [parameters] if isinstance(parameters, str) else list(parameters)
-    if not names or not set(names) <= set(among):
-        raise OptionError("parameters", f"must be labels such as {among[0]!r}, not {names!r}.")
-    return names, posterior_draws(fit)[fit.convergence.index.get_indexer(names)]
+        parameters = [name for name in key_parameters(fit) if name in among] or among[:6].tolist()
+    return checked_labels(parameters, among)
 
 
-def _grid(names: list[str]) -> Figure:
+def _drawn(
+    plot: Callable[..., Any],
+    names: list[str],
+    groups: dict[str, xr.Dataset],
+    visuals: dict[str, Any],
+    colours: dict[str, dict[Any, str]] | None = None,
+    **options: Any,
+) -> Figure:
+    """Have ArviZ fill a panel for each name. Its own figures would stay open in pyplot.
+
+    `colours` maps a dimension to the colour of each of its labels: by default, of each chain.
+    """
+    figure, posterior = _grid(names), groups["posterior"]
+    by_chain = {chain: SERIES[chain % len(SERIES)] for chain in range(posterior.sizes["chain"])}
+    ((dim, colour_of),) = (colours or {"chain": by_chain}).items()
+    panels = xr.Dataset(
+        {"figure": np.array(figure, object), "plot": ("parameter", np.array(figure.axes, object))},
+        {"parameter": posterior["parameter"]},
+    )
+    # ArviZ warns of draws that are few or never move, which the checks say in words.
+    with warnings.catch_warnings(action="ignore"):
+        collection = arviz_plots.PlotCollection(
+            posterior.isel({dim: 0}, missing_dims="ignore", drop=True).expand_dims(
+                {dim: list(colour_of)}
+            ),
+            xr.DataTree(panels),
+            aes={"color": [dim]},
+            color=list(colour_of.values()),
+            backend="matplotlib",
+        )
+        tree = xr.DataTree.from_dict(groups)
+        plot(tree, plot_collection=collection, visuals=visuals | {"title": False}, **options)
+    return figure
+
+
+def _grid(names: list[str], row_inches: float = _ROW_INCHES) -> Figure:
     """Two panels abreast, with fixed margins: solving for them would double the time taken."""
     columns = min(2, len(names))
     rows = math.ceil(len(names) / columns)
-    figure, margin = canvas(_ROW_INCHES * rows, layout=None), 0.23 / (_ROW_INCHES * rows)
+    figure, margin = canvas(row_inches * rows, layout=None), 0.23 / (row_inches * rows)
+    gap = 0.84 / row_inches
     cells = figure.add_gridspec(
-        rows, columns, left=0.1, right=0.98, top=1 - margin, bottom=margin, hspace=0.8, wspace=0.28
+        rows, columns, left=0.1, right=0.98, top=1 - margin, bottom=margin, hspace=gap, wspace=0.28
     )
     for position, name in enumerate(names):
         axes = figure.add_subplot(cells[position])
         axes.set_title(literal(name, 30), fontsize=9, pad=3)
         axes.tick_params(labelsize=8, length=2, pad=2)
+        axes.xaxis.set_major_locator(MaxNLocator(4))
+        axes.yaxis.set_major_locator(MaxNLocator(3))
     return figure

@@ -1,6 +1,7 @@
 """Pictures of a goals fit. Where teams are many, each shows the strongest."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -10,14 +11,13 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Bbox
 
-from sportsbayes.data_io import is_totals
 from sportsbayes.data_io.errors import InputError
 from sportsbayes.models import GoalsFit
-from sportsbayes.models.dynamic.fit import DynamicFit
 from sportsbayes.models.fit import summarise
 from sportsbayes.models.interval import INTERVAL
 
-from ..checks.predictive import score_sets
+from ..families import family_of
+from ..families.goals import Goals
 from .style import (
     BLUE,
     GREY,
@@ -112,11 +112,12 @@ def plot_score_check(fit: GoalsFit) -> Figure:
 
     For season totals: the teams' points and differences in order, against the same replicated.
     """
-    observed, replicated = score_sets(fit)
+    family = Goals(fit)
+    observed, replicated = family.score_sets
     figure = canvas(4.4)
     scores, margins = figure.subplots(2)
     seen, drawn = observed[:, 0] - observed[:, 1], replicated[..., 0] - replicated[..., 1]
-    if is_totals(fit.data):
+    if family.from_totals:
         _in_order(scores, observed[:, 0], replicated[..., 0], "points for")
         _in_order(margins, seen, drawn, "point difference")
     else:
@@ -128,6 +129,7 @@ def plot_score_check(fit: GoalsFit) -> Figure:
 
 
 def _frequencies(axes: Axes, observed: np.ndarray, replicated: np.ndarray, label: str) -> None:
+    observed, replicated = observed.astype(int), replicated.round().astype(int)
     usual = np.quantile(replicated[:20], [0.001, 0.999]).astype(int)
     low, high = min(observed.min(), usual[0]), max(observed.max(), usual[1])
     seen, *drawn = (
@@ -160,9 +162,7 @@ def _against(axes: Axes, at: np.ndarray, observed: np.ndarray, replicated: np.nd
 @styled
 def plot_ratings_history(fit: GoalsFit, teams: Sequence[str] | None = None) -> Figure:
     """Dynamic strength through time with intervals, by default of today's five strongest teams."""
-    if not isinstance(fit, DynamicFit):
-        raise InputError("This model's ratings do not move through time. Fit DynamicRatings.")
-    history = fit.history()
+    history = cast(Goals, family_of(fit)).history()
     if teams is None:
         teams = fit.ratings()["team"][:_TEAMS_TRACED].tolist()
     teams = [teams] if isinstance(teams, str) else teams

@@ -14,6 +14,7 @@ from sportsbayes.data_io import GREEN as GREEN_KEYS
 from sportsbayes.data_io.errors import InputError
 from sportsbayes.models import PuttingFit
 
+from ..families.putting import Putting
 from ..posterior import thinned
 from .style import BLUE, GOLD, GREEN, GREY, INK, RED, Look, legend_below, literal, panel, styled
 
@@ -24,16 +25,6 @@ _NOTABLE_BETA = 0.1
 _MARKS = (("1 putt", "o", GREEN), ("2 putts", "s", GOLD), ("3 or more", "^", RED))
 _MOST_GREENS, _GREENS_ABREAST = 72, 9
 _MAP_DRAWS = 400
-
-
-def notable_green(fit: PuttingFit) -> str:
-    """The green whose directions differ most; failing that, the one with the most putts."""
-    greens = fit.design.greens.index
-    if greens.empty:
-        raise InputError("These putts have no positions on a green, so there is none to draw.")
-    if fit.has("beta"):
-        return greens[fit.draws("beta").mean(axis=0).std(axis=1).argmax()]
-    return greens[np.diff(fit.design.starts).argmax()]
 
 
 @styled
@@ -130,7 +121,7 @@ def plot_directions(fit: PuttingFit) -> Figure:
 
 
 def _putts_on(fit: PuttingFit, green: str | None) -> tuple[str, pd.DataFrame]:
-    default, greens = notable_green(fit), fit.design.greens.index
+    default, greens = Putting(fit).notable_green, fit.design.greens.index
     if green is not None and green not in greens:
         raise InputError(f"green must be a label such as {default!r}, not {green!r}.")
     label = default if green is None else green

@@ -4,25 +4,17 @@ import itertools
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from sportsbayes.models import PuttingFit
 from sportsbayes.models.interval import INTERVAL
 
-from ..checks.predictive import band_name, putt_rates
+from ..families.putting import Putting, band_name
 from .style import BLUE, GOLD, GREEN, GREY, RED, SERIES, canvas, interval_plot, panel, styled
 
 _STATISTICS = {"putts": "total putts", "sg_distance": "SG, distance", "sg_spatial": "SG, spatial"}
 _MOST_POINTS = 2000
-
-
-def leaderboard(fit: PuttingFit, baseline: Any = None, adjust: str | None = None) -> pd.DataFrame:
-    """Strokes gained over the tournament, or over each season if there are several, best first."""
-    by = "tournament" if fit.data["tournament"].nunique() == 1 else "season"
-    table = fit.strokes_gained(by, baseline, adjust)
-    return table.sort_values("sg_spatial", ascending=False, kind="stable", ignore_index=True)
 
 
 @styled
@@ -30,7 +22,7 @@ def plot_leaderboard(
     fit: PuttingFit, top: int | None = 30, *, baseline: Any = None, adjust: str | None = None
 ) -> Figure:
     """The `top` players' strokes gained, with intervals that include luck."""
-    table = leaderboard(fit, baseline, adjust)[:top]
+    table = Putting(fit, baseline, adjust).leaders[:top]
     gained, label = table["sg_spatial"], f"strokes gained, with {INTERVAL:.0%} interval"
     return interval_plot(table["player"], gained, table["lower"], table["upper"], label)
 
@@ -58,7 +50,7 @@ def plot_curve(fit: PuttingFit) -> Figure:
 @styled
 def plot_putt_rates(fit: PuttingFit) -> Figure:
     """Observed against predicted rates of each number of putts, by band of distance."""
-    rates = putt_rates(fit)
+    rates = Putting(fit).putt_rates
     figure, axes = panel(4.0, xlabel="feet from the hole", ylim=(-0.03, 1.03))
     colours = itertools.cycle([GREEN, GOLD, RED, *SERIES[4:]])
     for (putts, rows), colour in zip(rates.groupby("putts"), colours, strict=False):

@@ -1,7 +1,11 @@
 """Small fits that the tests here share, and never change."""
 
+import html
+import re
+
 import pytest
 
+from sportsbayes.diagnostics import write_report
 from sportsbayes.models import (
     CompositePoisson,
     DynamicRatings,
@@ -12,6 +16,18 @@ from sportsbayes.models import (
     simulate_putts,
 )
 from support.names import with_awkward_names
+
+
+@pytest.fixture
+def read(tmp_path):
+    """The words of the page that a writer makes."""
+
+    def words(subject, write=write_report, **options):
+        write(subject, tmp_path / "report.html", **options)
+        body = (tmp_path / "report.html").read_text(encoding="utf-8").partition("<body>")[2]
+        return " ".join(html.unescape(re.sub("<[^>]*>", " ", body)).split())
+
+    return words
 
 
 @pytest.fixture(scope="session")

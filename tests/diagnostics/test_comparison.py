@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import arviz as az
 import numpy as np
 import pytest
@@ -8,6 +10,7 @@ from scipy.stats import norm
 
 from sportsbayes.data_io import DataError
 from sportsbayes.diagnostics import compare, direction_effect
+from sportsbayes.diagnostics.comparison import leave_one_out
 from sportsbayes.diagnostics.psis import psis_loo
 from sportsbayes.models import (
     CompositePoisson,
@@ -26,14 +29,24 @@ def tournament(**effects):
 
 
 @settings(derandomize=True, deadline=None, max_examples=25)
-@given(st.integers(0, 1000), st.integers(100, 3000), st.floats(0.01, 2))
-def test_psis_is_arviz_s(seed, draws, spread):
+@given(st.integers(0, 1000), st.integers(100, 3000), st.floats(0.01, 2), st.floats(0.02, 1.5))
+def test_psis_is_arviz_s(seed, draws, spread, r_eff):
     values = -((spread * np.random.default_rng(seed).standard_t(8, (draws, 5))) ** 2)
-    elpd, pareto_k, effective = array_stats.loo(values.T[:, None])
-    ours = psis_loo(values)
+    elpd, pareto_k, effective = array_stats.loo(values.T[:, None], r_eff=r_eff)
+    ours = psis_loo(values, r_eff=r_eff)
     np.testing.assert_allclose(ours.elpd_i, elpd, rtol=1e-6, atol=1e-9)
     np.testing.assert_allclose(ours.pareto_k, pareto_k, atol=1e-6)
     assert ours.p == pytest.approx(effective.sum())
+
+
+@pytest.mark.filterwarnings("ignore:Estimated shape parameter")
+def test_the_relative_efficiency_is_arviz_s(composite):
+    idata = replace(composite, idata=composite.idata.copy()).add_log_likelihood().idata
+    theirs, ours = az.loo(idata, pointwise=True), leave_one_out(composite)
+    np.testing.assert_allclose(ours.elpd_i, theirs.elpd_i, rtol=1e-6)
+    np.testing.assert_allclose(ours.pareto_k, theirs.pareto_k, atol=1e-6)
+    as_if_independent = az.loo(idata, pointwise=True, reff=1.0)
+    assert abs(ours.pareto_k.values - as_if_independent.pareto_k.values).max() > 0.01
 
 
 def test_a_likelihood_that_never_varies_scores_as_itself():

@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 
 from sportsbayes.data_io import read_matches
-from sportsbayes.diagnostics import diagnose, summary
-from sportsbayes.diagnostics.checks.predictive import predictive_check
+from sportsbayes.diagnostics import diagnose, family_of, summary
 from sportsbayes.diagnostics.posterior import key_parameters
 from sportsbayes.models import (
     CompositePoisson,
@@ -17,6 +16,10 @@ from sportsbayes.models import (
 )
 
 QUICK = {"seed": 1, "draws": 200, "chains": 2, "cores": 1}
+
+
+def predictive_check(fit):
+    return family_of(fit).predictive_check()
 
 
 def with_group(fit, group, **variables):
@@ -43,7 +46,8 @@ def test_the_summary_is_arviz_s(simplified):
     ours = summary(simplified)
     assert list(ours.columns) == list(theirs.columns)
     assert list(ours.index) == list(theirs.index)
-    np.testing.assert_allclose(ours, theirs, rtol=1e-3)
+    np.testing.assert_allclose(ours, theirs)
+    assert summary(simplified, ["mu"]).equals(ours.loc[["mu"]])
 
 
 def test_a_stray_chain_is_named_shown_and_given_a_remedy(composite):
@@ -63,7 +67,7 @@ def test_the_classic_sampler_is_said_to_mix_badly_on_a_full_green():
     found = diagnose(SpatialPutting.yousefi().fit(green, sampler="classic", tune=100, **QUICK))
     assert not found.converged
     assert "mixes badly" in found.advice
-    assert 'sampler="gibbs"' in found.advice
+    assert "sampler='gibbs'" in found.advice
     assert set(found.checks["acceptance"].table.index) == {"lambda", "beta", "sigma", "delta"}
 
 

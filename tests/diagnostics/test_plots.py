@@ -14,7 +14,7 @@ from support.names import AWKWARD
 
 PLOTS = {
     "putting": [
-        *("traces", "ranks", "prior_posterior", "leaderboard", "curve", "putt_rates"),
+        *("traces", "ranks", "predictive", "prior_posterior", "leaderboard", "curve", "putt_rates"),
         *("statistics", "green", "slices", "betas", "expected_putts", "directions"),
     ],
     "composite": ["strength", "offence_defence", "home_advantage", "score_check"],
@@ -37,6 +37,16 @@ def test_a_plot_shows_in_jupyter_and_leaves_no_trace(name, plot, request):
     assert figure._repr_png_().startswith(b"\x89PNG")
     assert plt.get_fignums() == open_figures
     assert mpl.rcParams.find_all("^(?!backend)") == style.find_all("^(?!backend)")
+
+
+def test_arviz_draws_each_chain_under_the_user_s_own_name(simplified):
+    names = [f"offence[{team}]" for team in AWKWARD[1:5]]
+    for plot in (diagnostics.plot_ranks, diagnostics.plot_prior_posterior, diagnostics.plot_traces):
+        figure = plot(simplified, names)
+        assert set(names) <= set(words(figure))
+    chains = simplified.idata["posterior"]["offence"].sel(team=AWKWARD[2])
+    drawn = [line.get_ydata() for line in figure.axes[1].lines]
+    np.testing.assert_allclose(drawn, chains[:, ::3])
 
 
 def test_names_stay_text(putting, dynamic):

@@ -1,4 +1,3 @@
-import html
 import re
 import subprocess
 import sys
@@ -6,8 +5,8 @@ import sys
 import pandas as pd
 import pytest
 
-from sportsbayes import diagnostics
-from sportsbayes.diagnostics import write_forecast_report, write_index, write_report
+from sportsbayes.diagnostics import Understood, write_forecast_report, write_index, write_report
+from sportsbayes.diagnostics.plots import chains
 from sportsbayes.diagnostics.reports.tables import lay_out
 from sportsbayes.models import (
     CompositePoisson,
@@ -21,18 +20,6 @@ from sportsbayes.models import (
 QUICK = {"seed": 1, "draws": 200, "chains": 2, "cores": 1}
 
 
-@pytest.fixture
-def read(tmp_path):
-    """The words of the page that a writer makes."""
-
-    def words(subject, write=write_report, **options):
-        write(subject, tmp_path / "report.html", **options)
-        body = (tmp_path / "report.html").read_text(encoding="utf-8").partition("<body>")[2]
-        return " ".join(html.unescape(re.sub("<[^>]*>", " ", body)).split())
-
-    return words
-
-
 def test_the_putting_report_leads_with_the_answer(putting, read):
     baseline = pd.DataFrame({"feet": [1, 100], "expected_putts": [1.0, 3.0]})
     best = putting.strokes_gained("tournament", baseline, "none").iloc[0]
@@ -40,7 +27,7 @@ def test_the_putting_report_leads_with_the_answer(putting, read):
     answer = text.partition("Strokes gained leaderboard")[0]
     assert f"{best['player']} putted best, with {best['sg_spatial']:+.1f}" in answer
     assert "do not show that direction matters" in answer
-    assert "Converged." in answer
+    assert text.index("Converged.") > text.index("Greens and direction")
     assert f"{best['sg_distance']:+.2f}" in text
     assert "not adjusted to a field" in text
 
@@ -106,7 +93,7 @@ def test_several_seasons_and_uneven_slices_get_a_report(read):
 def test_a_failure_leaves_the_earlier_report(simplified, tmp_path, monkeypatch):
     path = tmp_path / "report.html"
     path.write_text("earlier")
-    monkeypatch.setattr(diagnostics, "plot_ranks", lambda fit: 1 / 0)
+    monkeypatch.setattr(chains, "plot_ranks", lambda fit: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         write_report(simplified, path)
     assert [(each, each.read_text()) for each in tmp_path.iterdir()] == [(path, "earlier")]
@@ -115,6 +102,19 @@ def test_a_failure_leaves_the_earlier_report(simplified, tmp_path, monkeypatch):
 def test_another_sport_s_option_is_refused(simplified, tmp_path):
     with pytest.raises(ValueError, match="takes no adjust"):
         write_report(simplified, tmp_path / "report.html", adjust="field")
+
+
+def test_a_bad_option_is_refused_and_not_taken_for_a_missing_section(simplified, putting, tmp_path):
+    with pytest.raises(ValueError, match="Atlantis"):
+        write_report(simplified, tmp_path / "report.html", deductions={"Atlantis": 3})
+    with pytest.raises(ValueError, match="sideways"):
+        write_report(putting, tmp_path / "report.html", adjust="sideways")
+
+
+def test_what_was_read_comes_last_and_apart_from_the_warnings(simplified, read):
+    text = read(simplified, notices=[Understood("132 matches."), "A row was set aside."])
+    assert "See 1 note on the data" in text
+    assert "What was read 132 matches. A row was set aside." in text.partition("ArviZ")[2]
 
 
 def test_a_long_table_says_what_it_left_out():
