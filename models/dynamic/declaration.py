@@ -12,6 +12,7 @@ from .design import Design
 from .inputs.timeline import Steps, last_entries, previous
 from .scale import rates
 from .terms.channels import AWAY_SIGN, Channel, Walk, channel
+from .terms.noise import SCALES, component_weights
 from .terms.scores import ScoreLaw, kind_chances, score_kind
 from .terms.state import against_average, rating_walks
 
@@ -22,7 +23,8 @@ _LEAST_VARIANCE = 1e-12
 def declare(design: Design) -> pm.Model:
     """Priors on the hyperparameters, every walk's path, and each source of evidence."""
     with pm.Model(coords=design.coords) as model:
-        hyperparameters = {name: prior.declare(name) for name, prior in design.priors.items()}
+        learned = {name: prior.declare(name) for name, prior in design.priors.items()}
+        hyperparameters = design.fixed | learned
         channels = [channel(name, design, hyperparameters) for name in AWAY_SIGN]
         in_matches, now = zip(*(_declare_channel(each, design) for each in channels), strict=True)
         for name, rate in zip(("offence", "defence"), rates(*now), strict=True):
@@ -53,9 +55,19 @@ def _declare_channel(of: Channel, design: Design) -> tuple[Any, Any]:
             label = f"{of.name}_{name}_reading"
             pm.modelcontext(None).add_coord(f"{name}_match", design.order[seen])
             mean = (loaded(name) + source.offset)[seen]
-            pm.Normal(label, mean, source.noise, observed=source.values[seen], dims=f"{name}_match")
+            _reading(
+                label, mean, source.noise, source.outliers, source.values[seen], f"{name}_match"
+            )
     in_matches = pm.Deterministic(f"match_{of.name}", loaded("score"), dims="match")
     return in_matches, against_average(rated, design, design.current) @ pt.concatenate(state)
+
+
+def _reading(name: str, mean: Any, noise: Any, outliers: Any, values: Any, dims: str) -> None:
+    if outliers == 0:
+        pm.Normal(name, mean, noise, observed=values, dims=dims)
+    else:
+        weights = component_weights(outliers)
+        pm.NormalMixture(name, weights, mean[:, None], noise * SCALES, observed=values, dims=dims)
 
 
 def _path(name: str, walk: Walk, steps: Steps) -> Any:

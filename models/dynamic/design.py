@@ -33,11 +33,11 @@ class Design:
     scores: np.ndarray
     readings: dict[str, np.ndarray]
     high_scoring: bool
-    chosen_priors: Mapping[str, Prior]
+    chosen_priors: Mapping[str, Prior | float]
 
     @classmethod
     def of(
-        cls, played: pd.DataFrame, evidence: Collection[str], priors: Mapping[str, Prior]
+        cls, played: pd.DataFrame, evidence: Collection[str], priors: Mapping[str, Prior | float]
     ) -> Design:
         days = match_days(played)
         # By name within a day, so that the order of the input's rows changes nothing.
@@ -65,7 +65,16 @@ class Design:
 
     @cached_property
     def priors(self) -> dict[str, Prior]:
-        """The prior of each hyperparameter that these matches need."""
+        """The prior of each hyperparameter that these matches need, and that is to be learned."""
+        return {name: p for name, p in self._needed.items() if not isinstance(p, float)}
+
+    @cached_property
+    def fixed(self) -> dict[str, float]:
+        """The value of each of the others."""
+        return {name: p for name, p in self._needed.items() if isinstance(p, float)}
+
+    @cached_property
+    def _needed(self) -> dict[str, Prior | float]:
         defaults = default_priors(self.high_scoring, self.readings)
         return {name: self.chosen_priors.get(name, prior) for name, prior in defaults.items()}
 

@@ -56,7 +56,8 @@ class DynamicFit(GoalsFit[Spec]):
     @cached_property
     def settings(self) -> dict[str, float]:
         """Each setting's posterior median, which forecasts use."""
-        return {name: float(np.median(self.draws(name))) for name in self.design.priors}
+        learned = {name: float(np.median(self.draws(name))) for name in self.design.priors}
+        return learned | self.design.fixed
 
     @property
     def rated_teams(self) -> pd.Index:
@@ -115,7 +116,9 @@ class DynamicFit(GoalsFit[Spec]):
             draw_scores(
                 strength[draw],
                 tempo[draw],
-                *ScoreLaw.of({name: by_draw[name][draw] for name in priors}).arrays(),
+                *ScoreLaw.of(
+                    self.design.fixed | {name: by_draw[name][draw] for name in priors}
+                ).arrays(),
                 rng,
             )
             for draw in range(draws)

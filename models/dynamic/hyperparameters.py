@@ -14,7 +14,9 @@ type Prior = LogNormal | Normal
 # Numbers in the filter, and random variables in the PyMC model.
 type Hyperparameters = Mapping[str, Any]
 
-_ANY_SPORT: dict[str, Prior] = {
+_ANY_SPORT: dict[str, Prior | float] = {
+    "price_outliers": 0.1,
+    "count_outliers": 0.05,
     "strength_home_drift": LogNormal(0.0006, 0.5),
     "strength_absence": LogNormal(1.0, 1.0),
     "strength_shots_loading": LogNormal(1.4, 0.3),
@@ -75,7 +77,9 @@ _HIGH_SCORING: dict[str, Prior] = {
 _SOURCES = {"shots", "xg", "odds"}
 
 
-def default_priors(high_scoring: bool, sources: Collection[str] = _SOURCES) -> dict[str, Prior]:
+def default_priors(
+    high_scoring: bool, sources: Collection[str] = _SOURCES
+) -> dict[str, Prior | float]:
     """The prior of each hyperparameter that a sport with these sources of evidence needs."""
     priors = (_HIGH_SCORING if high_scoring else _LOW_SCORING) | _ANY_SPORT
     absent = _SOURCES.difference(sources)

@@ -36,7 +36,7 @@ class DynamicRatings(Spec[Design, "DynamicFit"]):
     """
 
     evidence: tuple[Literal["goals", "shots", "xg", "odds"], ...] = ("goals", "shots", "xg", "odds")
-    priors: dict[str, LogNormal | Normal] = field(default_factory=dict, hash=False)
+    priors: dict[str, LogNormal | Normal | float] = field(default_factory=dict, hash=False)
 
     samplers: ClassVar[tuple[str, ...]] = ("gibbs", "filter", "nuts")
 
@@ -51,7 +51,7 @@ class DynamicRatings(Spec[Design, "DynamicFit"]):
                 raise InputError(
                     f"{name!r} is not a setting. Those are {', '.join(sorted(known))}."
                 )
-            if type(prior) is not type(known[name]):
+            if not isinstance(prior, float) and type(prior) is not type(known[name]):
                 raise InputError(f"The prior of {name} must be a {type(known[name]).__name__}.")
 
     def read(self, data: Any) -> pd.DataFrame:

@@ -50,7 +50,7 @@ def _stage(
     day = whole.timeline.schedule.day
     first = int(np.searchsorted(day, day[max(refitted_at - 1, 0)] - _RECALL_DAYS))
     design, known = whole.between(first, max(known.max(), 1), high_scoring), known - first
-    hyperparameters = hyperparameters_at(design.priors)
+    hyperparameters = design.fixed | hyperparameters_at(design.priors)
     if refitted_at:
         hyperparameters |= learn(whole, refitted_at, high_scoring, _TOLERANCE).hyperparameters
     timeline = design.timeline

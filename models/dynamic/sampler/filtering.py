@@ -9,6 +9,7 @@ import numpy as np
 from ..design import Design
 from ..hyperparameters import Hyperparameters
 from ..terms.channels import AWAY_SIGN, Channel, channel
+from ..terms.noise import component_weights
 from ..terms.state import layout, terms
 from . import kalman
 from .kalman import Evidence, Record
@@ -75,6 +76,7 @@ def _evidence(of: Channel, design: Design, other: np.ndarray) -> Evidence:
         np.column_stack([source.values - source.offset for source in of.sources.values()]),
         np.repeat(loadings, [sides for _, sides in shapes], axis=1),
         np.array([source.noise or 0.0 for source in of.sources.values()]) ** 2,
+        [component_weights(source.outliers) for source in of.sources.values()],
         np.hstack(kicks),
         design.scores,
         other,

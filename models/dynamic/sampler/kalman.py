@@ -6,11 +6,13 @@ import numpy as np
 
 from ...sampling.compiling import kernel
 from ..scale import SOFTNESS
+from ..terms.noise import SCALES
 from ..terms.scores import compiled_root_rate
 from ..terms.transitions import Terms
 
 # Updates of the covariance wait until there are this many, and are then one matrix product.
 _BATCH = 24
+_LOG_ROOT_TWO_PI = np.log(2 * np.pi) / 2
 
 
 class Evidence(NamedTuple):
@@ -19,6 +21,7 @@ class Evidence(NamedTuple):
     values: np.ndarray  # (match, source), NaN where missing.
     loadings: np.ndarray  # (source, term)
     noise: np.ndarray  # (source,), as variances.
+    mixture: np.ndarray  # (source, component): the weights of the noise's `SCALES`.
     kick: np.ndarray  # (match, term), added to the state after the match.
     counts: np.ndarray  # (match, side)
     other: np.ndarray  # (match,): the other channel's forecast.
@@ -146,23 +149,41 @@ def _read(
     evidence: Evidence, record: Record, match: int, source: int, forecast: float, variance: float
 ) -> tuple[float, float]:
     """Record one reading, and return its innovation with that innovation's variance."""
-    noise, constant = evidence.noise[source], 0.0
-    if noise > 0:
-        innovation = evidence.values[match, source] - forecast
+    noise, innovation = evidence.noise[source], evidence.values[match, source] - forecast
+    if evidence.mixture[source, 1] > 0:
+        logp, total = _scale_mixture(innovation, variance, noise, evidence.mixture[source])
     else:
-        logp, derivative, information = _poisson_terms(evidence, match, forecast)
-        innovation, noise = derivative / information, 1 / information
-        constant = logp + (derivative * innovation + np.log(noise)) / 2
-    innovation_variance = variance + noise
+        logp = 0.0
+        if noise == 0:
+            logp, derivative, information = _poisson_terms(evidence, match, forecast)
+            innovation, noise = derivative / information, 1 / information
+            logp += (derivative * innovation + np.log(noise)) / 2 + _LOG_ROOT_TWO_PI
+        total = variance + noise
+        logp -= (innovation**2 / total + np.log(total)) / 2 + _LOG_ROOT_TWO_PI
     record.mean[match, source], record.variance[match, source] = forecast, variance
-    record.innovation[match, source], record.innovation_variance[match, source] = (
-        innovation,
-        innovation_variance,
-    )
-    record.log_likelihood[match, source] = (
-        constant - (innovation**2 / innovation_variance + np.log(innovation_variance)) / 2
-    )
-    return innovation, innovation_variance
+    record.innovation[match, source], record.innovation_variance[match, source] = innovation, total
+    record.log_likelihood[match, source] = logp
+    return innovation, total
+
+
+@kernel
+def _scale_mixture(
+    innovation: float, variance: float, noise: float, mixture: np.ndarray
+) -> tuple[float, float]:
+    """An innovation's log density under heavy-tailed noise, and its effective variance.
+
+    That is 1 / E[1 / F], over the components given the innovation: the F with which a Kalman
+    update gives the exact posterior mean.
+    """
+    # Densities are relative to the widest component's, which cannot underflow.
+    widest = innovation**2 / (variance + noise * SCALES[-1] ** 2)
+    density = precision = 0.0
+    for component in range(len(mixture)):
+        inverse = 1 / (variance + noise * SCALES[component] ** 2)
+        share = mixture[component] * np.exp((widest - innovation**2 * inverse) / 2) * inverse**0.5
+        density += share
+        precision += share * inverse
+    return np.log(density) - widest / 2 - _LOG_ROOT_TWO_PI, density / precision
 
 
 @kernel

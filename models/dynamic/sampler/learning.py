@@ -105,7 +105,9 @@ def _learn_dependence(design: Design, tolerance: float, strength: Filter, tempo:
     observed = score_kind(*design.scores.T), np.arange(len(design))
 
     def fitted(hyperparameters: Hyperparameters) -> _Fitted:
-        chances = plain * np.exp(ScoreLaw.of(hyperparameters).log_weights())[:, None]
+        chances = (
+            plain * np.exp(ScoreLaw.of({**design.fixed, **hyperparameters}).log_weights())[:, None]
+        )
         chances /= chances.sum(axis=0)
         return _Fitted(np.log(chances[observed]).sum(), chances.ravel(), 1 / chances.ravel())
 
@@ -141,7 +143,7 @@ def _fisher_scoring(
         moving = np.abs(step) > tolerance * np.maximum(_SHORT_STEP, precision.diagonal() ** -0.5)
         before = point
         point, here = _backtrack(
-            at, point, here, step / max(1.0, np.abs(step).max() / _LONGEST_STEP)
+            at, point, here, step / max(1.0, np.abs(step).max(initial=0) / _LONGEST_STEP)
         )
         if point is before or not moving.any():
             break

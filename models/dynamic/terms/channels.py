@@ -16,10 +16,14 @@ import numpy as np
 from ..design import Design
 from ..hyperparameters import Hyperparameters
 from ..inputs.timeline import ABSENCE_DAYS, BREAK_DAYS, Steps
+from .noise import bounded
 
 AWAY_SIGN = {"strength": -1.0, "tempo": 1.0}
 # The sources that count chances, which teams of equal strength make in different numbers.
 _CHANCES = ("shots", "xg")
+
+# In standard deviations of its noise: the most by which shots or xG can surprise the market.
+_MOST_SURPRISE = 2.5
 
 _FOR_EVER = 1e20
 _FORM_DAYS = 60
@@ -69,11 +73,15 @@ class Walk:
 
 
 class Source(NamedTuple):
-    """`values` are the loaded sum of the walks, plus `offset` and Normal(0, `noise`)."""
+    """`values` are the loaded sum of the walks, plus `offset` and noise.
+
+    The noise is Normal(0, `noise`), with heavier tails the more `outliers` there are.
+    """
 
     values: np.ndarray
     offset: Any
     noise: Any
+    outliers: Any = 0.0
 
 
 class Channel(NamedTuple):
@@ -92,6 +100,7 @@ class Channel(NamedTuple):
 
 def channel(name: str, design: Design, hyperparameters: Hyperparameters) -> Channel:
     """The walks and sources of `strength` or `tempo`."""
+    hyperparameters = {**design.fixed, **hyperparameters}
     own = {key.removeprefix(f"{name}_"): value for key, value in hyperparameters.items()}
     values = {
         source: sides @ [1.0, AWAY_SIGN[name]]
@@ -112,11 +121,13 @@ def root_slope(high_scoring: bool) -> float:
 
 
 def _source(name: str, own: Hyperparameters, values: dict[str, np.ndarray], usual: float) -> Source:
+    if name == "score":
+        return Source(values[name], 0.0, own.get("noise"))
     if name not in _CHANCES:
-        return Source(values[name], 0.0, own.get("noise" if name == "score" else f"{name}_noise"))
+        return Source(values[name], 0.0, own[f"{name}_noise"], own["price_outliers"])
     # Measured from the channel's usual value, or the slopes would trade off against the bias.
     offset = own[f"{name}_on_score"] * (values["score"] - usual) - own[f"{name}_loading"] * usual
-    return Source(values[name], offset, own[f"{name}_noise"])
+    return Source(values[name], offset, own[f"{name}_noise"], own["count_outliers"])
 
 
 def _strength(
@@ -177,10 +188,11 @@ def _market_reaction(own: Hyperparameters, values: dict[str, np.ndarray], design
     reaction = 0.0
     for source in [name for name in values if name != "odds"]:
         if source == "score":
-            foreseen = margin
+            surprise = np.nan_to_num(values[source]) - margin
         else:
             foreseen = own[f"{source}_loading"] * expected + own[f"{source}_on_score"] * margin
+            limit = _MOST_SURPRISE * own[f"{source}_noise"]
+            surprise = bounded(np.nan_to_num(values[source]) - foreseen, limit)
         seen = np.isfinite(values[source] + values["odds"])
-        surprise = seen * (np.nan_to_num(values[source]) - foreseen)
-        reaction = reaction + own[f"odds_follow_{source}"] * surprise
+        reaction = reaction + own[f"odds_follow_{source}"] * seen * surprise
     return reaction[:, None] * np.array([1.0, -1.0])  # type: ignore[index]

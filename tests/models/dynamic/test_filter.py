@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytensor
 import pytest
+from scipy import stats
 
 from sportsbayes.data_io import read_matches
 from sportsbayes.models import DynamicRatings
@@ -66,10 +67,10 @@ def test_the_filter_agrees_with_nuts(by_nuts, monkeypatch):
 
 
 class Declared:
-    """With its settings fixed, a high-scoring model is linear and normal, so algebra solves it."""
+    """With fixed settings and no outliers, a high-scoring model is linear and normal."""
 
     def __init__(self, matches):
-        spec = DynamicRatings()
+        spec = DynamicRatings(priors={"price_outliers": 0, "count_outliers": 0})
         self.design, model = spec.design(matches), spec.build(matches)
         rng, priors = np.random.default_rng(0), self.design.priors
         self.settings = learning.hyperparameters_at(priors, rng.normal(size=len(priors)))
@@ -100,9 +101,7 @@ class Declared:
         marginal = loading @ loading.T + np.diag(noise**2)
         gain = np.linalg.solve(marginal, loading).T
         mean, cov = gain @ residual, np.eye(unknowns) - gain @ loading
-        self.log_likelihood = (
-            -(residual @ np.linalg.solve(marginal, residual) + np.linalg.slogdet(marginal)[1]) / 2
-        )
+        self.log_likelihood = stats.multivariate_normal.logpdf(residual, cov=marginal)
         self.in_matches, self.core = (
             (zero[i] + slopes[i] @ mean, slopes[i] @ cov @ slopes[i].T) for i in (0, 1)
         )

@@ -206,9 +206,10 @@ def test_a_team_keeps_its_rating_between_divisions_whose_gap_is_learned():
     assert np.corrcoef(ratings["strength"], power[ratings["team"].str[1:].astype(int)])[0, 1] > 0.95
 
 
-def test_settings_are_learned_and_their_priors_can_be_replaced(fit, league):
+def test_settings_are_learned_and_their_priors_can_be_replaced(league):
     # The invented bookmaker errs by 4% on each rate, which is 0.032 on the model's scale.
-    assert fit.settings["strength_odds_noise"] == pytest.approx(0.032, rel=0.2)
+    normal = fitted(league, priors={"price_outliers": 0})
+    assert normal.settings["strength_odds_noise"] == pytest.approx(0.032, rel=0.2)
     spec = DynamicRatings(priors={"strength_odds_noise": LogNormal(0.5, 0.001)})
     assert spec.fit(league).settings["strength_odds_noise"] == pytest.approx(0.5, rel=0.01)
     assert Spec.from_json(spec.to_json()) == spec

@@ -1,0 +1,70 @@
+"""No single reading moves a rating far, in the declared model or in the filter."""
+
+import itertools
+
+import numpy as np
+import pandas as pd
+import pymc as pm
+import pytest
+
+from sportsbayes.models import DynamicRatings
+from sportsbayes.models.dynamic.sampler.kalman import _scale_mixture
+from sportsbayes.models.dynamic.terms.noise import component_weights
+from sportsbayes.models.sampling.runs import INTERPRETED
+from support.dynamic import CHANCES, ODDS, drifting_league
+
+NORMAL_NOISE = {"price_outliers": 0, "count_outliers": 0}
+# Each is possible in itself, so that no reader sets it aside.
+SLIPS = {
+    "shots": (["home_shots", "home_on_target"], [55, 40]),
+    "xg": (["home_xg"], [9.1]),
+    "odds": (ODDS, [15, 7, 1.2]),
+}
+
+
+def largest_move(source, row, **options):
+    """What a wild reading does to forecasts, beside having no such reading."""
+    matches = drifting_league(12, 1, 20, evidence=(source,))
+    slipped, (columns, values) = matches.copy(), SLIPS[source]
+    slipped.loc[row, columns], matches.loc[row, columns] = values, np.nan
+    pairs = pd.DataFrame(
+        itertools.permutations(matches["home"].unique(), 2), columns=["home", "away"]
+    )
+    before, after = (
+        DynamicRatings(**options).fit(table, seed=1).predict(pairs)[CHANCES]
+        for table in (matches, slipped)
+    )
+    return (after - before).abs().max(axis=None)
+
+
+@pytest.mark.parametrize("source", SLIPS)
+@pytest.mark.parametrize("row", [2, 61, 119])
+def test_one_wild_reading_moves_no_forecast_far(source, row):
+    assert largest_move(source, row) < 0.02
+
+
+@pytest.mark.parametrize("source", SLIPS)
+def test_with_normal_noise_it_would(source):
+    assert largest_move(source, 119, priors=NORMAL_NOISE) > 0.03
+
+
+def test_an_update_has_the_declared_noises_density_and_posterior_mean():
+    spec = DynamicRatings(priors={"strength_odds_loading": 1e-12, "strength_odds_noise": 0.04})
+    model = spec.build(drifting_league(4, 1, 1, evidence=("odds",))[:1])
+    errors, variance = np.linspace(-0.4, 0.4, 801), 0.05**2
+    prior, innovations = np.exp(-(errors**2) / (2 * variance)), np.array([0.02, 0.2, -0.5])
+    logp = pm.logp(model["strength_odds_reading"], (innovations[:, None] - errors)[..., None])
+    (logp,) = model.replace_rvs_by_values([logp])
+    at = model.compile_fn(logp, inputs=model.value_vars, mode=INTERPRETED, on_unused_input="ignore")
+    joint = np.exp(at(model.initial_point(0)))[..., 0] * prior / prior.sum()
+    declared = joint.sum(axis=1), joint @ errors / joint.sum(axis=1)
+
+    def filtered(outliers):
+        weights = component_weights(outliers)
+        logps, totals = np.array(
+            [_scale_mixture(v, variance, 0.04**2, weights) for v in innovations]
+        ).T
+        return np.exp(logps), variance / totals * innovations
+
+    np.testing.assert_allclose(filtered(0.1), declared, rtol=1e-6)
+    assert not np.allclose(filtered(0.02), declared, rtol=0.1)
