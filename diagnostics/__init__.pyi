@@ -27,6 +27,7 @@ from .plots.putting import plot_curve as plot_curve
 from .plots.putting import plot_leaderboard as plot_leaderboard
 from .plots.putting import plot_putt_rates as plot_putt_rates
 from .plots.putting import plot_statistics as plot_statistics
+from .plots.putting import plot_trends as plot_trends
 from .posterior import summary as summary
 from .reports.fits import report_options as report_options
 from .reports.fits import write_report as write_report

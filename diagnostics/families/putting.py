@@ -1,15 +1,17 @@
 """The checks and report sections of putting models."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binom
+from scipy.stats import binom, norm
 
-from sportsbayes.data_io.errors import InputError, option
+from sportsbayes.data_io.errors import InputError, OptionError, option, quoted
 from sportsbayes.models import PuttingFit
+from sportsbayes.models.putting.results.totals import HOLES_A_ROUND, luck_variance
 
 from ..checks.check import Check
 from ..checks.direction import DirectionEffect, direction_effect
@@ -18,14 +20,22 @@ from ..posterior import thinned
 from .family import Family, answers, title_of
 
 _FALSE_ALARM_RATE = 0.01
+_BASELINES = {
+    "table": "the baseline table given",
+    "fit": "the baseline fit's average player",
+    "tour": "a Tour player",
+    "model": "the model's own curve",
+}
 
 
 @dataclass(frozen=True, eq=False)
 class Putting(Family[PuttingFit]):
-    """`baseline` and `adjust` go to the fit's `strokes_gained`."""
+    """`baseline` and `adjust` govern every figure of strokes gained. `green` chooses the greens
+    that are drawn: a label such as "R4 H7", or "H7" for its every round, or several of those."""
 
     baseline: Any = None
     adjust: str | None = None
+    green: str | Sequence[str] | None = None
 
     template = "putting.html"
 
@@ -45,21 +55,72 @@ class Putting(Family[PuttingFit]):
     def try_options(self) -> None:
         if answers(self.fit.strokes_gained):
             _ = self.rounds
+        if self.green:
+            _ = self.greens_shown
 
     @cached_property
     def rounds(self) -> pd.DataFrame:
         return self.fit.strokes_gained("round", self.baseline, self.adjust)
+
+    @property
+    def against(self) -> str:
+        """What every figure is measured against."""
+        source = _BASELINES[self.rounds["baseline"][0]]
+        if self.rounds["adjust"][0] == "none":
+            return source
+        return "the field" if self.rounds["baseline"][0] == "model" else f"the field, by {source}"
+
+    @cached_property
+    def field_gain(self) -> float:
+        """What the whole field gained on the baseline, in strokes a round."""
+        holes = self.fit.strokes_gained("hole", self.baseline, "none")
+        return HOLES_A_ROUND * holes["sg_distance"].mean()
 
     @cached_property
     def leaders(self) -> pd.DataFrame:
         """Strokes gained in the tournament, or in each season if there are several, best first."""
         by = "tournament" if self.fit.data["tournament"].nunique() == 1 else "season"
         table = self.fit.strokes_gained(by, self.baseline, self.adjust)
-        return _ranked(table.sort_values("sg_spatial", ascending=False, kind="stable"))
+        table["sg_per_round"] = HOLES_A_ROUND * table["sg_spatial"] / table["holes"]
+        merit = "sg_per_round" if self.ranks_by_rate else "sg_spatial"
+        return _ranked(table.sort_values(merit, ascending=False, kind="stable"))
+
+    @property
+    def ranks_by_rate(self) -> bool:
+        """Where all lose to an outside baseline, a total would reward whoever played least."""
+        holes = self.fit.data["player_id"].value_counts()
+        return self.rounds["adjust"][0] == "none" and holes.min() < 0.9 * holes.max()
+
+    @property
+    def chance_of_such_a_leader(self) -> float:
+        """How often equally good putters, on these holes, would give a leader this far ahead."""
+        table = self.leaders
+        per = table["holes"] if self.ranks_by_rate else 1
+        equal = table["holes"] * table["sg_spatial"].sum() / table["holes"].sum()
+        # Each player's own luck is part of the mean that they are set against.
+        variance = luck_variance(table) * (1 - table["holes"] / table["holes"].sum())
+        lead = (table["sg_spatial"] / per).iloc[0]
+        return 1 - norm.cdf(lead, equal / per, np.sqrt(variance + 1e-12) / per).prod()
 
     @cached_property
     def skill(self) -> pd.DataFrame:
-        return _ranked(self.fit.skill())
+        return _ranked(self.fit.skill(self.baseline, self.adjust))
+
+    @cached_property
+    def bands(self) -> dict[str, pd.DataFrame]:
+        """Each player's rows of `by_distance`, by their id."""
+        table = self.fit.by_distance(self.baseline, self.adjust)
+        table["band"] = [f"{band_name(*ends)} ft" for ends in table[["from", "to"]].to_numpy()]
+        return {str(player): rows for player, rows in table.groupby("player_id")}
+
+    @cached_property
+    def trends(self) -> dict[str, Any]:
+        """The row of `trend` of each player who has one, by their id."""
+        try:
+            table = self.fit.trend(self.baseline, self.adjust)
+        except InputError:
+            return {}
+        return {row.player_id: row for row in table.itertuples()}
 
     @cached_property
     def direction(self) -> DirectionEffect:
@@ -76,24 +137,22 @@ class Putting(Family[PuttingFit]):
         return greens[np.diff(fit.design.starts).argmax()]
 
     @cached_property
-    def greens(self) -> pd.DataFrame:
-        fit, design = self.fit, self.fit.design
-        putts = pd.DataFrame(
-            {
-                "feet": design.feet,
-                "putts_taken": fit.data["putts"].to_numpy(),
-                "expected_by_distance": fit.expectations["distance"],
-            }
-        ).iloc[design.balls]
-        by_green = putts.groupby(design.greens.index[design.green[design.balls]], sort=False)
-        table = by_green.size().to_frame("players").join(by_green.mean())
-        if fit.has("beta"):
-            betas = fit.betas()
-            hardest = betas.loc[betas.groupby("green")["beta"].idxmax()].set_index("green")
-            table = table.join(
-                hardest[["slice", "beta"]].rename(columns={"slice": "hardest_slice"})
-            )
-        return table.rename_axis("green").reset_index()
+    def greens_shown(self) -> list[str]:
+        asked = [self.green] if isinstance(self.green, str | int) else list(self.green or ())
+        found = [label for each in asked for label in self._greens_called(str(each))]
+        return list(dict.fromkeys(found)) or [self.notable_green]
+
+    def _greens_called(self, name: str) -> list[str]:
+        example, labels = self.notable_green, self.fit.design.greens.index
+        words = set((f"H{name}" if name.isdigit() else name).casefold().split())
+        found = [label for label in labels if words and words <= set(label.casefold().split())]
+        if not found:
+            raise OptionError("green", f"must be a label such as {example!r}, not {quoted(name)}.")
+        return found
+
+    @cached_property
+    def sides(self) -> pd.DataFrame:
+        return self.fit.where_to_leave()
 
     @cached_property
     def putt_rates(self) -> pd.DataFrame:

@@ -5,24 +5,21 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import PatchCollection
-from matplotlib.colors import CenteredNorm, LinearSegmentedColormap
+from matplotlib.colors import CenteredNorm, LinearSegmentedColormap, TwoSlopeNorm
 from matplotlib.figure import Figure
 from matplotlib.patches import Wedge
 from matplotlib.ticker import MaxNLocator
 
-from sportsbayes.data_io import GREEN as GREEN_KEYS
-from sportsbayes.data_io.errors import InputError
 from sportsbayes.models import PuttingFit
 
-from ..families.putting import Putting
 from ..posterior import thinned
-from .style import BLUE, GOLD, GREEN, GREY, INK, RED, Look, legend_below, literal, panel, styled
+from .green_maps import GreenMap
+from .style import BLUE, GREY, INK, RED, Look, legend_below, literal, panel, styled
 
-# As in the thesis, blue is a positive beta (harder) and red a negative one.
-_BY_SIGN = LinearSegmentedColormap.from_list("by sign", [RED, "#f4f4f2", BLUE])
+_EASY_TO_HARD = LinearSegmentedColormap.from_list("easy to hard", [BLUE, "#ecebe6", RED])
 # Betas smaller than this look pale, so that the colours do not dramatise nothing.
 _NOTABLE_BETA = 0.1
-_MARKS = (("1 putt", "o", GREEN), ("2 putts", "s", GOLD), ("3 or more", "^", RED))
+_MARKS = (("1 putt", "o", BLUE), ("2 putts", "s", GREY), ("3 or more", "^", RED))
 _MOST_GREENS, _GREENS_ABREAST = 72, 9
 _MAP_DRAWS = 400
 
@@ -30,41 +27,48 @@ _MAP_DRAWS = 400
 @styled
 def plot_green(fit: PuttingFit, green: str | None = None) -> Figure:
     """Where each first putt began, and how many putts it took."""
-    green, putts = _putts_on(fit, green)
-    figure, axes = _green_panel(f"Putts taken on {literal(green, 36)}", _reach(putts))
+    chart = GreenMap.of(fit, green)
+    putts, (figure, axes) = chart.putts, chart.panel("Putts taken on")
     for count, (label, marker, colour) in enumerate(_MARKS, start=1):
         spots = putts[putts["putts"].clip(upper=len(_MARKS)) == count]
         look: Look = {"edgecolors": "white", "linewidths": 0.4, "color": colour, "marker": marker}
         axes.scatter(spots["x"], spots["y"], s=26, label=label, **look)
+    chart.draw_terrain(axes)
     legend_below(figure, axes)
     return figure
 
 
 @styled
 def plot_slices(fit: PuttingFit, green: str | None = None) -> Figure:
-    """The green's slices, each numbered and coloured by its beta: blue is harder."""
-    green, putts = _putts_on(fit, green)
-    betas, reach = _betas_on(fit, green), _reach(putts)
-    figure, axes = _green_panel(f"Slices of {literal(green, 36)}", reach)
-    colours = _draw_slices(axes, betas, np.zeros((len(betas), 2)), reach)
+    """The green's slices, each numbered and coloured by its beta: red is harder."""
+    chart = GreenMap.of(fit, green)
+    putts, betas = chart.putts, _betas_on(fit, chart.label)
+    figure, axes = chart.panel("Slices of")
+    # Each slice is painted as far as its longest putt.
+    turned = (np.degrees(np.angle(chart.balls)) - betas[["start"]].to_numpy()) % 360
+    inside = turned < (betas["end"] - betas["start"]).to_numpy()[:, None]
+    radii = 1.03 * (inside * np.abs(chart.balls)).max(axis=1)
+    colours = _draw_slices(axes, betas, np.zeros((len(betas), 2)), radii)
     axes.scatter(putts["x"], putts["y"], s=5, color=INK, alpha=0.5, linewidths=0)
-    for number, angle in zip(betas["slice"], _middles(betas), strict=True):
-        x, y = 0.88 * reach * np.cos(angle), 0.88 * reach * np.sin(angle)
-        axes.text(x, y, number, ha="center", va="center", size=min(11, 300 / len(betas)))
-    figure.colorbar(colours, ax=axes, shrink=0.7, label="beta (blue is harder)")
+    for number, angle, radius in zip(betas["slice"], _middles(betas), radii, strict=True):
+        at = np.clip(0.8 * radius, 0.2 * chart.reach, None) * np.exp(1j * angle)
+        size = min(11, 300 / len(betas))
+        axes.text(at.real, at.imag, number, ha="center", va="center", size=size)
+    chart.draw_terrain(axes)
+    figure.colorbar(colours, ax=axes, shrink=0.7, label="beta (red is harder)")
     return figure
 
 
 @styled
 def plot_betas(fit: PuttingFit, green: str | None = None) -> Figure:
-    """The posterior of each slice's beta: blue if its mean is positive, and red if not."""
-    green, _ = _putts_on(fit, green)
+    """The posterior of each slice's beta: red if its mean is positive (harder), and else blue."""
+    green = GreenMap.of(fit, green).label
     betas = _betas_on(fit, green)
     draws = fit.draws("beta")[:, fit.design.greens.index.get_loc(green), : len(betas)]
     figure, axes = panel(4.0, xlabel="slice", ylabel="beta: a putt plays 1 + beta times its length")
     axes.set_title(f"Betas on {literal(green, 36)}")
     axes.axhline(0, color=GREY, linewidth=0.7)
-    colours = np.where(betas["beta"] > 0, BLUE, RED).tolist()
+    colours = np.where(betas["beta"] > 0, RED, BLUE).tolist()
     span = tuple(np.quantile(draws, [0.002, 0.998]))
     for number, values, colour in zip(betas["slice"], draws.T, colours, strict=True):
         counts, edges = np.histogram(values, 30, span)
@@ -80,18 +84,20 @@ def plot_betas(fit: PuttingFit, green: str | None = None) -> Figure:
 
 @styled
 def plot_expected_putts(fit: PuttingFit, green: str | None = None) -> Figure:
-    """The map of an average player's expected putts from each spot, with the first putts."""
-    green, putts = _putts_on(fit, green)
-    reach = _reach(putts)
-    angle, feet = np.meshgrid(
-        np.radians(np.arange(1, 362, 3.0)), 0.5 + (reach - 0.5) * np.linspace(0, 1, 16) ** 2
+    """The map of an average player's expected putts, painted only near where balls lay."""
+    chart = GreenMap.of(fit, green)
+    putts, (figure, axes) = chart.putts, chart.panel("Expected putts on")
+    angle, share = np.meshgrid(np.radians(np.arange(1, 362, 4.0)), np.linspace(0, 1, 24) ** 1.5)
+    places = (0.5 + (chart.reach - 0.5) * share) * np.exp(1j * angle)
+    painted, expected = chart.is_near_a_ball(places), np.full(places.shape, np.nan)
+    predicted = thinned(fit, _MAP_DRAWS).predict(chart.spots(places[painted]))
+    expected[painted] = predicted["expected_putts"]
+    levels = MaxNLocator(14, steps=[1, 2, 5, 10]).tick_values(1, np.nanmax(expected))
+    two_putts = TwoSlopeNorm(2, vmin=1, vmax=max(2.4, levels[-1]))
+    bands = axes.contourf(
+        places.real, places.imag, expected, levels, cmap=_EASY_TO_HARD, norm=two_putts
     )
-    x, y = feet * np.cos(angle), feet * np.sin(angle)
-    spots = pd.DataFrame({"x": x.ravel(), "y": y.ravel(), **putts.iloc[0][list(GREEN_KEYS)]})
-    expected = thinned(fit, _MAP_DRAWS).predict(spots)["expected_putts"].to_numpy().reshape(x.shape)
-    figure, axes = _green_panel(f"Expected putts on {literal(green, 36)}", reach)
-    levels = MaxNLocator(14, steps=[1, 2, 5, 10]).tick_values(1, expected.max())
-    bands = axes.contourf(x, y, expected, levels, cmap="YlGnBu")
+    chart.draw_terrain(axes)
     axes.scatter(putts["x"], putts["y"], s=7, color="white", edgecolors=INK, linewidths=0.4)
     figure.colorbar(bands, ax=axes, shrink=0.7, label="expected putts")
     return figure
@@ -110,22 +116,14 @@ def plot_directions(fit: PuttingFit) -> Figure:
     spacing, depth = _GREENS_ABREAST / abreast, rows.max() + 1
     centres = np.column_stack([spacing * (columns + 0.5), -1.25 * rows])
     figure, axes = panel(0.75 + 0.62 * depth, aspect="equal")
-    colours = _draw_slices(axes, betas, centres[position], 0.42)
+    colours = _draw_slices(axes, betas, centres[position], np.full(len(betas), 0.42))
     for (x, y), green in zip(centres, greens, strict=True):
         axes.text(x, y - 0.48, literal(green, 20), ha="center", va="top", size=7.5, in_layout=False)
     axes.set(xlim=(0, _GREENS_ABREAST), ylim=(0.45 - 1.25 * depth, 0.45))
     axes.set_axis_off()
     look: Look = {"location": "bottom", "shrink": 0.6, "aspect": 30, "pad": 0.02, "fraction": 0.3}
-    figure.colorbar(colours, ax=axes, label="beta (blue is harder)", **look)
+    figure.colorbar(colours, ax=axes, label="beta (red is harder)", **look)
     return figure
-
-
-def _putts_on(fit: PuttingFit, green: str | None) -> tuple[str, pd.DataFrame]:
-    default, greens = Putting(fit).notable_green, fit.design.greens.index
-    if green is not None and green not in greens:
-        raise InputError(f"green must be a label such as {default!r}, not {green!r}.")
-    label = default if green is None else green
-    return label, fit.data[fit.design.green == greens.get_loc(label)]
 
 
 def _betas_on(fit: PuttingFit, green: str) -> pd.DataFrame:
@@ -137,28 +135,16 @@ def _middles(betas: pd.DataFrame) -> np.ndarray:
     return np.radians((betas["start"] + betas["end"]) / 2)
 
 
-def _reach(putts: pd.DataFrame) -> float:
-    return max(10.0, 1.05 * np.hypot(putts["x"], putts["y"]).max())
-
-
-def _green_panel(title: str, reach: float) -> tuple[Figure, Axes]:
-    span = (-1.03 * reach, 1.03 * reach)
-    figure, axes = panel(4.0, aspect="equal", xlim=span, ylim=span, xlabel="feet", ylabel="feet")
-    axes.set_title(title)
-    axes.plot(0, 0, "+", color=INK, markersize=7, zorder=4)
-    axes.locator_params(nbins=5)
-    return figure, axes
-
-
 def _draw_slices(
-    axes: Axes, betas: pd.DataFrame, centres: np.ndarray, radius: float
+    axes: Axes, betas: pd.DataFrame, centres: np.ndarray, radii: np.ndarray
 ) -> ScalarMappable:
+    edges = betas[["start", "end"]].to_numpy()
     wedges = PatchCollection(
         [
             Wedge(centre, radius, start, end)
-            for centre, start, end in zip(centres, betas["start"], betas["end"], strict=True)
+            for centre, radius, (start, end) in zip(centres, radii, edges, strict=True)
         ],
-        cmap=_BY_SIGN,
+        cmap=_EASY_TO_HARD,
         norm=CenteredNorm(halfrange=max(_NOTABLE_BETA, 1.2 * betas["beta"].abs().max())),
         edgecolor="#c3cad2",
         linewidth=0.4,

@@ -1,20 +1,25 @@
 """Pictures of a whole putting fit: distance, calibration and strokes gained."""
 
 import itertools
+import math
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from sportsbayes.models import PuttingFit
 from sportsbayes.models.interval import INTERVAL
+from sportsbayes.models.putting.results.totals import HOLES_A_ROUND
 
 from ..families.putting import Putting, band_name
-from .style import BLUE, GOLD, GREEN, GREY, RED, SERIES, canvas, interval_plot, panel, styled
+from .style import BLUE, GREY, RED, SERIES, canvas, interval_plot, literal, panel, styled
 
 _STATISTICS = {"putts": "total putts", "sg_distance": "SG, distance", "sg_spatial": "SG, spatial"}
 _MOST_POINTS = 2000
+_MOST_TRENDS = 12
 
 
 @styled
@@ -25,6 +30,35 @@ def plot_leaderboard(
     table = Putting(fit, baseline, adjust).leaders[:top]
     gained, label = table["sg_spatial"], f"strokes gained, with {INTERVAL:.0%} interval"
     return interval_plot(table["player"], gained, table["lower"], table["upper"], label)
+
+
+@styled
+def plot_trends(fit: PuttingFit, *, baseline: Any = None, adjust: str | None = None) -> Figure:
+    """Strokes gained a round on each date, with the shrunk trend, for the 12 who changed most."""
+    trends = fit.trend(baseline, adjust)
+    trends = trends.loc[sorted(trends["change"].abs().nlargest(_MOST_TRENDS).index)]
+    holes = fit.strokes_gained("hole", baseline, adjust).assign(date=fit.data["date"]).dropna()
+    columns = min(2, len(trends))
+    rows = math.ceil(len(trends) / columns)
+    figure = canvas(0.8 + 1.15 * rows)
+    panels = figure.subplots(rows, columns, sharex=True, sharey=True, squeeze=False).ravel()
+    for axes, trend in zip(panels, trends.itertuples(), strict=False):
+        own = holes[holes["player_id"] == trend.player_id]
+        by_date = HOLES_A_ROUND * own.groupby("date")["sg_spatial"].mean()
+        ends = pd.Series([trend.first, trend.last])
+        along = (ends - own["date"].mean()) / (trend.last - trend.first)
+        line = HOLES_A_ROUND * own["sg_spatial"].mean() + trend.change * along
+        colour = BLUE if trend.lower > 0 else RED if trend.upper < 0 else GREY
+        axes.axhline(0, color=GREY, linewidth=0.5)
+        axes.plot(by_date.index, by_date, "o", markersize=2.5, color=GREY, alpha=0.6)
+        axes.plot(ends, line, color=colour, linewidth=2)
+        axes.set_title(literal(trend.player), size=9)
+    panels[0].xaxis.set_major_locator(locator := AutoDateLocator(minticks=1, maxticks=4))
+    panels[0].xaxis.set_major_formatter(ConciseDateFormatter(locator, show_offset=False))
+    for axes in panels[len(trends) :]:
+        axes.set_visible(False)
+    figure.supylabel("strokes gained a round", size=9)
+    return figure
 
 
 @styled
@@ -52,7 +86,7 @@ def plot_putt_rates(fit: PuttingFit) -> Figure:
     """Observed against predicted rates of each number of putts, by band of distance."""
     rates = Putting(fit).putt_rates
     figure, axes = panel(4.0, xlabel="feet from the hole", ylim=(-0.03, 1.03))
-    colours = itertools.cycle([GREEN, GOLD, RED, *SERIES[4:]])
+    colours = itertools.cycle([BLUE, GREY, RED, *SERIES[4:]])
     for (putts, rows), colour in zip(rates.groupby("putts"), colours, strict=False):
         at, predicted, spread = np.arange(len(rows)), rows["predicted"], 2 * rows["error"]
         beside = at + 0.4 * ((putts - 1) / (fit.spec.max_putts - 1) - 0.5)

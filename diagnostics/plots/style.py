@@ -15,6 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
+# Wherever a colour judges, blue is good and red is bad.
 BLUE, RED, GOLD, GREEN = "#2563a8", "#c8442f", "#d99a1b", "#2f8f6b"
 INK, GREY, PALE = "#1f2933", "#6b7785", "#dde2e8"
 SERIES = (BLUE, RED, GREEN, GOLD, "#7c54a8", "#2aa5bd", "#8a5a3b", "#d06a9f")

@@ -41,11 +41,12 @@ class LearnedCurve(Curve):
     """Linear in log distance, and learned. The defaults centre the prior on Tour players.
 
     The level is Normal about its value, with sd `level_sd`. The rise over each segment is
-    log-normal about its value, with sd `rise_sd`.
+    log-normal about its value, with sd `rise_sd`. Few putts are longer than 55 ft, so the last
+    segment is kept apart: it stays as flat as the Tour's unless long putts say otherwise.
     """
 
-    feet: tuple[PositiveFloat, ...] = (1.5, 3.0, 5.0, 7.5, 12.5, 22.5, 40.0, 100.0)
-    values: tuple[float, ...] = (-6.2, -2.9, -1.1, 0.0, 0.9, 1.9, 2.9, 5.3)
+    feet: tuple[PositiveFloat, ...] = (1.5, 3.0, 5.0, 7.5, 12.5, 22.5, 40.0, 55.0, 100.0)
+    values: tuple[float, ...] = (-6.2, -2.9, -1.1, 0.0, 0.9, 1.9, 2.9, 3.8, 4.45)
     level_sd: PositiveFloat = 1.5
     rise_sd: PositiveFloat = 0.5
 

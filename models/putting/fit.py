@@ -4,27 +4,34 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from sportsbayes.data_io.errors import InputError
+from sportsbayes.data_io import read_baseline
+from sportsbayes.data_io.errors import InputError, OptionError
 
 from ..fit import Fit, summarise
+from ..storage import load
+from .curve import FixedCurve, LearnedCurve
 from .design import GREEN_KEYS, Design
 from .outcomes import Putter
-from .results import prediction, skill, strokes_gained
-from .results.totals import total
+from .results import coaching, gains, greens, prediction, skill, strokes_gained
+from .results.coaching import BANDS
+from .results.totals import HOLES_A_ROUND, total
 from .slices import slice_edges
-from .spec import SpatialPutting
+from .spec import TOUR_NU, SpatialPutting
 
 _REPORTED = (
     *("nu", "curve", "sigma", "delta", "sigma_beta", "sigma_hole", "sigma_player"),
     *("beta", "hole_effect", "player_effect"),
 )
 DISTANCE_BANDS = (0, 3, 5, 7.5, 10, 15, 20, 30, 40, 60, np.inf)
+_STANDARD_FEET = 15.0
 
 
 class PuttingFit(Fit[SpatialPutting]):
@@ -61,23 +68,70 @@ class PuttingFit(Fit[SpatialPutting]):
     ) -> pd.DataFrame:
         """Expected putts less strokes taken, by "hole", "round", "tournament" or "season".
 
-        `baseline` is a table of `feet, expected_putts` to use for `sg_distance`. `adjust` is
-        "field" or "none"; by default each round of 20 or more players is adjusted to its field.
-        `lower, upper` are for `sg_spatial`, and include luck.
+        `baseline` is a table of `feet, expected_putts`, another putting fit, or the file of
+        either. `adjust` is "field" or "none"; by default the rounds are adjusted to their fields
+        if most have 20 players or more. `lower, upper` are for `sg_spatial`, and include luck.
         """
-        return total(strokes_gained.by_hole(self, baseline, adjust), by)
+        return total(gains.by_hole(self._gains(baseline, adjust)), by)
 
-    def skill(self) -> pd.DataFrame:
+    def skill(self, baseline: Any = None, adjust: str | None = None) -> pd.DataFrame:
         """Each player's putting in strokes a round, shrunk for luck, the best first."""
-        return skill.skill(self)
+        putts = self._gains(baseline, adjust)
+        # Player effects are measured from the field's mean, and know no other baseline.
+        if self.has("player_effect") and baseline is None and gains.has_field(self.data):
+            draws = skill.from_effects(self.draws("player_effect"), self.putter, self.design.feet)
+        else:
+            draws = skill.from_strokes_gained(putts, self.design.player, self.seed)
+        return skill.table(self.design.players, self.design.player, draws)
+
+    def by_distance(
+        self, baseline: Any = None, adjust: str | None = None, bands: Sequence[float] = BANDS
+    ) -> pd.DataFrame:
+        """Each player's strokes gained a round and make rate in each band of first putts, shrunk.
+
+        `bands` are edges in feet. `made` is the raw rate, and `baseline_rate` the baseline's.
+        """
+        return coaching.by_distance(self._gains(baseline, adjust), bands, self.seed)
+
+    def trend(self, baseline: Any = None, adjust: str | None = None) -> pd.DataFrame:
+        """Each player's `change` in strokes gained a round from first date to last, shrunk."""
+        return coaching.trend(self._gains(baseline, adjust), self.seed)
+
+    def greens(self) -> pd.DataFrame:
+        """The greens, hardest first. `difficulty` is the strokes that one adds to a first putt,
+        against the average green, given the distance and the player. It is shrunk."""
+        return self._difficulty[0].copy()
+
+    def pins(self) -> pd.DataFrame:
+        """The same for each round's pin position, with `pin_x, pin_y` where they are known."""
+        return self._difficulty[1].copy()
+
+    def where_to_leave(self) -> pd.DataFrame:
+        """For each pin, the better `side` to putt from, the putts that it `saves` from 15 ft
+        against the opposite side, and the chance `p_better` that it truly is better."""
+        if not (self.has("beta") or self.has("field")):
+            raise InputError("This model knows no direction, so every side is the same to it.")
+        putter, design = self.putter, self.design
+        standard, sides = putter.curve(np.array([_STANDARD_FEET])), {}
+        for position, label in enumerate(design.greens.index):
+            putts = design.balls[design.on_green(position)]
+            excess = self.log_rate(putts, with_player=False) - putter.curve(design.feet[putts])
+            sides[label] = greens.better_side(
+                self.data.iloc[putts], excess, lambda each: putter.expected_putts(standard + each)
+            )
+        rows = [{"green": label} | side for label, side in sides.items() if side]
+        if not rows:
+            raise InputError("No green has three balls on each side of its pin.")
+        return pd.DataFrame(rows)
 
     def curve(self, feet: Sequence[float] | np.ndarray) -> pd.DataFrame:
-        """`g` and `expected_putts` at each distance, for an average spot and player."""
+        """`g`, `expected_putts` and `p1` at each distance, for an average spot and player."""
         g = self.putter.curve(np.asarray(feet))
         return pd.DataFrame(
             {"feet": feet}
             | summarise("g", g, "g_")
             | summarise("expected_putts", self.putter.expected_putts(g))
+            | {"p1": self.putter.chances(g)[0].mean(axis=0)}
         )
 
     def betas(self) -> pd.DataFrame:
@@ -152,6 +206,42 @@ class PuttingFit(Fit[SpatialPutting]):
     def expectations(self) -> pd.DataFrame:
         """What the model expected of each putt, as strokes gained needs it."""
         return strokes_gained.expectations(self)
+
+    @cached_property
+    def _difficulty(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        design, expected = self.design, self.expectations
+        a_putt = self.skill().set_index("player_id")["skill"] / HOLES_A_ROUND
+        putts = self.data.assign(
+            excess=self.data["strokes"]
+            - expected["distance"].to_numpy()
+            + self.data["player_id"].map(a_putt),
+            variance=expected["variance"].to_numpy(),
+            green=design.holes.index[design.hole],
+            pin=np.append(design.greens.index, "")[design.green],
+        )
+        return greens.difficulty(putts, self.seed)
+
+    def _gains(self, baseline: Any, adjust: str | None) -> pd.DataFrame:
+        return gains.by_putt(self.data, self.expectations, self._baseline(baseline), adjust)
+
+    def _baseline(self, given: Any) -> gains.Baseline:
+        """The one given; else the model's curve, if that is fixed or a field taught it; else the
+        Tour's, since a curve learned from a few players would measure them against themselves."""
+        if isinstance(given, str | PathLike) and Path(given).suffix.lower() == ".nc":
+            given = load(given)
+        if isinstance(given, PuttingFit):
+            curve = given.curve(np.union1d(np.geomspace(0.5, 300, 200), given.spec.curve.feet))
+            return gains.Baseline.of_fit(curve, self.design.feet)
+        if isinstance(given, Fit):
+            raise OptionError(
+                "baseline", f"must be a fit to putts, not {type(given.spec).__name__}."
+            )
+        tour = Putter.known(LearnedCurve(), TOUR_NU, self.spec.max_putts)
+        if given is not None:
+            return gains.Baseline.of_table(read_baseline(given), tour, self.data["distance"])
+        if gains.has_field(self.data) or isinstance(self.spec.curve, FixedCurve):
+            return gains.Baseline("model", *self.expectations[["distance", "holing"]].to_numpy().T)
+        return gains.Baseline.of_tour(tour, self.design.feet)
 
     def by_putt(self, compute: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         """`compute(putts)` for all the putts, a run at a time, joined along the last axis."""

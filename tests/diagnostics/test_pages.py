@@ -77,7 +77,7 @@ def test_a_full_field_is_all_there_and_in_sight(pages, browser):
     gained = page.locator("td.key").first.bounding_box()
     assert gained["x"] + gained["width"] < PHONE["width"]
     assert page.locator("table").first.locator("tbody tr").count() == 144
-    assert page.locator("td.green").count() == 72
+    assert page.locator("td.green").count() == 18 + 72 + 72
 
 
 def test_the_index_links_to_its_reports(pages, browser):

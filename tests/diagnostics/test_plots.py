@@ -71,7 +71,7 @@ def test_betas_are_coloured_by_sign(putting):
     betas = putting.betas().query("green == 'R2 H3'")["beta"]
     dots = diagnostics.plot_betas(putting, "R2 H3").axes[0].collections[-1]
     np.testing.assert_allclose(dots.get_offsets()[:, 1], betas)
-    assert list(map(to_hex, dots.get_facecolors())) == np.where(betas > 0, BLUE, RED).tolist()
+    assert list(map(to_hex, dots.get_facecolors())) == np.where(betas > 0, RED, BLUE).tolist()
 
 
 def test_a_green_shows_its_own_putts(putting):

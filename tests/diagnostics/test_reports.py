@@ -21,11 +21,11 @@ QUICK = {"seed": 1, "draws": 200, "chains": 2, "cores": 1}
 
 
 def test_the_putting_report_leads_with_the_answer(putting, read):
-    baseline = pd.DataFrame({"feet": [1, 100], "expected_putts": [1.0, 3.0]})
+    baseline = pd.DataFrame({"feet": [1, 100], "expected_putts": [1.6, 3.0]})
     best = putting.strokes_gained("tournament", baseline, "none").iloc[0]
     text = read(putting, baseline=baseline, adjust="none")
     answer = text.partition("Strokes gained leaderboard")[0]
-    assert f"{best['player']} putted best, with {best['sg_spatial']:+.1f}" in answer
+    assert f"{best['player']} gained most, {best['sg_spatial']:+.1f}" in answer
     assert "do not show that direction matters" in answer
     assert text.index("Converged.") > text.index("Greens and direction")
     assert f"{best['sg_distance']:+.2f}" in text

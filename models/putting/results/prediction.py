@@ -60,7 +60,12 @@ def predict(fit: PuttingFit, locations: Any) -> pd.DataFrame:
                 expected = summarise("expected_putts", np.tensordot(outcomes, chances, 1))
                 answers[:, rows] = [*chances.mean(axis=1), *expected.values()]
     results = dict(zip(names, answers, strict=True))
-    return spots.assign(**results, seen_green=green != UNSEEN, seen_player=player != UNSEEN)
+    # Seen means that the answer is that green's or that player's own.
+    return spots.assign(
+        **results,
+        seen_green=(green != UNSEEN) & (fit.has("beta") or fit.has("field")),
+        seen_player=(player != UNSEEN) & fit.has("player_effect"),
+    )
 
 
 def _noise(draws: int) -> _Noise:

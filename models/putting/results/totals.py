@@ -15,6 +15,7 @@ LEVELS = {
     "tournament": ["season", "tournament"],
     "season": ["season"],
 }
+HOLES_A_ROUND = 18
 PLAYER = ["player", "player_id"]
 _SUMMED = ["holes", "putts", "sg_distance", "sg_spatial"]
 _Z = NormalDist().inv_cdf(INTERVAL_QUANTILES[1])
