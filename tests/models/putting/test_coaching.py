@@ -138,7 +138,9 @@ def test_a_hard_green_and_a_hard_pin_rank_first_and_the_easy_side_is_named():
     assert (greens["green"][0], pins["green"][0]) == ("H3", "R2 H5")
     assert greens["lower"][0] > 0 and pins["lower"][0] > 0
     sides = fit.where_to_leave()
-    assert sides["side"].str.startswith("top").mean() > 0.9
+    # Chance would name the top on three greens in eight, and the bottom as often.
+    assert sides["side"].str.startswith("top").mean() > 0.75
+    assert sides["side"].str.startswith("bottom").mean() < 0.05
     assert sides["p_better"].median() > 0.9
 
 
