@@ -122,6 +122,14 @@ class Putting(Family[PuttingFit]):
             return {}
         return {row.player_id: row for row in table.itertuples()}
 
+    @property
+    def singled_out(self) -> set[str]:
+        """The ids of the players who have a band or a trend that is clear of zero."""
+        rows = [row for table in self.bands.values() for row in table.itertuples()]
+        return {
+            row.player_id for row in [*rows, *self.trends.values()] if row.lower * row.upper > 0
+        }
+
     @cached_property
     def direction(self) -> DirectionEffect:
         return direction_effect(self.fit)

@@ -21,7 +21,7 @@ from ..families.putting import Putting
 from .style import INK, Look, literal, panel
 
 # Feet from a ball, within which a place is taken to be on the green.
-_NEAR = 8.0
+_NEAR = 10.0
 
 
 @dataclass(frozen=True)
@@ -100,8 +100,9 @@ class GreenMap:
             tail = self.reach * np.exp(1j * np.radians(angle))
             arrow: Look = {"arrowstyle": "-|>", "color": INK, "linewidth": 1.2}
             text: Look = {"ha": "center", "va": "center", "size": 7.5, "in_layout": False}
+            text["bbox"] = {"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 1}
             axes.annotate(
-                "approach", _pairs(0.5 * tail), _pairs(0.86 * tail), arrowprops=arrow, **text
+                "approach", _pairs(0.62 * tail), _pairs(0.9 * tail), arrowprops=arrow, **text
             )
 
 
