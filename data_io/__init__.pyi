@@ -12,6 +12,7 @@ from .matches.results import read_fixtures as read_fixtures
 from .matches.results import read_matches as read_matches
 from .matches.roster import read_teams as read_teams
 from .matches.seasons import season_order as season_order
+from .matches.slots import is_slot as is_slot
 from .matches.teams import match_teams as match_teams
 from .matches.teams import new_teams as new_teams
 from .matches.totals import is_totals as is_totals
@@ -20,7 +21,14 @@ from .output import atomic_write as atomic_write
 from .output import check_writable as check_writable
 from .output import safe_filename as safe_filename
 from .output import write_csv as write_csv
+from .selection import narrowed as narrowed
+from .selection import select as select
 from .tables.extras import extra_columns as extra_columns
+from .tables.layouts import EVIDENCE_COLUMNS as EVIDENCE_COLUMNS
 from .tables.layouts import GREEN as GREEN
+from .tables.layouts import PRICE_COLUMNS as PRICE_COLUMNS
 from .tables.names import name_key as name_key
 from .tables.names import read_aliases as read_aliases
+from .understood import Account as Account
+from .understood import describe as describe
+from .understood import recording as recording

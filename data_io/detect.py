@@ -12,12 +12,12 @@ from sportsbayes.data_io.matches.results import matches_of
 from sportsbayes.data_io.matches.totals import totals_of
 from sportsbayes.data_io.tables.header import Renaming, read_sheets
 from sportsbayes.data_io.tables.keep import Keep, Names
-from sportsbayes.data_io.tables.layouts import MATCHES, PUTTS, SHOTLINK, TOTALS
+from sportsbayes.data_io.tables.layouts import DRILLS, MATCHES, PUTTS, SHOTLINK, TOTALS
 from sportsbayes.data_io.tables.sheet import Sheet
 
 _READERS: dict[str, tuple[Callable[..., pd.DataFrame], set[str]]] = {
-    "putts": (putts_of, {"aliases", "units", "season", "tournament"}),
-    "matches": (matches_of, {"aliases", "teams", "dayfirst", "season", "competition"}),
+    "putts": (putts_of, {"aliases", "units", "season", "tournament", "dayfirst"}),
+    "matches": (matches_of, {"aliases", "teams", "dayfirst", "season", "competition", "neutral"}),
     "totals": (totals_of, {"aliases", "teams"}),
 }
 
@@ -34,7 +34,7 @@ def read_results(
 
     The options are those of `read_matches`.
     """
-    sheets = read_sheets(source, (*MATCHES, TOTALS), columns, keep=Keep.of(keep, keep_if_present))
+    sheets = read_sheets(source, (*MATCHES, TOTALS), columns, keep=Keep(keep, keep_if_present))
     return _read(sheets, options)[1]
 
 
@@ -50,8 +50,8 @@ def read_any(
 
     It takes the options of all three readers, and applies those that suit the kind it finds.
     """
-    layouts = (SHOTLINK, PUTTS, *MATCHES, TOTALS)
-    kept = Keep.of(keep, keep_if_present)
+    layouts = (SHOTLINK, PUTTS, *MATCHES, TOTALS, DRILLS)
+    kept = Keep(keep, keep_if_present)
     return _read(read_sheets(source, layouts, columns, shared_columns=True, keep=kept), options)
 
 

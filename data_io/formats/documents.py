@@ -83,14 +83,31 @@ def _json_frame(document: Any) -> pd.DataFrame:
         if "columns" in document:
             return _frame_of_lists([document["columns"], *document["data"]])
         document = document["data"]
+    if isinstance(document, dict) and document.get("resultSets"):  # the NBA's API
+        first = document["resultSets"][0]
+        return _frame_of_lists([first["headers"], *first["rowSet"]])
     if records := _records(document):
-        return pd.json_normalize(records)
+        shared = _shared(document)
+        return pd.json_normalize([shared | _with_named_results(record) for record in records])
     if isinstance(document, list):
         return _frame_of_lists(document or [[]])
     if all(isinstance(value, str) for value in document.values()):
         return pd.DataFrame(document.items(), columns=["from", "to"])
     frame = pd.DataFrame(document)
     return frame.T if all(key.isdigit() for key in document) else frame
+
+
+def _shared(document: Any) -> dict[str, Any]:
+    """The competition that a document names once for all of its matches."""
+    named = isinstance(document, dict) and "competition" in document
+    return {"competition": document["competition"]} if named else {}
+
+
+def _with_named_results(record: dict[str, Any]) -> dict[str, Any]:
+    """OpenLigaDB lists a match's scores, each with a name such as half-time, in any order."""
+    if not isinstance(results := record.get("matchResults"), list):
+        return record
+    return record | {"matchResults": {result["resultName"]: result for result in results}}
 
 
 def _frame_of_lists(rows: list[Any]) -> pd.DataFrame:

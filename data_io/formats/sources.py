@@ -1,19 +1,20 @@
 """Paths, URLs and DataFrames to grids. A file's content decides its format, not its suffix."""
 
-import csv
 import os
+import string
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 import pandas as pd
 import pyarrow as pa
 from python_calamine import CalamineError
 
 from sportsbayes.data_io.errors import DataError, quoted
+from sportsbayes.data_io.formats.archives import unpacked
 from sportsbayes.data_io.formats.delimited import as_stream, as_utf8, grid_of_text
 from sportsbayes.data_io.formats.documents import grid_of_json, grid_of_parquet, grids_of_workbook
 from sportsbayes.data_io.formats.grid import Grid, grid_of_frame
@@ -33,7 +34,6 @@ _PARSER_ERRORS = (
     RuntimeError,
     TypeError,
     ValueError,
-    csv.Error,
     pa.ArrowException,
     zipfile.BadZipFile,
     zlib.error,
@@ -50,9 +50,9 @@ def open_sources(source: Source, recognised: Callable[[list[str]], int]) -> Iter
         if isinstance(item, pd.DataFrame):
             yield [grid_of_frame("DataFrame" if len(items) == 1 else f"DataFrame {number}", item)]
         elif isinstance(item, str) and item.lower().startswith(("http://", "https://")):
-            yield _grids(*_download(item), recognised)
+            yield from _files(*_download(item), recognised)
         elif isinstance(item, str | os.PathLike):
-            yield _grids(os.fspath(item), _read_file(os.fspath(item)), recognised)
+            yield from _files(os.fspath(item), _read_file(os.fspath(item)), recognised)
         else:
             raise DataError(
                 f"Cannot read a value of type {type(item).__name__}. "
@@ -74,8 +74,13 @@ def parsing(name: str) -> Iterator[None]:
         ) from error
 
 
-def _grids(name: str, data: bytes, recognised: Callable[[list[str]], int]) -> list[Grid]:
+def _files(name: str, data: bytes, recognised: Callable[[list[str]], int]) -> list[list[Grid]]:
     check_limit(name, len(data), MAX_FILE_BYTES, "bytes or more")
+    with parsing(name):
+        return [_grids(*member, recognised) for member in unpacked(name, data)]
+
+
+def _grids(name: str, data: bytes, recognised: Callable[[list[str]], int]) -> list[Grid]:
     with parsing(name):
         if data.startswith(_WORKBOOK_MARKS):
             return grids_of_workbook(name, data) or [grid_of_frame(name, pd.DataFrame())]
@@ -117,7 +122,9 @@ def _download(url: str) -> tuple[str, bytes]:
         name = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
         if parts.username:
             raise InvalidURL
-        request = Request(url.replace(" ", "%20"), headers={"User-Agent": "sportsbayes"})
+        path, query = (quote(part, safe=string.punctuation) for part in (parts.path, parts.query))
+        address = parts._replace(path=path, query=query, fragment="").geturl()
+        request = Request(address, headers={"User-Agent": "sportsbayes"})
         with urlopen(request, timeout=_TIMEOUT_SECONDS) as response:
             check_limit(name, response.length or 0, MAX_FILE_BYTES, "bytes")
             # Only a read without a size notices that the download broke off.

@@ -1,17 +1,9 @@
 """Which files in a folder are worth reading, known without importing pandas."""
 
-SUFFIXES = frozenset(
-    {
-        ".csv",
-        ".tsv",
-        ".txt",
-        ".xlsx",
-        ".xlsm",
-        ".xlsb",
-        ".xls",
-        ".ods",
-        ".parquet",
-        ".json",
-        ".jsonl",
-    }
+TABLE_SUFFIXES = frozenset(
+    (
+        *(".csv", ".tsv", ".txt", ".parquet", ".json", ".jsonl"),
+        *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
+    )
 )
+SUFFIXES = TABLE_SUFFIXES | {".gz", ".zip"}

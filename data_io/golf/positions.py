@@ -4,20 +4,16 @@ import re
 
 import numpy as np
 
-from sportsbayes.data_io.errors import DataError
+from sportsbayes.data_io.errors import DataError, option
+from sportsbayes.data_io.golf.units import give_units
 from sportsbayes.data_io.limits import MAX_FEET
 from sportsbayes.data_io.tables.cells import parse_numbers, refuse_unread
 from sportsbayes.data_io.tables.columns import Columns
 from sportsbayes.data_io.tables.layout import heading_key
-from sportsbayes.data_io.tables.layouts import FEET_PER_UNIT, LENGTH_HEADINGS
+from sportsbayes.data_io.tables.layouts.golf import FEET_PER_UNIT, LENGTH_HEADINGS, UNIT_NAMES
 from sportsbayes.data_io.tables.sheet import Sheet
 
-from ..errors import option
-
-_GIVE_UNITS = 'If the file is not in feet, give its unit, like units="inches".'
-_LONGEST_USUAL_FEET = 70  # a first putt is typically 20 ft, which is 240 in or 600 cm
-_SHORTEST_USUAL_FEET = 8
-
+_SURVEY = ("pin_x", "pin_y", "z")
 _DECIMAL = r"(-?\d{1,9}(?:[.,]\d+)?)"
 _WITH_UNIT = re.compile(rf"{_DECIMAL} ?([a-z]+)\.?")
 _FEET_AND_INCHES = re.compile(
@@ -51,10 +47,13 @@ def read_positions(sheet: Sheet, unit: float | None) -> Columns:
     distance = np.where(np.isnan(distance), reach, distance)
     field = length_field(sheet)
     sheet.refuse(np.isnan(distance), field, "so the ball has no position. Give a finite number.")
-    too_far = f"which puts the ball more than {MAX_FEET} ft from the hole. {_GIVE_UNITS}"
+    too_far = f"which puts the ball more than {MAX_FEET} ft from the hole. {give_units()}"
     sheet.refuse(distance > MAX_FEET, field, too_far)
     sheet.refuse(reach > MAX_FEET, "x", too_far)
-    return {"x": x, "y": y, "distance": distance}
+    scale = _heading_unit(sheet, field) or unit or 1.0
+    heights = {name: parse_numbers(sheet, name) * scale for name in _SURVEY if name in sheet}
+    heights = {name: np.where(np.isinf(feet), np.nan, feet) for name, feet in heights.items()}
+    return {"x": x, "y": y, "distance": distance} | heights
 
 
 def length_field(sheet: Sheet) -> str:
@@ -62,27 +61,13 @@ def length_field(sheet: Sheet) -> str:
     return "distance" if "distance" in sheet else "x"
 
 
-def check_plausibly_feet(
-    sheet: Sheet, distance: np.ndarray, putts: np.ndarray, unit: float | None
-) -> None:
-    """Refuse lengths of no stated unit that are evidently in a smaller or a larger one."""
+def stated_unit(sheet: Sheet, unit: float | None) -> str:
+    """The name of the unit that the cells, the heading or the user give, or ''."""
     field = length_field(sheet)
-    if unit or _heading_unit(sheet, field) or sheet.is_ours or len(distance) < 3:
-        return
-    median = np.median(distance)
-    if median > _LONGEST_USUAL_FEET:
-        problem = f"and half of the putts are over {median:.0f}, too long to be feet."
-        sheet.refuse(distance >= median, field, f"{problem} {_GIVE_UNITS}")
-    # Even beginners hole half of their putts from 3 to 6 ft, and nobody does from 3 to 6 m.
-    tap_ins, short = (putts[(distance >= a) & (distance < b)] == 1 for a, b in ((0, 1.5), (3, 6)))
-    enough = len(tap_ins) >= 10 and len(short) >= 30
-    if enough and median < _SHORTEST_USUAL_FEET and short.mean() < 0.4 and tap_ins.mean() > 0.6:
-        raise DataError(
-            f"{sheet.name}: half of the first putts are under {median:.1f} long, yet only "
-            f"{short.mean():.0%} of those from 3 to 6 are holed, which looks like metres or yards. "
-            f"Give the unit: {option('units', 'metres')}, {option('units', 'yards')} or "
-            f"{option('units', 'feet')}."
-        )
+    written = sheet.column(field).only(np.isnan(parse_numbers(sheet, field)))
+    if 2 * (written.map(field, _written_length, float) >= 0).sum() > len(sheet):
+        return "as each cell says"
+    return UNIT_NAMES.get(_heading_unit(sheet, field) or unit or 0, "")
 
 
 def _heading_unit(sheet: Sheet, field: str) -> float | None:

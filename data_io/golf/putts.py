@@ -1,26 +1,21 @@
 """First putts, spots to predict for, and tables of expected putts."""
 
-import logging
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import PurePath
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 
-from sportsbayes.data_io.errors import DataError, counted, listed, quoted
+from sportsbayes.data_io.errors import DataError, quoted
 from sportsbayes.data_io.formats.sources import Source
-from sportsbayes.data_io.golf.positions import (
-    check_plausibly_feet,
-    feet_per,
-    length_field,
-    read_positions,
-)
+from sportsbayes.data_io.golf.players import identify_players, refuse_misspelt
+from sportsbayes.data_io.golf.positions import feet_per
 from sportsbayes.data_io.golf.shotlink import first_putts
+from sportsbayes.data_io.golf.surfaces import SLOPES, with_slopes
+from sportsbayes.data_io.golf.tidy import EVENT, read_spots, read_tidy
 from sportsbayes.data_io.limits import MAX_PUTTS_ON_GREEN, MAX_STROKES_TO_HOLE_OUT, check_limit
-from sportsbayes.data_io.tables.cells import clean_label, counts, integers, labels, numbers
+from sportsbayes.data_io.tables.cells import clean_label, numbers
 from sportsbayes.data_io.tables.columns import (
     Columns,
     first_repeat,
@@ -31,24 +26,22 @@ from sportsbayes.data_io.tables.columns import (
     to_frame,
 )
 from sportsbayes.data_io.tables.extras import carry_extras
+from sportsbayes.data_io.tables.faults import collecting
 from sportsbayes.data_io.tables.header import Renaming, read_sheets
 from sportsbayes.data_io.tables.keep import Keep, Names
 from sportsbayes.data_io.tables.layouts import (
     BASELINE,
+    DRILLS,
     GREEN,
     LOCATIONS,
-    PUTT_COLUMNS,
+    OWN_COLUMNS,
     PUTTS,
     SHOTLINK,
 )
-from sportsbayes.data_io.tables.names import Aliases, one_spelling, read_aliases
-from sportsbayes.data_io.tables.sheet import Sheet, is_text
+from sportsbayes.data_io.tables.names import Aliases, one_spelling, own_names, read_aliases
+from sportsbayes.data_io.tables.sheet import Sheet
 
-logger = logging.getLogger(__name__)
-
-_EVENT = ("season", "tournament", "course")
-_MOST_PENALTIES_A_HOLE = 1.2  # on average; reaching the green takes over two strokes
-_MOST_ROUNDS_OR_HOLES = 1_000_000
+PUTT_COLUMNS = OWN_COLUMNS["putts"]
 
 
 def read_putts(
@@ -59,29 +52,34 @@ def read_putts(
     units: str | None = None,
     season: str | int | None = None,
     tournament: str | None = None,
+    dayfirst: bool | None = None,
     keep: Names = (),
     keep_if_present: Names = (),
 ) -> pd.DataFrame:
     """Read first putts from ShotLink stroke exports or tidy tables.
 
     Args:
-        source: A path, a URL, a DataFrame or a list of them. A tidy table needs `player`, `putts`
+        source: A path, a URL, a DataFrame or a list of them. A tidy table needs `putts` or `made`,
             and a position: `x` and `y`, or `distance`, perhaps with `angle` or `clock`.
         columns: `{our name: their heading}`, for a layout that is not recognised.
         aliases: `{name as found: name to use}`, or a file with those two columns.
         units: The unit of a tidy table's lengths if not feet: 'metres', 'cm', 'inches' or 'yards'.
         season: The season of every row, instead of the file's.
         tournament: The tournament of every row, instead of the file's.
+        dayfirst: Whether 01/02/2024 is in February, for files that leave it open.
         keep: Other columns to carry along. From ShotLink, a first putt takes its own stroke's.
         keep_if_present: The same, for columns that a file may lack.
 
     Returns:
         `season, tournament, course, round, hole, player_id, player, x, y, putts, distance,
         strokes`, in feet from the centre of the hole. `x` and `y` are NaN where only the distance
-        is known, and `hole` is 0 where the source has none.
+        is known, and `hole` is 0 where the source has none. `date`, `pin_x`, `pin_y`, `z`, `drill`,
+        `approach`, `uphill` and `side_slope` follow where the source gives them.
     """
-    sheets = read_sheets(source, (SHOTLINK, PUTTS), columns, keep=Keep.of(keep, keep_if_present))
-    return putts_of(sheets, aliases, units, season, tournament)
+    sheets = read_sheets(
+        source, (SHOTLINK, PUTTS, DRILLS), columns, keep=Keep(keep, keep_if_present)
+    )
+    return putts_of(sheets, aliases, units, season, tournament, dayfirst)
 
 
 def putts_of(
@@ -90,13 +88,17 @@ def putts_of(
     units: str | None = None,
     season: str | int | None = None,
     tournament: str | None = None,
+    dayfirst: bool | None = None,
 ) -> pd.DataFrame:
     """The table of `read_putts`, from sheets that are already open."""
     unit = feet_per(units)
-    parts = [
-        first_putts(sheet) if sheet.layout is SHOTLINK else _read_tidy(sheet, unit)
-        for sheet in sheets
-    ]
+    with collecting():
+        parts = [
+            first_putts(sheet, dayfirst)
+            if sheet.layout is SHOTLINK
+            else read_tidy(sheet, unit, dayfirst)
+            for sheet in sheets
+        ]
     if len(sheets) > 1:
         _name_tournaments_after_files(sheets, parts)
     table = stack(parts)
@@ -105,12 +107,13 @@ def putts_of(
     for field, override in (("season", season), ("tournament", tournament)):
         if override is not None:
             table[field].fill(clean_label(str(override)))
-    _spell_once(table, read_aliases(aliases))
+    renaming = read_aliases(aliases)
+    _spell_once(table, sheets, renaming)
     _tell_namesakes_apart(table, "tournament", within="season")
     _tell_namesakes_apart(table, "course", within="tournament")
     _check_greens(table, sheets)
-    carry_extras(table, sheets)
-    return to_frame(table, PUTT_COLUMNS)
+    refuse_misspelt(table, sheets, own_names(renaming))
+    return _finished(table, sheets)
 
 
 def read_locations(
@@ -128,11 +131,13 @@ def read_locations(
     has. The options are those of `read_putts`.
     """
     sheets = read_sheets(
-        source, (LOCATIONS,), columns, tidy=False, keep=Keep.of(keep, keep_if_present)
+        source, (LOCATIONS,), columns, tidy=False, keep=Keep(keep, keep_if_present)
     )
     unit = feet_per(units)
-    table = stack([_read_keys(sheet) | read_positions(sheet, unit) for sheet in sheets])
-    _spell_once(table, read_aliases(aliases))
+    with collecting():
+        parts = [read_spots(sheet, unit, None) for sheet in sheets]
+    table = stack(parts)
+    _spell_once(table, sheets, read_aliases(aliases))
     carry_extras(table, sheets)
     return to_frame(table, PUTT_COLUMNS)
 
@@ -158,58 +163,6 @@ def read_baseline(source: Source, *, columns: Renaming = None) -> pd.DataFrame:
     return to_frame(table, BASELINE.fields).sort_values("feet", ignore_index=True)
 
 
-def _read_tidy(whole: Sheet, unit: float | None) -> Columns:
-    putted = counts(whole, "putts", MAX_STROKES_TO_HOLE_OUT) != 0
-    if not putted.all():
-        holes, rows = counted((~putted).sum(), "hole"), listed(whole.rows[~putted])
-        logger.warning("%s: set aside %s with no putt (row %s).", whole.name, holes, rows)
-    sheet = whole.only(putted)
-    putts = integers(sheet, "putts", MAX_STROKES_TO_HOLE_OUT)
-    part = {
-        field: labels(sheet, field)
-        for field in (*_EVENT, "player_id", "player")
-        if field not in sheet
-    }
-    # A sheet with dates and no rounds has a round for each day.
-    part["round"] = sheet.distinct("date")[1].astype(np.int64) + 1
-    part["hole"] = np.zeros(len(sheet), dtype=np.int64)
-    part |= _read_keys(sheet) | read_positions(sheet, unit)
-    nameless = (part["player"] == "") & (part["player_id"] == "")
-    sheet.refuse(nameless, "player", "but every putt needs a player. Fill it in.")
-    problem = "so the ball is already in the hole. Give a tap-in its length, such as 0.5."
-    sheet.refuse(part["distance"] == 0, length_field(sheet), problem)
-    check_plausibly_feet(sheet, part["distance"], putts, unit)
-    strokes = _strokes(sheet, putts)
-    return part | {"putts": putts, "strokes": strokes, "position": np.flatnonzero(putted)}
-
-
-def _strokes(sheet: Sheet, putts: np.ndarray) -> np.ndarray:
-    if "strokes" not in sheet:
-        return putts
-    given = counts(sheet, "strokes", MAX_STROKES_TO_HOLE_OUT)
-    if not sheet.is_ours and np.nansum(given - putts) > _MOST_PENALTIES_A_HOLE * len(sheet):
-        logger.warning(
-            "%s: ignored the strokes column, which holds scores for whole holes rather than "
-            "strokes from the first putt on.",
-            sheet.name,
-        )
-        return putts
-    problem = "which is fewer than the putts. Count every stroke from the first putt on."
-    sheet.refuse(given < putts, "strokes", problem)
-    return np.where(np.isnan(given), putts, given).astype(np.int64)
-
-
-def _read_keys(sheet: Sheet) -> Columns:
-    """Whichever columns of the green and the player the sheet has."""
-    keys = {f: labels(sheet, f) for f in (*_EVENT, "player_id", "player") if f in sheet}
-    for field in filter(sheet.__contains__, ("round", "hole")):
-        cells = sheet.cells[field]
-        if is_text(cells):
-            cells = pc.replace_substring_regex(cells, r"(?i)^(r|rd|round|h|hole|#) ?(\d+)$", r"\2")
-        keys[field] = integers(replace(sheet, cells={field: cells}), field, _MOST_ROUNDS_OR_HOLES)
-    return keys
-
-
 def _name_tournaments_after_files(sheets: Sequence[Sheet], parts: Sequence[Columns]) -> None:
     """Keep apart the greens of files that do not say which tournament they hold."""
     stems = [_stem(sheet.name) for sheet in sheets]
@@ -223,19 +176,23 @@ def _stem(name: str) -> str:
     return PurePath(file).stem + bracket + worksheet
 
 
-def _spell_once(table: Columns, aliases: Mapping[str, str]) -> None:
-    """One spelling for each event and player. The name stands in for a missing id, and back."""
-    for field in table.keys() & set(_EVENT):
+def _spell_once(table: Columns, sheets: Sequence[Sheet], aliases: Mapping[str, str]) -> None:
+    for field in table.keys() & set(EVENT):
         table[field] = one_spelling(table[field])
-    if "player" not in table:
-        return
-    written, ids = table["player"], table.get("player_id")
-    table["player"] = one_spelling(written, aliases)
-    if ids is not None:
-        ids = np.where((ids == "") | (ids == written), table["player"], ids)
-        codes = group_codes(ids)
-        names = np.where(table["player"] == "", ids, table["player"])
-        table["player_id"], table["player"] = ids, names[first_rows(codes)][codes]
+    identify_players(table, sheets, aliases)
+
+
+def _finished(table: Columns, sheets: Sequence[Sheet]) -> pd.DataFrame:
+    """The table with the user's columns, and with slopes for the sheets that bring heights."""
+    unsloped = np.array(["uphill" not in sheet.extras for sheet in sheets])[table["sheet"]]
+    sloping = "z" in table and (unsloped & ~np.isnan(table["z"])).any()
+    carry_extras(table, sheets, derived=SLOPES if sloping else ())
+    putts = to_frame(table, PUTT_COLUMNS)
+    if not sloping:
+        return putts
+    sloped = with_slopes(putts)
+    own = {name: putts[name].where(~unsloped, sloped[name]) for name in SLOPES if name in putts}
+    return sloped.assign(**own)
 
 
 def _tell_namesakes_apart(table: Columns, field: str, within: str) -> None:
@@ -251,7 +208,7 @@ def _tell_namesakes_apart(table: Columns, field: str, within: str) -> None:
 
 
 def _check_greens(table: Columns, sheets: Sequence[Sheet]) -> None:
-    rows = np.flatnonzero(table["hole"] > 0)
+    rows = np.flatnonzero((table["hole"] > 0) & ~table.get("drill", np.False_))
     green = group_codes(*(table[key][rows] for key in GREEN))
     if repeat := first_repeat(green, table["player_id"][rows]):
         first, second = rows[list(repeat)]
@@ -259,7 +216,8 @@ def _check_greens(table: Columns, sheets: Sequence[Sheet]) -> None:
             f"{origin(sheets, table, second)}: {quoted(table['player'][second])} is on round "
             f"{table['round'][second]}, hole {table['hole'][second]} twice, first at "
             f"{origin(sheets, table, first)}. Keep one row, with the first putt's position, or add "
-            "the column that tells them apart: player_id, round, course, tournament or season."
+            "the column that tells them apart: player, player_id, round, course, tournament or "
+            "season."
         )
     if len(rows):
         sizes = np.bincount(green)

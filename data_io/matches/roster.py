@@ -1,6 +1,5 @@
 """The user's table of teams: full names for abbreviations, and divisions."""
 
-import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -8,13 +7,12 @@ import numpy as np
 
 from sportsbayes.data_io.errors import DataError, listed, quoted
 from sportsbayes.data_io.formats.sources import Source
+from sportsbayes.data_io.tables.account import notice
 from sportsbayes.data_io.tables.cells import labels
 from sportsbayes.data_io.tables.columns import renamed
 from sportsbayes.data_io.tables.header import read_sheets
 from sportsbayes.data_io.tables.layouts import TEAMS
 from sportsbayes.data_io.tables.names import name_key, one_spelling
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -32,7 +30,7 @@ class Roster:
         """The division of each team, once named, or ''."""
         divisions = {team: self.divisions.get(name_key(team), "") for team in dict.fromkeys(teams)}
         if strangers := [quoted(team) for team, division in divisions.items() if not division]:
-            logger.warning("The table of teams gives no division for %s.", listed(strangers))
+            notice(f"The table of teams gives no division for {listed(strangers)}.")
         return renamed(teams, divisions)
 
 

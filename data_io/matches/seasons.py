@@ -4,31 +4,42 @@ No fixed date divides seasons, and the longest pause need not either: winter bre
 summer ones, and in 2020 leagues stopped for longer in mid-season than between seasons.
 """
 
-import logging
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from sportsbayes.data_io.errors import listed, option
+from sportsbayes.data_io.tables.account import notice
 from sportsbayes.data_io.tables.columns import Columns, select
 from sportsbayes.data_io.tables.sheet import Sheet
-
-logger = logging.getLogger(__name__)
 
 SHORTEST_BREAK_DAYS = 28
 _CERTAIN_BREAK_DAYS = 180
 _LONGEST_SEASON_DAYS = 360
 _LONGEST_DELAYED_SEASON_DAYS = 400
-_LOCKDOWN = np.datetime64("2020-04-15")
+LOCKDOWN = np.datetime64("2020-04-15")
 
 
 def season_order(matches: pd.DataFrame) -> list[str]:
-    """The seasons of a table of matches by their first date; undated ones first, as listed."""
+    """The seasons of a table of matches by their first date, or without one by their labels."""
     starts = matches.groupby("season", sort=False)["date"].min()
+    if starts.isna().any() and not np.isnan(years := first_years(starts.index)).any():
+        return list(starts.index[np.lexsort((starts.to_numpy(), years))])
     return list(starts.sort_values(kind="stable", na_position="first").index)
+
+
+def first_years(labels: Collection[str]) -> np.ndarray:
+    """The year, or failing that the number, in each season's name: 1999 for 99/00 and for 9900."""
+    pairs = [re.fullmatch(r"(\d\d)\D?(\d\d)", label) for label in labels]
+    short = [int(pair[1]) for pair in pairs if pair and (int(pair[1]) + 1) % 100 == int(pair[2])]
+    if len(short) == len(pairs):
+        return np.array([year + (1900 if year >= 50 else 2000) for year in short], dtype=float)
+    found = [re.search(r"\d{4}", label) or re.search(r"\d{1,3}", label) for label in labels]
+    return np.array([year[0] if year else np.nan for year in found], dtype=float)
 
 
 def fill_seasons(table: Columns, sheets: Sequence[Sheet], *, announce: bool) -> None:
@@ -60,11 +71,9 @@ def fill_seasons(table: Columns, sheets: Sequence[Sheet], *, announce: bool) -> 
 def _announce(seasons: np.ndarray, dates: np.ndarray) -> None:
     spans = pd.Series(dates).groupby(seasons).agg(["min", "max"]).sort_values("min")
     described = [f"{name} ({a:%Y-%m-%d} to {b:%Y-%m-%d})" for name, a, b in spans.itertuples()]
-    logger.warning(
-        "Seasons inferred from the dates, latest first: %s. To set them yourself, add a season "
-        "column or pass %s.",
-        listed(reversed(described), 5),
-        option("season"),
+    notice(
+        f"Seasons inferred from the dates, latest first: {listed(reversed(described), 5)}. To set "
+        f"them yourself, add a season column or pass {option('season')}."
     )
 
 
@@ -110,7 +119,7 @@ def _split_long(days: np.ndarray, gaps: np.ndarray, start: int, stop: int) -> li
     while pending:
         start, stop = pending.pop()
         pauses, span = gaps[start + 1 : stop].copy(), _span(days[start:stop])
-        lockdown = (days[start : stop - 1] < _LOCKDOWN) & (days[start + 1 : stop] > _LOCKDOWN)
+        lockdown = (days[start : stop - 1] < LOCKDOWN) & (days[start + 1 : stop] > LOCKDOWN)
         pauses[lockdown] = np.minimum(pauses[lockdown], SHORTEST_BREAK_DAYS)
         limit = _LONGEST_SEASON_DAYS
         if pauses.max(initial=0) <= SHORTEST_BREAK_DAYS:

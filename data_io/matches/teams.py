@@ -8,15 +8,13 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from sportsbayes.data_io.errors import DataError, listed, quoted
+from sportsbayes.data_io.errors import DataError, listed, option, quoted
 from sportsbayes.data_io.matches.seasons import SHORTEST_BREAK_DAYS
 from sportsbayes.data_io.matches.spellings import nearest, same_team
 from sportsbayes.data_io.tables.cells import clean_label
 from sportsbayes.data_io.tables.columns import Columns, select
-from sportsbayes.data_io.tables.names import name_key
+from sportsbayes.data_io.tables.names import name_key, own_names
 from sportsbayes.data_io.tables.sheet import Sheet
-
-from ..errors import option
 
 _USUAL_TURNOVER = 0.25  # a division with promotion and relegation changes 6 of its 24 teams
 _LONGEST_WINTER_DAYS = 100
@@ -33,6 +31,7 @@ def match_teams(
     """
     known = [str(team) for team in known_teams]
     spelling = {name_key(team): team for team in [*_names(new), *known]}
+    exact = set(known)  # an old fit may hold two teams whose names are now one
     sides = {}
     for side in ("home", "away"):
         codes, names = pd.factorize(fixtures[side])
@@ -44,7 +43,8 @@ def match_teams(
                     f"it, rename it {_with_aliases()}, or declare it new with "
                     f"{option('new', [name])}."
                 )
-        sides[side] = pd.array([spelling[name_key(name)] for name in names], "str").take(codes)
+        spelt = [name if name in exact else spelling[name_key(name)] for name in names]
+        sides[side] = pd.array(spelt, "str").take(codes)
     return fixtures.assign(**sides)
 
 
@@ -73,7 +73,7 @@ def check_sources_agree(
     table: Columns, sheets: Sequence[Sheet], aliases: Mapping[str, str]
 ) -> None:
     """Refuse files that spell one team in two ways. One publisher's files are taken to agree."""
-    trusted = {key for key, name in aliases.items() if key == name_key(name)}
+    trusted = own_names(aliases)
     needed = {key: table[key] for key in _KEYS}
     starts = pd.Series(table["date"]).groupby(table["sheet"]).min()
     order = list(starts.sort_values(kind="stable").index)

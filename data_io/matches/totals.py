@@ -14,6 +14,7 @@ from sportsbayes.data_io.matches.roster import read_teams
 from sportsbayes.data_io.tables.cells import clean_label, integers, labels
 from sportsbayes.data_io.tables.columns import Columns, first_repeat, origin, stack, to_frame
 from sportsbayes.data_io.tables.extras import carry_extras
+from sportsbayes.data_io.tables.faults import collecting
 from sportsbayes.data_io.tables.header import Renaming, read_sheets
 from sportsbayes.data_io.tables.keep import Keep, Names
 from sportsbayes.data_io.tables.layouts import OWN_COLUMNS, TOTALS
@@ -21,7 +22,7 @@ from sportsbayes.data_io.tables.names import Aliases, one_spelling, read_aliases
 from sportsbayes.data_io.tables.sheet import Sheet, flags
 
 _POINTS = ("points_for", "points_against")
-_RECORD = ("wins", "losses")
+_RECORD = ("wins", "losses", "draws", "overtime_losses")
 _ORDER = OWN_COLUMNS["totals"]
 _FOR_AND_AGAINST = r"^(\d+) ?[-:\x{2013}] ?(\d+)$"
 
@@ -37,10 +38,11 @@ def read_totals(
 ) -> pd.DataFrame:
     """Read one season's standings, with headings such as GP, PF and PA, or P, GF and GA.
 
-    Returns `team, games, points_for, points_against`, and `division, wins, losses` where the source
-    has them. The options are those of `read_matches`.
+    Returns `team, games, points_for, points_against`, and `division, wins, losses, draws,
+    overtime_losses` where the source has them.
+    The options are those of `read_matches`.
     """
-    sheets = read_sheets(source, (TOTALS,), columns, keep=Keep.of(keep, keep_if_present))
+    sheets = read_sheets(source, (TOTALS,), columns, keep=Keep(keep, keep_if_present))
     return totals_of(sheets, aliases, teams)
 
 
@@ -54,7 +56,8 @@ def totals_of(
 ) -> pd.DataFrame:
     """The table of `read_totals`, from sheets that are already open."""
     check_limit(sheets[0].name, sum(map(len, sheets)), MAX_TEAMS, "teams")
-    parts = [_read_sheet(sheet) for sheet in sheets]
+    with collecting():
+        parts = [_read_sheet(sheet) for sheet in sheets]
     table = stack(parts)
     roster = read_teams(teams, read_aliases(aliases))
     table["team"] = roster.names(table["team"])
@@ -80,14 +83,14 @@ def _read_sheet(sheet: Sheet) -> Columns:
     part |= {field: integers(sheet, field, MAX_GAMES * MAX_SCORE) for field in _POINTS}
     record = {
         field: integers(sheet, field, MAX_GAMES)
-        for field in (*_RECORD, "draws", "overtime_losses")
+        for field in _RECORD
         if field in sheet and sheet.filled(field).any()
     }
     decided = sum(record.values(), np.zeros(len(sheet), dtype=np.int64))
     games = integers(sheet, "games", MAX_GAMES) if "games" in sheet else decided
     problem = "which is fewer than its wins, draws and losses. Correct the row."
     sheet.refuse(games < decided, "games", problem)
-    if sheet.headings.get("games", "").lower() == "p" and {*_RECORD, "draws"} <= record.keys():
+    if sheet.headings.get("games", "").lower() == "p" and set(_RECORD[:3]) <= record.keys():
         problem = "which is not its wins, draws and losses. If P means points, rename it Pts."
         sheet.refuse(games != decided, "games", problem)
     for field in _POINTS:

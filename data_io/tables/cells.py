@@ -17,6 +17,8 @@ MISSING = frozenset(
     ["", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "?", "na", "n/a", "#n/a", "nan", "none", "null"]
 )
 
+_EMPTY, _NULL = pa.scalar(""), pa.scalar(None, pa.string())
+_PLAIN = re.compile(r"[-\d.]*")
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 _RESPELLINGS = (
     (r"^['\x{2019}]", ""),
@@ -49,11 +51,16 @@ def parse_numbers(sheet: Sheet, field: str, *, whole: bool = False) -> np.ndarra
 
     A lone comma is a decimal mark, unless the numbers are `whole` and it groups thousands.
     """
-    cells = sheet.cells.get(field)
-    if cells is not None and (pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type)):
+    if field not in sheet:
+        return np.full(len(sheet), np.nan)
+    cells = sheet.cells[field]
+    if pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type):
         return cells.to_numpy(zero_copy_only=False).astype(float)
     text = sheet.text(field)
-    text = pc.if_else(pc.equal(text, ""), None, text)
+    with suppress(pa.ArrowInvalid):  # a glance at the first cell spares most hopeless attempts
+        if _PLAIN.fullmatch(text[0].as_py() if len(text) else ""):
+            return _floats(pc.if_else(pc.equal(text, _EMPTY), _NULL, text))
+    text = pc.if_else(pc.equal(text, _EMPTY), _NULL, text)
     if pc.any(pc.match_substring(text, ",")).as_py():
         text = _with_decimal_points(text, whole)
     with suppress(pa.ArrowInvalid):
@@ -87,8 +94,10 @@ def refuse_unread(
     """Refuse cells that are neither finite numbers nor one of the ways to write a blank."""
     unread = np.isnan(values)
     if unread.any():
-        unread[unread] = sheet.only(unread).map(
-            field, lambda text: text.lower() not in blanks, bool
+        unread[unread] = (
+            sheet.column(field)
+            .only(unread)
+            .map(field, lambda text: text.lower() not in blanks, bool)
         )
     sheet.refuse(unread | np.isinf(values), field, "which is not a finite number. Correct it.")
 
@@ -151,11 +160,14 @@ def labels(sheet: Sheet, field: str, *, required: bool = False) -> np.ndarray:
     return names[codes]
 
 
+def truth(text: str) -> int:
+    """1 for yes, 0 for no or a blank, and -1 for anything else."""
+    return 1 if text.lower() in _TRUE else 0 if text.lower() in _FALSE else -1
+
+
 def booleans(sheet: Sheet, field: str) -> np.ndarray:
     """A column of yes and no. Blank is no."""
-    answers = sheet.map(
-        field, lambda text: 1 if text.lower() in _TRUE else 0 if text.lower() in _FALSE else -1, int
-    )
+    answers = sheet.map(field, truth, int)
     sheet.refuse(answers < 0, field, "which is neither yes nor no. Write TRUE or FALSE.")
     return answers == 1
 

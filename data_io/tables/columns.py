@@ -25,7 +25,7 @@ def stack(parts: Sequence[Columns]) -> Columns:
     kinds = {name: column.dtype for part in parts for name, column in part.items()}
     table = {}
     for name, dtype in kinds.items():
-        blank = {"O": "", "f": np.nan}.get(dtype.kind, 0)
+        blank = {"O": "", "f": np.nan, "M": "NaT"}.get(dtype.kind, 0)
         table[name] = np.concatenate(
             [
                 part[name] if name in part else np.full(size, blank, dtype)

@@ -1,21 +1,22 @@
 """Dates in any common spelling, with the order of day and month settled once for each file."""
 
-import logging
 import re
+from contextlib import suppress
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from dateutil import parser
 
+from sportsbayes.data_io.errors import DataError, option
+from sportsbayes.data_io.tables.account import notice
 from sportsbayes.data_io.tables.cells import MISSING, clean_label
+from sportsbayes.data_io.tables.faults import collecting
 from sportsbayes.data_io.tables.sheet import Sheet
-
-from ..errors import option
-
-logger = logging.getLogger(__name__)
 
 _YEARS = range(1800, 2200)
 _UNDATED = MISSING | {"nat", "tba", "tbc", "tbd", "postponed", "cancelled", "canceled"}
@@ -23,6 +24,9 @@ _TIME = re.compile(r"(?:t|,?\s+(?:at\s+)?)\d{1,2}:\d\d.*$")
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s*")
 _REMARK = re.compile(r"\s*\([^()]*\)$")
 _NUMERIC = re.compile(r"(\d{1,4}) ?[-/. 年년] ?(\d{1,2}) ?[-/. 月월] ?(\d{1,4})[.日일]?")
+_ISO = r"^(1[89]|2[01])\d\d-\d\d-\d\d([T ]\d\d:\d\d.*)?$"
+_DAY_NUMBER = re.compile(r"\d{5}([.,]\d+)?")
+_SPREADSHEETS_1970 = 25_569  # R counts days from 1970, and spreadsheets from the end of 1899
 _IMPOSSIBLE = "which is not a possible date. Write it like 2024-08-31."
 
 
@@ -40,8 +44,45 @@ def dates(sheet: Sheet, field: str, dayfirst: bool | None) -> np.ndarray:
         earliest, end = (np.datetime64(f"{year}-01-01") for year in (_YEARS.start, _YEARS.stop))
         sheet.refuse((days < earliest) | (days >= end), field, _IMPOSSIBLE)
     else:
+        days = _from_iso(sheet, field)
+    if days is None:
         days = _from_text(sheet, field, dayfirst)
     return days.astype("datetime64[us]")
+
+
+def dates_if_clear(sheet: Sheet, dayfirst: bool | None) -> dict[str, np.ndarray]:
+    """`date`, for a table that can do without: dates in doubt are left out, with the reason."""
+    try:
+        with collecting():
+            found = {"date": dates(sheet, "date", dayfirst)} if "date" in sheet else {}
+    except DataError as error:
+        notice(f"The dates are left out. {error}")
+        return {}
+    return found
+
+
+def dates_in_parts(sheet: Sheet) -> np.ndarray:
+    """Days from a column each for the year, the month and the day."""
+    parts = [sheet.text(field).cast(pa.string()) for field in ("year", "month", "day")]
+    joined = pc.utf8_trim_whitespace(pc.binary_join_element_wise(*parts, " "))
+    headings = {"date": ", ".join(sheet.headings[field] for field in ("year", "month", "day"))}
+    return dates(replace(sheet, cells={"date": joined}, headings=headings), "date", None)
+
+
+def is_date(text: str) -> bool:
+    """Whether a text can be read as a date, with the day or the month first."""
+    return any(_read(text))
+
+
+def _from_iso(sheet: Sheet, field: str) -> np.ndarray | None:
+    """A column written wholly like 2024-08-31, which needs no look at each date."""
+    text = sheet.text(field)
+    if len(text) and text[0].as_py()[4:5] == "-":
+        with suppress(pa.ArrowInvalid):
+            if pc.all(pc.match_substring_regex(text, _ISO)).as_py():
+                days = pc.utf8_slice_codeunits(text, 0, 10).cast(pa.date32())
+                return days.to_numpy(zero_copy_only=False)
+    return None
 
 
 def _from_text(sheet: Sheet, field: str, dayfirst: bool | None) -> np.ndarray:
@@ -58,14 +99,40 @@ def _from_text(sheet: Sheet, field: str, dayfirst: bool | None) -> np.ndarray:
             sheet.refuse(dated[codes], field, problem)
         dayfirst = _settle_order(sheet, field, readings, codes)
     chosen = [reading.day_first if dayfirst else reading.month_first for reading in readings]
-    days = np.array(chosen, dtype="datetime64[D]")
+    ordinals = np.array([day.toordinal() if day else np.nan for day in chosen])
+    days = np.datetime64("0000-12-31") + ordinals.astype("timedelta64[D]")
     sheet.refuse(
-        (np.isnat(days) & dated)[codes],
+        (np.isnat(days) & dated & readable)[codes],
         field,
         f"which is impossible when the {'day' if dayfirst else 'month'} comes first. "
         "Write all dates in one order.",
     )
+    counted = np.array([bool(_DAY_NUMBER.fullmatch(text)) for text in texts], dtype=bool)
+    if counted.any() and days[counted].max() < np.datetime64("1970-01-01"):
+        return _from_either_epoch(sheet, field, days[codes], counted[codes])
     return days[codes]
+
+
+def _from_either_epoch(
+    sheet: Sheet, field: str, days: np.ndarray, counted: np.ndarray
+) -> np.ndarray:
+    """Day 19959 is in 1954 to a spreadsheet and in 2024 to R. Seasons or other dates tell which."""
+    seasons = sheet.map("season", lambda text: text[:4] if text[:4].isdecimal() else "nan", float)
+    others = days[~counted & ~np.isnat(days)].astype("datetime64[Y]").astype(int) + 1970
+    known = seasons[counted & ~np.isnan(seasons)]
+    known = known if len(known) else others
+    readings = [days, np.where(counted, days + np.timedelta64(_SPREADSHEETS_1970, "D"), days)]
+    years = [
+        np.median(each[counted].astype("datetime64[Y]").astype(int)) + 1970 for each in readings
+    ]
+    fits = [len(known) and known.min() - 2 <= year <= known.max() + 2 for year in years]
+    if fits[0] == fits[1]:
+        problem = (
+            f"which is about {years[0]:.0f} as a spreadsheet counts days, and {years[1]:.0f} as R "
+            "does. Write dates like 2024-08-31, or add a season column."
+        )
+        sheet.refuse(counted, field, problem)
+    return readings[bool(fits[1])]
 
 
 def _year_may_be_first(texts: list[str]) -> bool:
@@ -96,9 +163,7 @@ def _settle_order(sheet: Sheet, field: str, readings: list[_Readings], codes: np
     dayfirst = day_only > month_only
     if usual is not None and usual != dayfirst and not (day_only and month_only):
         first = "day" if dayfirst else "month"
-        logger.warning(
-            "%s: the dates have the %s first, unusually for its layout.", sheet.name, first
-        )
+        notice(f"{sheet.name}: the dates have the {first} first, unusually for its layout.")
     return dayfirst
 
 
@@ -122,9 +187,10 @@ def _refuse_half_converted(
 
 @lru_cache(maxsize=1 << 15)
 def _read(cell: str) -> _Readings:
-    text = _REMARK.sub("", clean_label(cell[:80]).lower().lstrip("'"))
-    text = _WEEKDAY.sub("", _TIME.sub("", text) if len(text) > 10 else text)
-    numeric = _NUMERIC.fullmatch(text) or re.fullmatch(r"(\d{4})(\d\d)(\d\d)", text)
+    if not (numeric := _NUMERIC.fullmatch(cell)):
+        text = _REMARK.sub("", clean_label(cell[:80]).lower().lstrip("'"))
+        text = _WEEKDAY.sub("", _TIME.sub("", text) if len(text) > 10 else text)
+        numeric = _NUMERIC.fullmatch(text) or re.fullmatch(r"(\d{4})(\d\d)(\d\d)", text)
     if not numeric:
         day = _serial(text) if re.fullmatch(r"-?\d+([.,]\d+)?", text) else _in_words(text)
         return _Readings(day, day) if day and day.year in _YEARS else _Readings(None, None)

@@ -1,28 +1,26 @@
 """Finding a table in a file: its header, its layout, and which rows below are data."""
 
-import logging
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
 
-import numpy as np
-import pyarrow.compute as pc
-
-from sportsbayes.data_io.errors import DataError, counted, listed, quoted
+from sportsbayes.data_io.errors import DataError, listed, option, quoted
 from sportsbayes.data_io.formats.grid import Grid
 from sportsbayes.data_io.formats.sources import Source, open_sources, parsing
+from sportsbayes.data_io.tables.account import current_notes, notice
 from sportsbayes.data_io.tables.keep import NOTHING, Keep
 from sportsbayes.data_io.tables.layout import Layout, heading_key, heading_keys
-from sportsbayes.data_io.tables.sheet import Sheet, flags, is_text, trimmed
-
-from ..errors import option
-
-logger = logging.getLogger(__name__)
+from sportsbayes.data_io.tables.layouts.prices import BOOKMAKERS_FIELDS
+from sportsbayes.data_io.tables.rows import data_rows, review_strays, with_strays
+from sportsbayes.data_io.tables.sheet import Sheet, trimmed
+from sportsbayes.data_io.tables.unknown import holds_data, unknown_layout
 
 type Renaming = Mapping[str, str] | None
 
-_REMARK = re.compile(r"# |((grand )?totals?|sum|league average):?$", re.IGNORECASE)
+# Columns that change no figure, so that the first of two with one heading will do.
+_INCIDENTAL = {"time", "day", "venue", "number", "game_id", "winner", "made", *BOOKMAKERS_FIELDS}
+_NAMES = {"decided": "extra time"} | dict.fromkeys(BOOKMAKERS_FIELDS, "a bookmaker's price or line")
 
 
 @dataclass(frozen=True)
@@ -35,6 +33,20 @@ class _Header:
     @property
     def missing(self) -> list[str]:
         return self.layout.missing(self.found)
+
+    @property
+    def is_promising(self) -> bool:
+        """Whether it has any of the columns that its layout needs."""
+        needed = ["away", "matchup"] if self.layout.by_side else " ".join(self.layout.needs).split()
+        return not self.found.keys().isdisjoint(needed)
+
+    @property
+    def headings(self) -> list[str]:
+        return self.grid.head[self.row]
+
+    @property
+    def is_ours(self) -> bool:
+        return bool(self.layout.output) and set(self.layout.output) <= set(self.headings)
 
     @property
     def where(self) -> str:
@@ -56,19 +68,18 @@ def read_sheets(
     With `shared_columns`, `columns` may be meant for other files, and need not apply to these.
     """
     columns = _checked(columns, layouts)
-    known = _vocabulary(layouts) | {heading_key(theirs) for theirs in columns.values()}
+    known = _vocabulary(layouts) | {heading_key(theirs) for theirs in columns.values() if theirs}
 
     def recognised(row: list[str]) -> int:
         return len(known.intersection(map(heading_key, row)))
 
     sheets = []
     for grids in open_sources(source, recognised):
-        headers = [
-            _find_header(grid, layouts, columns, list(map(recognised, grid.head))) for grid in grids
-        ]
+        headers = [_find_header(grid, layouts, columns, recognised) for grid in grids]
         for header in _usable(headers, layouts):
-            sheet = _load(header, keep)
-            sheets.append(_data_rows(sheet) if tidy or header.grid.numbered_head else sheet)
+            sheet = _load(header, keep, frozenset(columns))
+            sheets.append(data_rows(sheet) if tidy or header.grid.numbered_head else sheet)
+            review_strays(sheets[-1])
     if not any(map(len, sheets)) and tidy:
         raise DataError(f"{sheets[0].name} has headings but no rows. Add the data below them.")
     _check_renamed(sheets, columns, shared_columns)
@@ -86,16 +97,16 @@ def _checked(columns: Renaming, layouts: Sequence[Layout]) -> dict[str, str]:
             raise DataError(
                 f"{option('columns')} names {ours!r}, which is not one of our columns. Write "
                 f"{option('columns', {'OURS': 'THEIRS'})}, with names from: "
-                f"{listed(layouts[-1].fields, 22)}."
+                f"{listed(_plainest(layouts).fields, 28)}."
             )
-    return {ours: str(theirs) for ours, theirs in (columns or {}).items()}
+    return {ours: "" if theirs is None else str(theirs) for ours, theirs in (columns or {}).items()}
 
 
 def _check_renamed(sheets: list[Sheet], columns: Mapping[str, str], shared: bool) -> None:
     for ours, theirs in columns.items():
         concerned = [sheet for sheet in sheets if ours in sheet.layout.fields and not sheet.is_ours]
         used = {heading_key(sheet.headings[ours]) for sheet in concerned if ours in sheet}
-        if not concerned or heading_key(theirs) in used:
+        if not theirs or not concerned or heading_key(theirs) in used:
             continue
         fault = (
             f"{concerned[0].name} has no column {quoted(theirs)}, given for {ours} in "
@@ -104,87 +115,112 @@ def _check_renamed(sheets: list[Sheet], columns: Mapping[str, str], shared: bool
         if not shared:
             raise DataError(f"{fault}. Check its spelling.")
         if not used and not ours.endswith("score"):
-            logger.warning("%s.", fault)
+            notice(f"{fault}.")
 
 
 def _find_header(
-    grid: Grid, layouts: Sequence[Layout], columns: Mapping[str, str], recognised: list[int]
+    grid: Grid,
+    layouts: Sequence[Layout],
+    columns: Mapping[str, str],
+    recognised: Callable[[list[str]], int],
 ) -> _Header:
     """The first row and layout that have all that is needed, else those that come nearest."""
-    rows = [row for row, count in enumerate(recognised) if count]
-    if not rows and grid.head:
-        rows = [int(np.argmax([sum(map(bool, row)) for row in grid.head]))]
     tried = []
-    for row in rows:
-        keys = heading_keys(grid.head[row])
-        for layout in layouts:
-            if set(layout.signature.split()) <= keys.keys():
-                tried.append(_Header(grid, row, layout, layout.locate(keys, columns)))
-                if not tried[-1].missing:
-                    return tried[-1]
+    for row, cells in enumerate(grid.head):
+        if recognised(cells):
+            keys = heading_keys(cells)
+            for layout in layouts:
+                if keys.keys() >= set(layout.signature.split()):
+                    tried.append(_Header(grid, row, layout, layout.locate(keys, columns)))
+                    if not tried[-1].missing:
+                        return tried[-1]
 
-    def nearness(header: _Header) -> tuple[float, int]:
-        return -len(header.missing) / len(header.layout.needs), len(header.found)
+    def nearness(header: _Header) -> tuple[int, bool, int]:
+        return len(header.found), header.layout.kind == "matches", -len(header.missing)
 
-    return max(tried, key=nearness, default=_Header(grid, 0, layouts[0], {}))
+    near = [header for header in tried if header.is_promising and not holds_data(header.headings)]
+    widths = [sum(map(bool, cells)) for cells in grid.head] or [0]
+    top = next(row for row, width in enumerate(widths) if 2 * width >= max(widths))
+    return max(near, key=nearness, default=_Header(grid, top, _plainest(layouts), {}))
+
+
+def _plainest(layouts: Sequence[Layout]) -> Layout:
+    """The layout to ask for when no heading tells what a table holds."""
+    plain = [layout for layout in layouts if layout.output and not layout.signature]
+    return min(plain or layouts, key=lambda layout: layout.kind != "matches")
 
 
 def _usable(headers: list[_Header], layouts: Sequence[Layout]) -> list[_Header]:
     """The worksheets of one file that hold the first kind of table that any of them holds."""
     complete = [header for header in headers if not header.missing]
     if not complete:
-        raise _unknown_layout(max(headers, key=lambda header: len(header.found)))
+        best = max(headers, key=lambda header: len(header.found))
+        raise unknown_layout(best.grid, best.row, best.missing, set(best.found))
     kind = min((header.layout for header in complete), key=layouts.index).kind
     usable = [header for header in complete if header.layout.kind == kind]
     if skipped := [header.grid.name for header in headers if header not in usable]:
-        logger.warning("Skipped worksheets that hold no %s: %s.", kind, listed(skipped))
+        notice(f"Skipped worksheets that hold no {kind}: {listed(skipped)}.")
     return usable
 
 
-def _unknown_layout(header: _Header) -> DataError:
-    head = header.grid.head
-    headings = [quoted(cell.strip()) for cell in head[header.row] if cell.strip()] if head else []
-    if not headings:
-        return DataError(f"{header.grid.name} is empty. Give a table with headings and rows.")
-    options = [[option.split() for option in need.split("|")] for need in header.missing]
-    wanted = "; ".join(", or ".join(map(" and ".join, need)) for need in options)
-    example = next(ours for ours in options[0][0] if ours not in header.found)
-    return DataError(
-        f"{header.where}: missing the column for {wanted}. The headings are "
-        f"{listed(headings, 15)}. Rename them, or say which is which: "
-        f"{option('columns', {example: 'HEADING'})}."
-    )
-
-
-def _load(header: _Header, keep: Keep) -> Sheet:
-    grid, row = header.grid, header.grid.head[header.row]
-    _refuse_repeats(header, list(header.found.values()))
-    kept = _kept(header, keep)
-    positions = sorted({*header.found.values(), *kept.values()})
+def _load(header: _Header, keep: Keep, chosen: frozenset[str]) -> Sheet:
+    grid, layout = header.grid, header.layout
+    row = tuple(map(str.strip, grid.head[header.row]))
+    _refuse_repeats(header, [at for ours, at in header.found.items() if ours not in _INCIDENTAL])
+    found = dict(sorted(header.found.items(), key=lambda item: item[1]))
+    kept, unread = _kept(header, keep), _worth_a_look(header)
+    positions = sorted({*found.values(), *kept.values(), *unread.values()})
     with parsing(grid.name):
         columns, rows = grid.body(header.row, positions)
         by_position = {position: trimmed(columns.pop(0)) for position in positions}
-    in_order = sorted(header.found.items(), key=lambda item: item[1])
-    headings = {ours: row[position].strip() for ours, position in in_order}
-    cells = {ours: by_position[position] for ours, position in in_order}
     above = enumerate(grid.head[: header.row], start=1)
     titles = tuple((line, "".join(cells)) for line, cells in above if sum(map(bool, cells)) == 1)
-    sheet = Sheet(grid.name, header.layout, headings, cells, rows, grid.title, titles)
-    extras = {name: by_position[position] for name, position in kept.items()}
-    return replace(sheet, header=tuple(map(str.strip, row)), keep=keep, extras=extras)
+    if notes := current_notes():
+        names = {at: f"kept as {name}" for name, at in kept.items()}
+        names |= {at: _NAMES.get(ours, ours) for ours, at in found.items()}
+        notes.columns[grid.name] = [(text, names.get(at, "")) for at, text in enumerate(row)]
+    sheet = Sheet(
+        name=grid.name,
+        layout=layout,
+        headings={ours: row[at] for ours, at in found.items()},
+        cells={ours: by_position[at] for ours, at in found.items()},
+        rows=rows,
+        title=grid.title,
+        remarks=titles,
+        header=row,
+        keep=keep.of_kind(layout.kind),
+        extras={name: by_position[at] for name, at in kept.items()},
+        unread={heading: by_position[at] for heading, at in unread.items()},
+        chosen=chosen,
+    )
+    return with_strays(sheet, columns)
+
+
+def _worth_a_look(header: _Header) -> dict[str, int]:
+    """The unread columns that may hold one of ours under a heading that we do not know."""
+    if header.layout.clues is None or header.is_ours or "player" in header.found:
+        return {}
+    clues, read = re.compile(header.layout.clues), set(header.found.values())
+    keys = enumerate(map(heading_key, header.headings))
+    return {
+        header.headings[at].strip(): at
+        for at, key in keys
+        if key and at not in read and clues.search(key)
+    }
 
 
 def _kept(header: _Header, keep: Keep) -> dict[str, int]:
     """The columns asked for, and every other one of a table that has all of a reader's own."""
-    row, output = header.grid.head[header.row], header.layout.output
-    places = keep.locate(row, header.layout.kind)
+    row, output = header.headings, header.layout.output
+    places = keep.of_kind(header.layout.kind).locate(row, header.layout.kind)
     for name, positions in places.items():
         if len(positions) > 1:
             raise DataError(
                 f"{header.where}: two columns are headed {quoted(name)}. Rename or remove one."
             )
-    whole = bool(output) and set(output) <= set(row)
-    others = {text.strip(): at for at, text in enumerate(row) if whole and heading_key(text)}
+    others = {
+        text.strip(): at for at, text in enumerate(row) if header.is_ours and heading_key(text)
+    }
     others.pop("index", None)  # pandas' row labels
     asked = {name: positions[0] for name, positions in places.items()}
     return {name: at for name, at in (others | asked).items() if name not in output}
@@ -192,34 +228,10 @@ def _kept(header: _Header, keep: Keep) -> dict[str, int]:
 
 def _refuse_repeats(header: _Header, used: list[int]) -> None:
     """Refuse a heading that stands twice when only one of its columns is read."""
-    row = header.grid.head[header.row]
+    row = header.headings
     keys = {heading_key(row[position]) for position in used} - {""}
     for position, heading in enumerate(row):
-        if position not in used and heading_key(heading) in keys:
+        if position not in header.found.values() and heading_key(heading) in keys:
             raise DataError(
                 f"{header.where}: two columns are headed {quoted(heading)}. Rename or remove one."
             )
-
-
-def _data_rows(sheet: Sheet) -> Sheet:
-    """Leave out blank rows, repeats of the header, and remarks such as a footnote or a total."""
-    filled = sum((sheet.filled(field) for field in sheet.cells), np.zeros(len(sheet), np.int16))
-    keep = filled > 0
-    texts = [field for field, cells in sheet.cells.items() if is_text(cells)]
-    if not texts or (sheet.is_ours and filled.min(initial=3) > 2):
-        return sheet.only(keep)
-    repeats = [flags(pc.equal(sheet.cells[field], sheet.headings[field])) for field in texts[:4]]
-    named = [same for same, field in zip(repeats, texts, strict=False) if sheet.headings[field]]
-    keep &= np.sum(named, axis=0) < max(2, len(named) - 1)
-    remark = (filled == 1) & (len(sheet.cells) > 2) & sheet.filled(texts[0])
-    remark |= sheet.map(texts[0], lambda text: bool(_REMARK.match(text)), bool)
-    remarks = sheet.only(remark & keep)
-    if not len(remarks):
-        return sheet.only(keep)
-    said = remarks.cells[texts[0]].to_pylist()
-    logger.warning(
-        "%s: %s of subheadings, remarks or sums, such as %s, not read as data (row %s).",
-        *(sheet.name, counted(len(said), "row"), quoted(said[0]), listed(remarks.rows)),
-    )
-    placed = (*sheet.remarks, *zip(remarks.rows, said, strict=True))
-    return replace(sheet.only(keep & ~remark), remarks=placed)

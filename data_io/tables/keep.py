@@ -1,24 +1,23 @@
 """Which of a file's other columns the user wants carried along."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from sportsbayes.data_io.tables.layout import heading_key
 
-type Names = str | Iterable[str]
+type Names = str | Collection[str] | Mapping[str, Collection[str]]
 
 
 @dataclass(frozen=True)
 class Keep:
     """The columns that every file must have, and those to take where they are found."""
 
-    required: tuple[str, ...] = ()
-    optional: tuple[str, ...] = ()
+    required: Names = ()
+    optional: Names = ()
 
-    @classmethod
-    def of(cls, keep: Names, keep_if_present: Names) -> "Keep":
-        """From a reader's two options, each a name or several."""
-        return cls(_names(keep), _names(keep_if_present))
+    def of_kind(self, kind: str) -> "Keep":
+        """As plain names, for one kind of table. Each may be a name, several, or some by kind."""
+        return Keep(_names(self.required, kind), _names(self.optional, kind))
 
     def locate(self, headings: Sequence[str], kind: str) -> dict[str, list[int]]:
         """Where each wanted column stands. An exact heading comes before one spelt alike."""
@@ -41,5 +40,7 @@ def forms(name: str, kind: str) -> list[tuple[str, ...]]:
     return [(name,), (f"home_{name}", f"away_{name}")] if kind == "matches" else [(name,)]
 
 
-def _names(names: Names) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(map(str, names or ()))
+def _names(names: Names, kind: str) -> tuple[str, ...]:
+    if isinstance(names, Mapping):
+        names = names.get(kind, ())
+    return (names,) if isinstance(names, str) else tuple(map(str, () if names is None else names))

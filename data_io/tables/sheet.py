@@ -9,11 +9,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sportsbayes.data_io.errors import DataError, quoted
+from sportsbayes.data_io.errors import counted, listed, quoted
+from sportsbayes.data_io.tables.account import notice
+from sportsbayes.data_io.tables.faults import MOST_LISTED, Fault, report
 from sportsbayes.data_io.tables.keep import Keep
 from sportsbayes.data_io.tables.layout import Layout
 
 _SPACE = " \0\t\r\n\xa0\u2007\u2009\u202f\u3000\u200b\ufeff"
+SHIFTED = (
+    "{} lies beyond the last heading. Put quotes around any cell that holds the delimiter, or add "
+    "the missing heading."
+)
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,9 @@ class Sheet:
     header: tuple[str, ...] = ()  # every heading, read or not
     keep: Keep = Keep()
     extras: dict[str, pa.Array] = default(default_factory=dict)  # what `keep` found
+    unread: dict[str, pa.Array] = default(default_factory=dict)  # by heading: see `Layout.clues`
+    chosen: frozenset[str] = frozenset()  # the columns that the user named or ruled out
+    strays: dict[Any, str] = default(default_factory=dict)  # by row: a cell past the headings
 
     def __contains__(self, field: str) -> bool:
         return field in self.cells
@@ -57,6 +66,8 @@ class Sheet:
 
     def map(self, field: str, parse: Callable[[str], Any], dtype: Any = object) -> np.ndarray:
         """`parse` of each cell, called once for each distinct text."""
+        if field not in self:
+            return np.array([parse("")], dtype=dtype).repeat(len(self))
         texts, codes = self.distinct(field)
         return np.array([parse(text) for text in texts], dtype=dtype)[codes]
 
@@ -67,28 +78,45 @@ class Sheet:
 
     def only(self, keep: np.ndarray) -> "Sheet":
         """The rows where `keep` is true."""
-        if keep.all():
-            return self
-        mask = pa.array(keep)
-        cells = {field: column.filter(mask) for field, column in self.cells.items()}
-        extras = {name: column.filter(mask) for name, column in self.extras.items()}
-        return replace(self, cells=cells, extras=extras, rows=self.rows[keep])
+        return self if keep.all() else self.take(np.flatnonzero(keep))
+
+    def take(self, positions: np.ndarray) -> "Sheet":
+        """The rows at `positions`."""
+        indices = pa.array(positions)
+        cells, extras, unread = (
+            {name: column.take(indices) for name, column in columns.items()}
+            for columns in (self.cells, self.extras, self.unread)
+        )
+        return replace(self, cells=cells, extras=extras, unread=unread, rows=self.rows[positions])
+
+    def column(self, field: str) -> "Sheet":
+        """One column alone, which is cheap to take rows from."""
+        cells = {field: self.cells[field]} if field in self else {}
+        return replace(self, cells=cells, extras={}, unread={})
 
     def where(self, position: int) -> str:
         """The file and the row, as the user sees them."""
         return f"{self.name}, row {self.rows[position]}"
 
     def refuse(self, bad: np.ndarray, field: str, problem: str) -> None:
-        """Raise `DataError` for the first `bad` row, if any. `problem` ends with the remedy."""
+        """Report the `bad` rows, if any, as a fault. `problem` ends with the remedy."""
         if not bad.any():
             return
-        first, count = int(bad.argmax()), int(bad.sum())
-        value = self.text(field)[first].as_py()
+        positions, text = np.flatnonzero(bad), self.text(field)
+        values = [(self.rows[at], text[at].as_py()) for at in positions[:MOST_LISTED]]
+        cells = [(row, quoted(value) if value else "empty") for row, value in values]
         heading = self.headings.get(field) or field
         column = field if heading.lower() == field else f"{field} (column {quoted(heading)})"
-        others = f" {count:,} rows have this fault." if count > 1 else ""
-        shown = quoted(value) if value else "empty"
-        raise DataError(f"{self.where(first)}: {column} is {shown}, {problem}{others}")
+        if stray := self.strays and self.strays.get(cells[0][0]):
+            problem += f" In that row, {SHIFTED.format(quoted(stray.strip()))}"
+        report(Fault(self.name, column, problem, cells, len(positions)))
+
+    def set_aside(self, rows: np.ndarray, thing: str, reason: str) -> "Sheet":
+        """The sheet without `rows`, which the user is told of."""
+        if rows.any():
+            things = counted(rows.sum(), thing)
+            notice(f"{self.name}: set aside {things} {reason} (row {listed(self.rows[rows])}).")
+        return self.only(~rows)
 
 
 def is_text(cells: pa.Array) -> bool:
@@ -100,7 +128,9 @@ def trimmed(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
     """Text without the spaces around it, and with '' for what is missing."""
     if isinstance(cells, pa.ChunkedArray):
         cells = cells.combine_chunks()
-    return pc.utf8_trim(cells.fill_null(""), _SPACE) if is_text(cells) else cells
+    if not is_text(cells):
+        return cells
+    return pc.utf8_trim(cells.fill_null("") if cells.null_count else cells, _SPACE)
 
 
 def flags(mask: pa.Array) -> np.ndarray:

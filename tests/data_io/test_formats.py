@@ -175,7 +175,7 @@ def test_a_url_is_downloaded_and_its_token_never_shown(write, tmp_path):
         (b"home,away,score\n", "no rows"),
         (b"Title\nfoo,bar,baz\n1,2,3\n", r"row 2: missing the column for home.*'foo'.*columns="),
         (b'home,score,away\nA,1-0,B\nC,1-0,"D\nE,1-0,F\n', "row 3: a quotation mark"),
-        (b"home,away,score\nA,B,1-0\nC,D,1-0\nE, Inc,F,1-0\n", "row 4: '1-0' lies beyond"),
+        (b"home,away,score\nA,B,1-0\nC,D,1-0\nE, Inc,F,1-0\n", "row 4: .*'1-0' lies beyond"),
         (b"home,away,score\nA, Inc,B,1-0\nE, Inc,F,1-0\n", "row 2: '1-0' lies beyond"),
         (b"home,away,home,score\nA,B,C,1-0\n", "two columns are headed 'home'"),
         (b'Title\n\nhome,away,score\n"A\nA",B,1-0\n\nC,D,what\n', "row 7: score is 'what'"),

@@ -140,14 +140,15 @@ def test_odds_are_chosen_row_by_row(write):
     odds = read_matches(
         write(
             "Date,HomeTeam,AwayTeam,FTHG,FTAG,B365H,B365D,B365A,PSCH,PSCD,PSCA,AvgCH,AvgCD,AvgCA\n"
-            "22/07/2025,A,B,1,0,2,2,2,3,3,3,4,4,4\n"
-            "22/07/2025,C,D,1,0,2,2,2,3,,3,4,4,4\n"
-            "22/07/2025,E,F,1,0,2,2,2,0,0,0,,,\n"
-            "23/07/2025,B,A,1,0,2,2,2,3,3,3,4,4,4\n"
-            "23/07/2025,D,C,1,0,2,2,2,3,3,3,,,\n"
+            "22/07/2025,A,B,1,0,2,4,4,3,3,3,4,4,2\n"
+            "22/07/2025,C,D,1,0,2,4,4,3,,3,4,4,2\n"
+            "22/07/2025,E,F,1,0,2,4,4,0,0,0,,,\n"
+            "23/07/2025,B,A,1,0,2,4,4,3,3,3,4,4,2\n"
+            "23/07/2025,D,C,1,0,2,4,4,3,3,3,,,\n"
         )
     )
-    assert list(odds.odds_home) == list(odds.odds_draw) == [3, 4, 2, 4, 3]
+    assert list(odds.odds_home) == [3, 4, 2, 4, 3]
+    np.testing.assert_array_equal(odds.early_odds_home, [2, 2, np.nan, 2, 2])
 
 
 def test_stages_and_neutral_venues():

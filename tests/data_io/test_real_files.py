@@ -148,4 +148,6 @@ def test_a_later_export_with_43_columns_in_latin_1(real_data, tmp_path):
     lines = [header, *(f"{row};09/22/2011;L;.190-;Putt;No" for row in rows)]
     (tmp_path / "later.txt").write_text("\n".join(lines), encoding="latin-1")
     expected = read_putts(source).replace("Bill Haas", "Bill Häas")
-    assert_frame_equal(read_putts(tmp_path / "later.txt"), expected)
+    later = read_putts(tmp_path / "later.txt")
+    assert_frame_equal(later.drop(columns="date"), expected)
+    assert (later.date == "2011-09-22").all()

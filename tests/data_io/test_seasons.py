@@ -27,7 +27,7 @@ LEAGUES = {
 def test_seasons_are_inferred_and_announced(case, caplog):
     seasons = LEAGUES[case]
     truth = pd.concat(seasons, names=["truth"]).reset_index().sample(frac=1, random_state=0)
-    matches = read_matches(truth)
+    matches = read_matches(truth.drop(columns="truth"))
     assert list(matches.season) == list(truth.truth)
     assert season_order(matches) == list(seasons)
     assert all(name in caplog.text for name in seasons)

@@ -1,6 +1,5 @@
 """Files that overlap: a match that two of them hold counts once."""
 
-import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import product
@@ -9,10 +8,9 @@ import numpy as np
 import pandas as pd
 
 from sportsbayes.data_io.errors import counted
+from sportsbayes.data_io.tables.account import notice
 from sportsbayes.data_io.tables.columns import Columns, group_codes, origin, select
 from sportsbayes.data_io.tables.sheet import Sheet
-
-logger = logging.getLogger(__name__)
 
 
 def align_labels(table: Columns) -> None:
@@ -65,7 +63,7 @@ def merge_overlaps(table: Columns, sheets: Sequence[Sheet]) -> Columns:
     if merger.keep.all():
         return table
     repeated = counted((~merger.keep).sum(), "match")
-    logger.warning("Counted once: %s that an earlier file holds too.", repeated)
+    notice(f"Counted once: {repeated} that an earlier file holds too.")
     return select(table, merger.keep)
 
 
@@ -133,12 +131,13 @@ class _Merger:
         for first, later in self._candidates(rows):
             if np.isnat(table["date"][first]):
                 return
-            logger.warning(
-                "%s v %s ends %.0f-%.0f in %s, and %.0f-%.0f in %s. The file given last is used; "
-                "if this was a double-header, list both games in one file.",
-                *(table["home"][first], table["away"][first]),
-                *(*self._score(first), origin(sheets, table, first)),
-                *(*self._score(later), origin(sheets, table, later)),
+            one, other = (
+                "{:.0f}-{:.0f} in ".format(*self._score(row)) + origin(sheets, table, row)
+                for row in (first, later)
+            )
+            notice(
+                f"{table['home'][first]} v {table['away'][first]} ends {one}, and {other}. The "
+                "file given last is used; if this was a double-header, list both games in one file."
             )
             table["home_score"][first] = table["away_score"][first] = np.nan
             self._fold(first, later)

@@ -1,0 +1,1 @@
+"""One file's cells to the columns of a table of matches."""

@@ -1,0 +1,1 @@
+"""Checks that need the whole table: matches listed twice, and slips of the pen."""

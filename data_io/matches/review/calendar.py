@@ -1,0 +1,117 @@
+"""Dates that lie outside their own season, and the order of rows that have none."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from sportsbayes.data_io.matches.seasons import LOCKDOWN, first_years
+from sportsbayes.data_io.tables.account import notice
+from sportsbayes.data_io.tables.columns import Columns, group_codes, select
+from sportsbayes.data_io.tables.faults import collecting
+from sportsbayes.data_io.tables.sheet import Sheet
+
+_MOST_STRAYS = 3
+_FEWEST_MATCHES = 10
+_PAUSE_DAYS = 45
+_LONGEST_PAUSE_DAYS = 120
+_SEASON_DAYS = 350
+_YEAR_DAYS = 366
+_LONGEST_SEASON_DAYS = 550  # a file may date half of a season a year late
+
+
+def refuse_stray_dates(table: Columns, sheets: Sequence[Sheet]) -> None:
+    """Refuse a few dates that stand apart from the rest of their season, stated or not."""
+    rows = np.flatnonzero(~np.isnat(table["date"]))
+    days = table["date"].astype("datetime64[D]").astype(np.int64)
+    groups = group_codes(*(table[key][rows] for key in ("sheet", "competition", "season")))
+    with collecting():
+        for positions in pd.Series(groups).groupby(groups).indices.values():
+            own = rows[positions]
+            sheet = sheets[table["sheet"][own[0]]]
+            if len(own) < _FEWEST_MATCHES or sheet.layout.seasons == "calendar":
+                continue
+            stated = table["season"][own[0]] != "" or sheet.layout.seasons.startswith("one")
+            strays = _strays(days[own], stated, sheet.is_ours)
+            if strays.any() and _is_league(table, own):
+                start, end = (np.datetime64(int(f(days[own][~strays])), "D") for f in (min, max))
+                bad = np.isin(np.arange(len(sheet)), table["position"][own[strays]])
+                sheet.refuse(
+                    bad,
+                    "date" if "date" in sheet else "year",
+                    f"which lies outside its season: the matches around it are of {start} to "
+                    f"{end}. Correct the date, or give the row its own season in a season column.",
+                )
+
+
+def _is_league(table: Columns, rows: np.ndarray) -> bool:
+    """Whether teams play a few times each. A cup may wait months for its final."""
+    return len(rows) >= 1.5 * len({*table["home"][rows], *table["away"][rows]})
+
+
+def _strays(days: np.ndarray, stated: bool, checked_before: bool) -> np.ndarray:
+    strays = np.zeros(len(days), dtype=bool)
+    order = np.argsort(days, kind="stable")
+    for ends in (order, order[::-1]):
+        for few, gap, rest in _far_ends(days, ends):
+            length = np.ptp(days[rest])
+            one_season = stated and length <= _LONGEST_SEASON_DAYS
+            signs = [
+                gap > _LONGEST_PAUSE_DAYS,
+                one_season and gap + length > _SEASON_DAYS,
+                _inside(few, days),
+            ]
+            far = gap > (_YEAR_DAYS if one_season else 2 * _YEAR_DAYS)
+            strays[few] |= far or sum(signs) >= 2 + checked_before
+    return strays if stated else strays | _spikes(days)
+
+
+def _far_ends(days: np.ndarray, order: np.ndarray) -> Iterator[tuple[np.ndarray, int, np.ndarray]]:
+    """The first few rows in `order` that a pause parts from the rest, the pause, and the rest."""
+    lockdown = LOCKDOWN.astype(np.int64)
+    for count in range(1, min(_MOST_STRAYS, len(days) // _FEWEST_MATCHES) + 1):
+        before, after = sorted(days[order[count - 1 : count + 1]])
+        locked_down = lockdown - 60 < before < lockdown < after < lockdown + _YEAR_DAYS
+        if after - before > _PAUSE_DAYS and not locked_down:
+            yield order[:count], after - before, order[count:]
+
+
+def _inside(few: np.ndarray, days: np.ndarray) -> bool:
+    """Whether rows stand among others in a file that is in order, not at the end of their date."""
+    steps = np.sign(np.diff(days))
+    forwards, backwards = (steps > 0).sum(), (steps < 0).sum()
+    if min(forwards, backwards) > 0.2 * (forwards + backwards) + len(few):
+        return False
+    last = (days[few[0]] > np.median(days)) == (forwards > backwards)
+    return bool(few.min() < len(days) - len(few) if last else few.max() >= len(few))
+
+
+def _spikes(days: np.ndarray) -> np.ndarray:
+    """In a file that is in order, a date about a year or more from both of its neighbours."""
+    back, on = days[1:-1] - days[:-2], days[1:-1] - days[2:]
+    spikes = (np.minimum(abs(back), abs(on)) > _SEASON_DAYS - 20) & (abs(back - on) < 30)
+    steps = np.sign(np.diff(days))
+    disorder = min((steps > 0).sum(), (steps < 0).sum())
+    in_order = spikes.sum() <= _MOST_STRAYS and disorder <= 0.1 * (steps != 0).sum() + spikes.sum()
+    return np.pad(spikes & in_order, 1)
+
+
+def oldest_first(table: Columns, sheets: Sequence[Sheet]) -> Columns:
+    """Undated seasons in the order of their labels. Labels that run backwards do so with rows."""
+    if not np.isnat(table["date"]).all():
+        return table
+    codes, labels = pd.factorize(table["season"])
+    years = first_years(labels)[codes]
+    if len(labels) < 2 or np.isnan(years).any():
+        return table
+    place = np.arange(len(years))
+    leagues = group_codes(table["sheet"], table["competition"])
+    for rows in pd.Series(leagues).groupby(leagues).indices.values():
+        steps = np.diff(years[rows])
+        if (steps <= 0).all() and steps.any():
+            place[rows] = rows[::-1]
+            name = sheets[table["sheet"][rows[0]]].name
+            notice(f"{name} has no dates and its seasons run newest first, so its rows do too.")
+        elif (steps >= 0).all() and len(rows) == len(years):
+            return table
+    return select(table, np.lexsort((place, years)))

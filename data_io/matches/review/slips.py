@@ -1,0 +1,124 @@
+"""A name or a label with a slip in it, which would make a team or a season of one match."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from sportsbayes.data_io.errors import DataError, counted, option, quoted
+from sportsbayes.data_io.tables.columns import Columns, first_rows, group_codes, origin
+from sportsbayes.data_io.tables.faults import MOST_LISTED
+from sportsbayes.data_io.tables.names import (
+    differ_by_a_label,
+    name_key,
+    one_slip_apart,
+    pairs_one_slip_apart,
+)
+from sportsbayes.data_io.tables.sheet import Sheet
+
+_FEWEST_TEAMS = 4
+_GAMES_TO_DOUBT_A_LABEL = 6  # before B, II or U21 counts as a slip
+
+
+def refuse_slips(table: Columns, sheets: Sequence[Sheet], trusted: Collection[str]) -> None:
+    """Refuse names and labels that fill a gap in the schedule of another, one slip away."""
+    checked = np.array([not s.is_ours and s.layout.seasons != "calendar" for s in sheets])
+    if not checked.any():
+        return
+    schedule = _Schedule(table)
+    doubts = [
+        f"{origin(sheets, table, row)}: {doubt}"
+        for row, doubt in (*schedule.stray_labels(), *schedule.stray_teams(trusted))
+        if checked[table["sheet"][row]]
+    ]
+    if doubts:
+        raise DataError("\n".join(doubts[:MOST_LISTED]))
+
+
+class _Schedule:
+    """Who plays whom in each season of each competition, with teams as numbers."""
+
+    def __init__(self, table: Columns) -> None:
+        self.table = table
+        codes, self.names = pd.factorize(np.concatenate([table["home"], table["away"]]))
+        self.sides = codes.reshape(2, -1)
+        self.season = group_codes(table["competition"], table["season"])
+        self.rows = pd.Series(self.season).groupby(self.season).indices
+
+    def stray_labels(self) -> Iterator[tuple[int, str]]:
+        """A season or competition of one match, whose teams and date belong to another."""
+        table, firsts = self.table, first_rows(self.season)
+        sizes = np.bincount(self.season)
+        for row in firsts[sizes == 1]:
+            for field in ("season", "competition"):
+                siblings = sizes >= 2 * _FEWEST_TEAMS
+                if field == "season":  # not the other way round: one match's may be inferred
+                    siblings &= table["competition"][firsts] == table["competition"][row]
+                for season in np.flatnonzero(siblings):
+                    label, usual = table[field][row], table[field][firsts[season]]
+                    near = label == "" != usual or one_slip_apart(label, usual)
+                    if near and self._belongs(row, self.rows[season]):
+                        yield row, (
+                            f"{field} is {quoted(label)} in this row alone, and the match is "
+                            f"missing from {quoted(usual)}. Correct it, or delete the row."
+                        )  # fmt: skip
+
+    def _belongs(self, row: int, rows: np.ndarray) -> bool:
+        dates, day = self.table["date"][rows], self.table["date"][row]
+        margin = np.timedelta64(14, "D")
+        if not np.isnat(day) and not ((dates < day + margin).any() & (dates > day - margin).any()):
+            return False
+        if np.isnat(day) and not rows.min() < row < rows.max():
+            return False
+        sides, own = self.sides[:, rows], self.sides[:, row]
+        meetings = (sides == own[:, None]).all(axis=0).sum()
+        return bool(np.isin(own, sides).all() and meetings < self._most_meetings(sides))
+
+    def stray_teams(self, trusted: Collection[str]) -> Iterator[tuple[int, str]]:
+        """A team with few of a league's matches, which a team of nearly its name lacks."""
+        pairs = np.array(pairs_one_slip_apart(self.names), dtype=int).reshape(-1, 2)
+        regular = self.table["stage"] == "regular" if "stage" in self.table else None
+        for rows in self.rows.values() if len(pairs) else ():
+            rows = rows if regular is None else rows[regular[rows]]
+            games = np.bincount(self.sides[:, rows].ravel(), minlength=len(self.names))
+            if np.count_nonzero(games) <= _FEWEST_TEAMS:
+                continue
+            fewer = games[pairs].min(axis=1)
+            for pair in pairs[(fewer > 0) & (2 * fewer <= np.median(games[games > 0]) + 1)]:
+                rare, common = sorted(pair, key=games.__getitem__)
+                if name_key(self.names[rare]) not in trusted and self._fills_gap(
+                    rare, common, rows
+                ):
+                    first = rows[(self.sides[:, rows] == rare).any(axis=0)][0]
+                    yield first, _question(self.names[rare], self.names[common], games[rare])
+
+    def _fills_gap(self, rare: int, common: int, rows: np.ndarray) -> bool:
+        """Whether the two as one would have a schedule like the others', and never clash."""
+        has_rare, has_common = ((self.sides == team).any(axis=0) for team in (rare, common))
+        dates = self.table["date"]
+        if (has_rare & has_common).any() or np.isin(dates[has_rare], dates[has_common]).any():
+            return False
+        sides = self.sides[:, rows]
+        teams, games = np.unique(sides, return_counts=True)
+        others = games[(teams != rare) & (teams != common)]
+        usual, few, many = np.median(others), has_rare[rows].sum(), has_common[rows].sum()
+        is_league = usual >= 2 and np.mean(np.abs(others - usual) <= 1 + 0.15 * usual) >= 0.75
+        if differ_by_a_label(self.names[rare], self.names[common]):
+            is_league = is_league and few == 1 and usual >= _GAMES_TO_DOUBT_A_LABEL
+        if not is_league or few + many > others.max() + (many < others.max() or few == 1):
+            return False
+        apart = ~(has_rare | has_common)[rows]
+        joined = np.where(sides == rare, common, sides)[:, ~apart]
+        return self._most_meetings(joined) <= self._most_meetings(sides[:, apart])
+
+    def _most_meetings(self, sides: np.ndarray) -> int:
+        pairings = sides[0] * len(self.names) + sides[1]
+        return int(np.unique(pairings, return_counts=True)[1].max(initial=1))
+
+
+def _question(rare: str, common: str, count: int) -> str:
+    return (
+        f"{quoted(rare)} has {counted(count, 'match')} that {quoted(common)} lacks. If they are "
+        f"one team, correct the name, or join them with {option('aliases')}, a table with the row "
+        f"{rare},{common}. If they are two, give it the row {rare},{rare}."
+    )
