@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import arviz_stats
 import numpy as np
@@ -18,6 +19,8 @@ from sportsbayes.models.sampling.convergence import by_parameter
 _PRIOR_DRAWS = 500
 _GLOBALS_SHOWN = 6
 _LEAST_SHOWN = 6
+# A report asks twice, for its check and for its picture.
+_PRIORS: WeakKeyDictionary[Fit, pd.DataFrame] = WeakKeyDictionary()
 
 
 def posterior_draws(fit: Fit) -> np.ndarray:
@@ -27,6 +30,12 @@ def posterior_draws(fit: Fit) -> np.ndarray:
 
 def prior_draws(fit: Fit) -> pd.DataFrame:
     """A row of draws for each parameter that has a prior of its own."""
+    if fit not in _PRIORS:
+        _PRIORS[fit] = _drawn_from_prior(fit)
+    return _PRIORS[fit]
+
+
+def _drawn_from_prior(fit: Fit) -> pd.DataFrame:
     names = [name for name in fit.reported if name in fit.with_priors]
     if not names:
         raise InputError("No reported variable has a prior of its own.")

@@ -21,7 +21,7 @@ _TILT_SD = 0.05
 _LOSS_SCALES = (0.3, 0.1)
 _FEWEST_BALLS = 15
 _ALONG_THE_LINE = np.array([1, 3, 5]) / 6
-_NEIGHBOURS = np.array([complex(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1)])
+_NEIGHBOURS = np.array([0, 1, -1, 1j, -1j])
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Surface:
         prior = np.diag(np.r_[1e3, _TILT_SD, _TILT_SD, np.full(len(centres), _WEIGHT_SD)] ** -2)
         # The first weights come from a plane, which no wild height can bend towards itself.
         misses = _plane_misses(basis[:, :3], heights - level)
-        for scale in (_LOSS_SCALES[0], *_LOSS_SCALES):
+        for scale in _LOSS_SCALES:
             weighted = basis.T * (_cauchy_weights(misses, scale) / _NOISE**2)
             weights = np.linalg.solve(weighted @ basis + prior, weighted @ (heights - level))
             misses = heights - level - basis @ weights
@@ -54,8 +54,13 @@ class Surface:
     def gradient(self, places: np.ndarray) -> np.ndarray:
         """The rise for a foot in x, plus i times that in y."""
         local = places - self.origin
-        bumps = _bumps(local, self.centres) * self.weights[3:]
-        curved = (bumps @ self.centres - bumps.sum(axis=-1) * local) / _WIDTH**2
+        moments = self.weights[3:] * [
+            self.centres.real,
+            self.centres.imag,
+            np.ones(len(self.centres)),
+        ]
+        x, y, height = np.moveaxis(_bumps(local, self.centres) @ moments.T, -1, 0)
+        curved = (x + 1j * y - height * local) / _WIDTH**2
         return complex(*self.weights[1:3]) + curved
 
     def slopes(self, balls: np.ndarray, pins: np.ndarray | complex) -> dict[str, np.ndarray]:
@@ -68,8 +73,11 @@ class Surface:
 
 
 def _bumps(places: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    offsets = places[..., None] - centres
-    return np.exp((offsets.real**2 + offsets.imag**2) / (-2 * _WIDTH**2))
+    # Minus half the squared distances, as one matrix product.
+    at, of = places / _WIDTH, centres / _WIDTH
+    left = np.stack([at.real, at.imag, np.abs(at) ** 2, np.ones(at.shape)], axis=-1)
+    right = np.array([of.real, of.imag, np.full(len(of), -0.5), np.abs(of) ** 2 / -2])
+    return np.exp(left @ right)
 
 
 def _basis(places: np.ndarray, centres: np.ndarray) -> np.ndarray:
@@ -84,8 +92,9 @@ def _cauchy_weights(misses: np.ndarray, scale: float) -> np.ndarray:
 def _plane_misses(basis: np.ndarray, heights: np.ndarray) -> np.ndarray:
     misses = heights
     for scale in (2.0, 0.5):
-        root = np.sqrt(_cauchy_weights(misses, scale))
-        misses = heights - basis @ np.linalg.lstsq(basis * root[:, None], heights * root)[0]
+        weighted = basis.T * _cauchy_weights(misses, scale)
+        ridge = 1e-6 * np.eye(len(weighted))  # for balls that lie on one line
+        misses = heights - basis @ np.linalg.solve(weighted @ basis + ridge, weighted @ heights)
     return misses
 
 

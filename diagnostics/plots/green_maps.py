@@ -11,10 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from scipy.spatial import KDTree
 
-from sportsbayes.data_io import GREEN
 from sportsbayes.data_io.errors import OptionError
 from sportsbayes.data_io.golf import surfaces
-from sportsbayes.data_io.tables.layouts import PUTT_COLUMNS
 from sportsbayes.models import PuttingFit
 
 from ..families.putting import Putting
@@ -22,6 +20,7 @@ from .style import INK, Look, literal, panel
 
 # Feet from a ball, within which a place is taken to be on the green.
 _NEAR = 10.0
+_NOT_OF_A_SPOT = ["x", "y", "distance", "player", "player_id", "putts", "strokes"]
 
 
 @dataclass(frozen=True)
@@ -67,12 +66,11 @@ class GreenMap:
     def spots(self, places: np.ndarray) -> pd.DataFrame:
         """Locations to predict for. Slopes come from the surface, and any other column that a
         model may need has its usual value on this green."""
-        extra = self.putts.drop(columns=list(PUTT_COLUMNS))
+        extra = self.putts.drop(columns=_NOT_OF_A_SPOT)
         usual = extra.mode().reindex([0]).iloc[0].to_dict()
-        usual |= extra.select_dtypes("number").mean().to_dict()
+        usual |= extra.select_dtypes("float").mean().to_dict()
         slopes = self.surface.slopes(self.pin + places, self.pin) if self.surface else {}
-        green = self.putts.iloc[0][list(GREEN)].to_dict()
-        return pd.DataFrame(green | {"x": places.real, "y": places.imag} | usual | slopes)
+        return pd.DataFrame(usual | {"x": places.real, "y": places.imag} | slopes)
 
     def panel(self, title: str) -> tuple[Figure, Axes]:
         span = (-1.03 * self.reach, 1.03 * self.reach)

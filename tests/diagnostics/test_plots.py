@@ -7,6 +7,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from matplotlib.colors import to_hex
+from matplotlib.contour import ContourSet
+from scipy.spatial.distance import cdist
 
 from sportsbayes import diagnostics
 from sportsbayes.diagnostics.plots.style import BLUE, RED, interval_plot, render, styled
@@ -78,6 +80,13 @@ def test_a_green_shows_its_own_putts(putting):
     putts = putting.data.query("round == 2 and hole == 3 and putts == 1")
     holed = diagnostics.plot_green(putting, "R2 H3").axes[0].collections[0]
     np.testing.assert_allclose(holed.get_offsets(), putts[["x", "y"]])
+
+
+def test_a_map_is_painted_only_near_balls(putting):
+    balls = putting.data.query("round == 2 and hole == 3")[["x", "y"]].to_numpy()
+    (bands,) = diagnostics.plot_expected_putts(putting, "R2 H3").axes[0].findobj(ContourSet)
+    painted = np.vstack([path.vertices for path in bands.get_paths()])
+    assert cdist(painted, [*balls, (0, 0)]).min(axis=1).max() < 10.5
 
 
 def test_what_cannot_be_drawn_is_refused_with_the_remedy(putting, simplified, dynamic):

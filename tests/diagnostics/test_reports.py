@@ -2,10 +2,17 @@ import re
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 
-from sportsbayes.diagnostics import Understood, write_forecast_report, write_index, write_report
+from sportsbayes.diagnostics import (
+    Understood,
+    family_of,
+    write_forecast_report,
+    write_index,
+    write_report,
+)
 from sportsbayes.diagnostics.plots import chains
 from sportsbayes.diagnostics.reports.tables import lay_out
 from sportsbayes.models import (
@@ -30,6 +37,49 @@ def test_the_putting_report_leads_with_the_answer(putting, read):
     assert text.index("Converged.") > text.index("Greens and direction")
     assert f"{best['sg_distance']:+.2f}" in text
     assert "not adjusted to a field" in text
+
+
+def test_the_chance_of_such_a_leader_is_that_among_equal_putters(putting):
+    family, rng = family_of(putting), np.random.default_rng(0)
+    chances = putting.predict(putting.data.drop(columns=["player", "player_id"]))[
+        ["p1", "p2", "p3"]
+    ]
+    luck = (rng.random((4000, len(chances), 1)) > chances.to_numpy().cumsum(axis=1)).sum(axis=2)
+    gained = luck.mean(axis=0) - luck
+    totals = gained @ pd.get_dummies(putting.data["player_id"]).to_numpy(float)
+    leads = totals.max(axis=1) - totals.mean(axis=1)
+    simulated = np.mean(leads >= family.leaders["sg_spatial"][0])
+    assert family.chance_of_such_a_leader == pytest.approx(simulated, abs=0.1)
+
+
+def test_a_coach_reads_who_loses_where_against_one_baseline(read):
+    putts = simulate_putts(3, 8, seed=1, sigma_player=0)
+    putts["date"] = pd.Timestamp("2026-03-01") + pd.to_timedelta(7 * putts["round"], "D")
+    short = (putts["player"] == "Player 001") & (putts["distance"] < 8)
+    early = (putts["player"] == "Player 002") & (putts["round"] <= 3) & (putts["distance"] > 20)
+    putts.loc[short, ["putts", "strokes"]], putts.loc[early, ["putts", "strokes"]] = 2, 3
+    fit = SpatialPutting.distance_only().fit(putts, **QUICK)
+    lost = fit.by_distance().iloc[0]["sg_per_round"]
+    text = read(fit)
+    assert "against a Tour player" in text
+    assert f"Player 001 loses {-lost:.2f} a round from 0-8 ft." in text
+    assert text.count("Improving.") == 1
+    assert fit.trend().query("lower > 0")["player"].tolist() == ["Player 002"]
+
+
+def test_playing_less_does_not_win_against_an_outside_baseline():
+    sheet = pd.DataFrame({"player": ["Ann"] * 40 + ["Bo"] * 4, "distance": 10})
+    fit = SpatialPutting().fit(sheet.assign(putts=[2] * 40 + [3] * 4), **QUICK)
+    leaders = family_of(fit).leaders
+    assert leaders["player"].tolist() == ["Ann", "Bo"]
+    assert leaders["sg_spatial"].is_monotonic_increasing
+
+
+def test_the_greens_shown_can_be_chosen(putting, tmp_path):
+    chosen = family_of(putting).with_options(green=["r2 h3", "1"])
+    assert chosen.greens_shown == ["R2 H3", "R1 H1", "R2 H1"]
+    with pytest.raises(ValueError, match="green must be a label such as 'R"):
+        write_report(putting, tmp_path / "report.html", green="H19")
 
 
 def test_an_unconverged_fit_warns_before_it_answers(matches, read):
