@@ -4,34 +4,69 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from .terminal import show, show_table
+from .terminal import say, show, show_table
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _MOST_ROWS = 200
 _MOST_FIXTURES = 20
+_RESULTS = {"p_home": "home win", "p_draw": "draw", "p_away": "away win"}
+_ENDINGS = {
+    "p_home_win": "home win",
+    "p_away_win": "away win",
+    "p_home_regulation": "home in regulation",
+    "p_away_regulation": "away in regulation",
+}
 
 
 def show_forecast(forecast: pd.DataFrame) -> None:
-    chances = dict.fromkeys(["p_home", "p_draw", "p_away"], ".0%")
+    if "assumed" in forecast:
+        return say("No fixtures are listed, so forecast.csv has the pairings left, with no dates.")
+    if forecast.empty:
+        return say("No match is left to forecast. Give the next ones with --fixtures FILE.")
+    decided = "p_home_win" in forecast and forecast["p_home_win"].notna().all()
+    table, chances = _in_percent(forecast, _ENDINGS if decided else _RESULTS)
     means = forecast["home_mean"].map("{:.1f}".format) + forecast["away_mean"].map("-{:.1f}".format)
     formats = {"date": "%Y-%m-%d", "home": "", "away": "", **chances, "mean": "s"}
-    show_table("Forecasts", forecast.assign(mean=means), formats, _MOST_FIXTURES)
+    return show_table("Forecasts", table.assign(mean=means), formats, _MOST_FIXTURES)
 
 
 def show_season(season: pd.DataFrame) -> None:
     about = season.attrs
-    names = {"expected_points": "expected", "p_title": "title", "p_relegation": "down"}
-    names["p_top"] = top = f"top {about['top']}"
-    formats = {"team": "", "played": "d", "points": "g", "expected": ".1f"}
-    formats |= {"lower": "g", "upper": "g", "title": ".0%", top: ".0%"}
-    formats |= {"down": ".0%"} if about["relegated"] else {}
-    for division, rows in season.rename(columns=names).groupby("division", sort=False):
-        title = f"Final table: {division or about['competition']} {rows['season'].iloc[0]}"
-        show_table(" ".join(title.split()).strip(":"), rows, formats, _MOST_ROWS)
-    if about["remaining"]:
+    left = about["remaining"]
+    table, chances = _in_percent(season, about["zones"])
+    table = table.rename(columns={"expected_points": "expected", "difference": "diff"})
+    formats = {"position": "d", "team": "", "played": "d", "diff": "+d", "points": "g"}
+    formats |= {"expected": ".1f", "lower": "g", "upper": "g"} if left else {}
+    kind = "as it stands" if left is None else "forecast" if left else "final table"
+    for division, rows in table.groupby("division", sort=False):
+        title = ", ".join(filter(None, [about["title"], division]))
+        show_table(f"{title}: {kind}".strip(": "), rows, formats | chances, _MOST_ROWS)
+    if left:
         show(
-            f"{about['remaining']:,} fixtures ({about['assumed']:,} of them assumed) were played "
+            f"{left:,} fixtures ({about['assumed']:,} of them assumed) were played "
             f"out {about['simulations']:,} times."
         )
+    show(about["rules"])
+    show()
+
+
+def show_tournament(tournament: pd.DataFrame) -> None:
+    about = tournament.attrs
+    table, chances = _in_percent(tournament, about["rounds"])
+    title = f"{about['title'] or 'Tournament'}: the chance of reaching each round"
+    show_table(title, table, {"team": "", "group": "", **chances}, _MOST_ROWS)
+    show(f"It was played out {about['simulations']:,} times. {about['rules']}")
+    show()
+
+
+def _in_percent(
+    table: pd.DataFrame, headings: dict[str, str]
+) -> tuple[pd.DataFrame, dict[str, str]]:
+    """`table` with some chances as text under their `headings`, and the formats of those."""
+    from sportsbayes.diagnostics.reports.tables import percent, still_possible
+
+    table = still_possible(table)
+    texts = {heading.lower(): table[name].map(percent) for name, heading in headings.items()}
+    return table.assign(**texts), dict.fromkeys(texts, "s")

@@ -6,7 +6,15 @@ from typing import Annotated, Any, Literal
 from typer import Option
 
 from sportsbayes import data_io, diagnostics, workflows
-from sportsbayes.workflows.results import FORECAST, MARKETS, REPORT, SEASON
+from sportsbayes.workflows.results import (
+    FIT,
+    FORECAST,
+    MARKETS,
+    RATINGS,
+    REPORT,
+    SEASON,
+    TOURNAMENT,
+)
 
 from . import flags, forecast_tables, tables, terminal
 from .flags import flag
@@ -28,7 +36,7 @@ def forecast(
     out: flags.Out,
     fixtures: Annotated[
         str | None,
-        Option(metavar="FILE", help="Matches to forecast. Else the rest of the season."),
+        Option(metavar="FILE", help="Matches to forecast, or a tournament's. Else the season's."),
     ] = None,
     model: Model = None,
     new: Annotated[
@@ -37,6 +45,8 @@ def forecast(
     markets: Annotated[
         bool, Option("--markets", help="Write markets.csv too: totals, handicaps and fair odds.")
     ] = False,
+    title: flags.Title = None,
+    no_report: flags.NoReport = False,
     settings: Settings,
     reading: flags.MatchReading,
     season: Annotated[
@@ -46,45 +56,57 @@ def forecast(
         str | None,
         flag("League table", "NAME", "The competition to forecast. All are learnt from."),
     ] = None,
-    simulations: Annotated[int, flag("League table", "N", "Seasons to play out.")] = 10_000,
+    simulations: Annotated[int, flag("League table", "N", "Times to play it out.")] = 10_000,
     standings: flags.Standings,
     sampling: flags.Sampling,
     cores: flags.Cores = None,
 ) -> int:
-    """Forecast the matches to come, and play out the rest of the season.
+    """Forecast the matches to come, and play out the rest of the season or a tournament.
 
-    Writes forecast.csv, season.csv and report.html.
+    Writes forecast.csv, season.csv or tournament.csv, fit.nc, ratings.csv and report.html.
     """
+    from sportsbayes.models.competitions.runs import check_runs
+    from sportsbayes.workflows.outlook import as_one_table
+
     with terminal.notices() as notices:
-        matches = data_io.read_matches(files, **reading.options())
-        given = None if fixtures is None else _read_fixtures(fixtures, **reading.options())
-        outlook = workflows.Outlook.of(matches, given, new or [], season, competition)
+        check_runs(simulations)
         spec = settings.spec("forecast", model)
+        matches = data_io.read_matches(files, **reading.options(spec))
+        given = None if fixtures is None else _read_fixtures(fixtures, **reading.options(spec))
         rules = standings.options() | {"rules": settings.rules(standings.rules, matches)}
-        outlook.check(matches, simulations, **rules)
-        output = Output(out, (FORECAST, SEASON, MARKETS, REPORT))
-        output.check([*files, fixtures])
-        _note_pooling(spec, matches)
+        outlook = workflows.Outlook.of(matches, given, new or [], season, competition, **rules)
+        names = [FORECAST, SEASON if outlook.listing is None else TOURNAMENT, *[MARKETS] * markets]
+        output = Output.of(out, [*names, FIT, RATINGS], no_report, (SEASON, TOURNAMENT, MARKETS))
+        output.check([*files, fixtures, *reading.files])
 
         fit = spec.fit(matches, cores=cores, **vars(sampling))
+        _note_pooling(fit)
         with output.writing() as stage:
-            chances = outlook.dated(fit.predict(outlook.fixtures, new=outlook.new))
-            final = outlook.play_out(fit, simulations=simulations, **rules)
-            data_io.write_csv(chances, stage / FORECAST)
-            if final is not None:
-                data_io.write_csv(final, stage / SEASON)
-            if markets:
-                bets = fit.markets(outlook.fixtures, new=outlook.new)
-                data_io.write_csv(outlook.dated(bets), stage / MARKETS)
-            diagnosis = diagnostics.write_forecast_report(
-                fit, stage / REPORT, forecast=chances, season=final, notices=notices
-            )
-    if len(chances):
-        forecast_tables.show_forecast(chances)
-    else:
-        terminal.say("No match is left to forecast. Give the next ones with --fixtures FILE.")
-    if final is not None:
-        forecast_tables.show_season(final)
+            chances, seasons = outlook.forecasts(fit), outlook.seasons(fit, simulations)
+            cup = outlook.tournament(fit, simulations)
+            written = {
+                FORECAST: chances,
+                SEASON: as_one_table(seasons) if seasons else None,
+                TOURNAMENT: cup,
+                MARKETS: outlook.markets(fit) if markets and len(chances.columns) else None,
+                RATINGS: fit.main_table(),
+            }
+            for name, table in written.items():
+                if table is not None:
+                    data_io.write_csv(table, stage / name)
+            fit.save(stage / FIT)
+            diagnosis = None
+            if not no_report:
+                shown = {"forecast": chances, "season": seasons, "tournament": cup}
+                diagnosis = diagnostics.write_forecast_report(
+                    fit, stage / REPORT, title=title, notices=notices, **shown
+                )
+    forecast_tables.show_forecast(chances)
+    for league in seasons:
+        forecast_tables.show_season(league)
+    if cup is not None:
+        forecast_tables.show_tournament(cup)
+    tables.show_effects(fit)
     tables.show_verdict(fit, diagnosis)
     output.announce()
     return Status.of(fit.converged)
@@ -101,9 +123,14 @@ def _read_fixtures(source: str, columns: dict[str, str] | None, **options: Any) 
     return data_io.read_fixtures(source, columns=shared, **options)
 
 
-def _note_pooling(spec: Any, matches: Any) -> None:
-    seasons = matches.dropna(subset="home_score")["season"].nunique()
-    if seasons > 1 and hasattr(spec, "half_life") and spec.half_life is None:
+def _note_pooling(fit: Any) -> None:
+    from sportsbayes.diagnostics.families import family_of
+
+    seasons, weighted = (
+        fit.played["season"].nunique(),
+        not isinstance(fit.likelihood_weights, float),
+    )
+    if seasons > 1 and not weighted and not family_of(fit).has_history:
         _log.warning(
             "This model counts all %d seasons alike. --set half_life=365 would discount old "
             "matches, and the dynamic model follows form.",

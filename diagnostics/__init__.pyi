@@ -13,6 +13,7 @@ from .plots.chains import plot_traces as plot_traces
 from .plots.forecasts import plot_calibration as plot_calibration
 from .plots.forecasts import plot_comparison as plot_comparison
 from .plots.forecasts import plot_season as plot_season
+from .plots.forecasts import plot_tournament as plot_tournament
 from .plots.goals import plot_home_advantage as plot_home_advantage
 from .plots.goals import plot_offence_defence as plot_offence_defence
 from .plots.goals import plot_ratings_history as plot_ratings_history

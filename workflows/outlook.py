@@ -1,21 +1,32 @@
-"""What there is to forecast in some results: which fixtures, and which seasons to play out."""
+"""What there is to forecast in some results: which fixtures, and what to play out."""
 
 from __future__ import annotations
 
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from sportsbayes import data_io
 from sportsbayes.data_io import DataError
 from sportsbayes.data_io.errors import InputError, counted, listed, option
-from sportsbayes.models.competitions import schedule, standings
+from sportsbayes.data_io.selection import select
+from sportsbayes.models.competitions.formats.choice import (
+    AnyRules,
+    file_named,
+    read_rules,
+    under_one_name,
+)
+from sportsbayes.models.competitions.leagues.calendar import UnknownFixtures
+from sportsbayes.models.competitions.leagues.fixtures import is_named
+from sportsbayes.models.competitions.leagues.league import League
+from sportsbayes.models.competitions.leagues.schedule import Plan, Planner
+from sportsbayes.models.competitions.leagues.season import Simulation
 from sportsbayes.models.competitions.matches import SIDES, still_to_play, team_names
-from sportsbayes.models.competitions.rules import choose_rules
-from sportsbayes.models.competitions.season import Simulation
+from sportsbayes.models.competitions.tournaments.draw import Draw, is_tournament
 from sportsbayes.models.interval import INTERVAL
 
 from .notices import held_notices
@@ -28,13 +39,19 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Outlook:
-    """The `fixtures` to forecast, their `new` teams, and a plan of each competition's season."""
+    """The `fixtures` to forecast, their `new` teams, and the leagues or tournament to play out.
 
+    `plans` are the seasons that can be played out. `unfinished` are those whose rest is unknown,
+    with the reason. `listing` is a tournament's list of fixtures.
+    """
+
+    planner: Planner
     fixtures: pd.DataFrame
     new: list[str]
-    plans: dict[str, schedule.Plan]
+    plans: dict[str, Plan] = field(default_factory=dict)
+    unfinished: list[tuple[League, str]] = field(default_factory=list)
+    listing: pd.DataFrame | None = None
     assumed: bool = False
-    given: pd.DataFrame | None = None
 
     @classmethod
     def of(
@@ -44,81 +61,128 @@ class Outlook:
         new: Sequence[str] = (),
         season: str | None = None,
         competition: str | None = None,
+        rules: AnyRules = None,
+        deductions: Mapping[str, float] | None = None,
+        divisions: Mapping[str, str] | None = None,
     ) -> Outlook:
         """Check and settle everything that needs no fit.
 
-        The fixtures are those given, else the unplayed ones in `matches`, else those that would
-        complete a double round robin.
+        The fixtures are those given, else the unplayed ones in `matches`, else those that the
+        leagues' formats call for.
         """
-        own = matches
-        if competition is not None:
-            own = schedule.select(matches, "competition", competition)
+        choice, teams = read_rules(rules), team_names(matches)
+        own = under_one_name(matches, competition)
+        own = own if competition is None else select(own, "competition", competition)
+        latest = select(own, "season", season or data_io.season_order(own)[-1])
+        listing = latest if fixtures is None else fixtures
+        if is_tournament(listing, teams, choice):
+            if deductions or divisions:
+                raise InputError("Deductions and divisions are for leagues, not tournaments.")
+            draw = Draw.of(listing, matches, teams, choice, new)
+            coming = still_to_play(draw.fixtures).drop(columns=["group", "stage"], errors="ignore")
+            return cls(Planner(matches, choice), coming, list(new), listing=listing)
         if fixtures is not None:
-            fixtures = _of_known_competitions(fixtures, own)
+            fixtures = _of_known_teams(fixtures, own, teams, competition)
             new = data_io.new_teams(fixtures, matches, new)
-            fixtures = data_io.match_teams(fixtures, team_names(matches), new)
-            plans = _plans(matches, fixtures, season, _competitions_of(fixtures, own))
-            return cls(fixtures, new, plans, given=fixtures)
-        latest = schedule.select(own, "season", season or data_io.season_order(own)[-1])
-        names, unplayed = sorted(set(latest["competition"])), _coming(own, latest)
-        plans = _plans(matches, None, season, names, needed=unplayed.empty)
-        if len(unplayed):
-            return cls(unplayed, [], plans)
-        rest = pd.concat(still_to_play(plan.rows) for plan in plans.values())
-        return cls(rest.sort_values("date", kind="stable"), [], plans, assumed=True)
-
-    def dated(self, table: pd.DataFrame) -> pd.DataFrame:
-        """A table about the fixtures, without the dates if those were only made up."""
-        return table.assign(date=pd.NaT) if self.assumed else table
-
-    def check(
-        self, matches: pd.DataFrame, simulations: int, rules: Any, deductions: Any, divisions: Any
-    ) -> None:
-        """Refuse now the options that `play_out` would refuse after the fit."""
-        Simulation(simulations, INTERVAL)
-        if len(self.plans) > 1 and (deductions or divisions):
+            fixtures = data_io.match_teams(fixtures, teams, new)
+        planner = Planner(matches, choice, fixtures, deductions, divisions)
+        names = (
+            planner.competitions(season) if competition is None else [own["competition"].iloc[0]]
+        )
+        if len(names) > 1 and (deductions or divisions):
             raise InputError(
                 f"Deductions and divisions are for one league. Give {option('competition')}."
             )
-        for plan in self.plans.values():
-            standings.League.of(plan.rows, choose_rules(rules, matches), deductions, divisions)
+        plans, unfinished = _plans(planner, season, names)
+        coming = _coming(own, latest) if fixtures is None else fixtures
+        if fixtures is not None or len(coming) or not plans:
+            return cls(planner, coming, list(new), plans, unfinished)
+        rest = pd.concat(plan.league.remaining for plan in plans.values())
+        rest = rest[["date", "season", "competition", *SIDES, "neutral"]]
+        rest = rest.sort_values("date", kind="stable")
+        return cls(planner, rest, [], plans, unfinished, assumed=len(rest) > 0)
 
-    def play_out(self, fit: GoalsFit, **options: Any) -> pd.DataFrame | None:
-        """The leagues' simulated tables as one, or `None` if there are no leagues."""
-        tables = []
+    def forecasts(self, fit: GoalsFit) -> pd.DataFrame:
+        """`fit.predict` for the fixtures."""
+        try:
+            table = fit.predict(self.fixtures, new=self.new, rules=self.planner.choice)
+        except InputError as error:
+            if not self.assumed:
+                raise
+            _log.warning("The assumed fixtures cannot be forecast. %s", error)
+            return pd.DataFrame()
+        return self._marked(table)
+
+    def markets(self, fit: GoalsFit) -> pd.DataFrame:
+        """`fit.markets` for the fixtures."""
+        return self._marked(fit.markets(self.fixtures, new=self.new, rules=self.planner.choice))
+
+    def seasons(self, fit: GoalsFit, simulations: int) -> list[pd.DataFrame]:
+        """Each league's simulated table, or the table as it stands where that is all we know."""
+        planner, tables, unfinished = self.planner, [], list(self.unfinished)
         for name, plan in self.plans.items():
-            which: dict[str, Any] = {"season": plan.description["season"], "competition": name}
-            table = fit.simulate_season(self.given, new=self.new, **which, **options)
-            tables.append(table.assign(**which))
-        if not tables:
+            try:
+                table = fit.simulate_season(
+                    planner.fixtures,
+                    season=plan.season,
+                    competition=name,
+                    simulations=simulations,
+                    rules=planner.choice,
+                    deductions=planner.deductions,
+                    divisions=planner.divisions,
+                    new=self.new,
+                )
+            except DataError as error:  # Such as a covariate that assumed fixtures cannot have.
+                _log.warning("%s is not played out. %s", name or "The season", error)
+                unfinished.append((plan.league, str(error)))
+            else:
+                tables.append(table)
+        options = Simulation(simulations, INTERVAL)
+        return tables + [options.as_it_stands(*each) for each in unfinished]
+
+    def tournament(self, fit: GoalsFit, simulations: int) -> pd.DataFrame | None:
+        """Each team's chance of each round, if the fixtures are a tournament's."""
+        if self.listing is None:
             return None
-        joined = pd.concat(tables, ignore_index=True)
-        chances = joined.filter(regex=r"^position_\d+$").fillna(0.0)
-        joined = joined.drop(columns=chances.columns).join(chances)
-        joined.attrs = tables[0].attrs | {"competition": listed(self.plans)}
-        for count in ("remaining", "assumed"):
-            joined.attrs[count] = sum(table.attrs[count] for table in tables)
-        if len(tables) > 1:
-            joined["division"] = (joined["competition"] + " " + joined["division"]).str.strip()
-        return joined
+        rules = self.planner.choice
+        return fit.simulate_tournament(
+            self.listing, simulations=simulations, rules=rules, new=self.new
+        )
+
+    def _marked(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Assumed pairings say so, and lose the dates that were made up for them."""
+        return table.assign(date=pd.NaT, assumed=True) if self.assumed else table
 
 
-def _of_known_competitions(fixtures: pd.DataFrame, matches: pd.DataFrame) -> pd.DataFrame:
-    """A publisher lists all its leagues' fixtures in one file, under the names that it uses."""
-    known = fixtures["competition"].isin(matches["competition"])
-    if known.all() or not known.any():
+def as_one_table(seasons: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Several leagues' tables, with their `season` and `competition`."""
+    tables = []
+    places = max((table.filter(regex=r"^position_\d+$") for table in seasons), key=np.size).columns
+    for table in seasons:
+        named = table.assign(season=table.attrs["season"], competition=table.attrs["competition"])
+        if len(seasons) > 1:
+            named["division"] = (named["competition"] + " " + named["division"]).str.strip()
+        beyond = np.nan if table.attrs["remaining"] is None else 0.0
+        tables.append(named.assign(**{name: beyond for name in places if name not in table}))
+    joined = pd.concat(tables, ignore_index=True)
+    chances = joined.filter(regex=r"^position_\d+$")
+    return joined.drop(columns=chances.columns).join(chances)
+
+
+def _of_known_teams(
+    fixtures: pd.DataFrame, own: pd.DataFrame, teams: pd.Index, competition: str | None
+) -> pd.DataFrame:
+    """A publisher lists all its leagues' fixtures in one file. Leave out those of other leagues,
+    unless both teams are ours and no one competition was asked for."""
+    ours = np.any([is_named(fixtures, name) for name in own["competition"].unique()], axis=0)
+    if ours.all() or not ours.any():
         return fixtures
-    others = listed(fixtures["competition"][~known].unique())
-    _log.warning("Left out %s of %s.", counted((~known).sum(), "fixture"), others)
-    return fixtures[known]
-
-
-def _competitions_of(fixtures: pd.DataFrame, matches: pd.DataFrame) -> list[str]:
-    """Those that `fixtures` name, else the one in which their teams have met most."""
-    if named := set(fixtures["competition"]) & set(matches["competition"]):
-        return sorted(named)
-    meetings = matches[matches[SIDES].isin(set(team_names(fixtures))).all(axis=1)]
-    return list(meetings["competition"].mode()[:1])
+    if competition is None:
+        ours |= fixtures[SIDES].isin(list(teams)).all(axis=1).to_numpy()
+    if not ours.all():
+        others = listed(fixtures["competition"][~ours].unique())
+        _log.warning("Left out %s of %s.", counted((~ours).sum(), "fixture"), others)
+    return fixtures[ours]
 
 
 def _coming(matches: pd.DataFrame, season: pd.DataFrame) -> pd.DataFrame:
@@ -131,22 +195,19 @@ def _coming(matches: pd.DataFrame, season: pd.DataFrame) -> pd.DataFrame:
 
 
 def _plans(
-    matches: pd.DataFrame,
-    fixtures: pd.DataFrame | None,
-    season: str | None,
-    competitions: list[str],
-    needed: bool = False,
-) -> dict[str, schedule.Plan]:
-    """A plan for each competition that can have one. If one is `needed`, none is an error."""
-    plans, problems = {}, {}
+    planner: Planner, season: str | None, competitions: list[str]
+) -> tuple[dict[str, Plan], list[tuple[League, str]]]:
+    """A plan for each competition that can have one, and the leagues that have only a table."""
+    plans, unfinished = {}, []
     for name in competitions:
         try:
-            with held_notices():  # The simulation says the same again.
-                plans[name] = schedule.plan(matches, fixtures, season, name)
+            with held_notices() as notices:  # The simulation says the same again.
+                plans[name] = planner.plan(season, name)
         except DataError as error:
-            problems[name] = error
-    for name, problem in problems.items():
-        if needed and not plans:
-            raise problem
-        _log.warning("No final table for %s: %s", name or "this league", problem)
-    return plans
+            # Among many competitions, one that nothing describes may well be no league.
+            if isinstance(error, UnknownFixtures) and (len(competitions) == 1 or file_named(name)):
+                unfinished.append((error.league, str(error)))
+                for notice in notices:
+                    _log.warning(notice)
+            _log.warning("No final table for %s. %s", name or "this league", error)
+    return plans, unfinished

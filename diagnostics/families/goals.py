@@ -11,6 +11,7 @@ import pandas as pd
 from sportsbayes.data_io import is_totals
 from sportsbayes.data_io.errors import InputError
 from sportsbayes.models import GoalsFit
+from sportsbayes.models.competitions.formats.choice import competition_title, under_one_name
 from sportsbayes.models.competitions.matches import SCORES
 from sportsbayes.models.dynamic.fit import DynamicFit
 
@@ -32,7 +33,12 @@ class Goals(Family[GoalsFit]):
 
     @property
     def title(self) -> str:
-        return title_of("Team ratings", self.fit.data, "competition")
+        data = self.fit.data
+        if not self.from_totals:
+            data = under_one_name(data)
+            names = {name: competition_title(name) for name in data["competition"].unique()}
+            data = data.assign(competition=data["competition"].map(names))
+        return title_of("Team ratings", data, "competition")
 
     @property
     def from_totals(self) -> bool:

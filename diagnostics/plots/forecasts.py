@@ -1,7 +1,10 @@
 """Pictures of tables: a simulated season, a backtest and a comparison."""
 
+import textwrap
+
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
@@ -26,6 +29,7 @@ from .style import (
 _CHANCE = LinearSegmentedColormap.from_list("chance", ["white", BLUE, "#12335a"])
 _MOST_NUMBERED_PLACES = 24
 _LEAST_NUMBERED_CHANCE = 0.045
+_MOST_TEAMS = 64
 _LEAST_FORECASTS = 5
 
 
@@ -35,27 +39,50 @@ def plot_season(season: pd.DataFrame) -> Figure:
     chances = season.filter(regex=r"^position_\d+$").to_numpy()
     teams, places = chances.shape
     figure, axes = panel(0.75 + 0.19 * teams)
-    edges = np.arange(places + 1) + 0.5, np.arange(teams + 1) - 0.5
-    cells = np.ma.masked_less(chances, 0.0005)
-    look: Look = {"cmap": _CHANCE, "norm": PowerNorm(0.75, 0, 1), "rasterized": chances.size > 2000}
-    axes.pcolor(*edges, cells, **look)
-    if places <= _MOST_NUMBERED_PLACES:
-        size = min(8.5, 135 / places)
-        for row, place in np.argwhere(chances >= _LEAST_NUMBERED_CHANCE):
-            chance = chances[row, place]
-            colour = "white" if chance > 0.27 else INK
-            text: Look = {"ha": "center", "va": "center", "size": size, "in_layout": False}
-            axes.text(place + 1, row, f"{100 * chance:.0f}", color=colour, **text)
+    numbered = _LEAST_NUMBERED_CHANCE if places <= _MOST_NUMBERED_PLACES else np.inf
+    _heat_map(axes, chances, numbered, min(8.5, 135 / places))
     rule_between(axes, season["division"])
     name_rows(axes, season["team"])
     within = " in the division" if season["division"].nunique() > 1 else ""
-    axes.set(xlabel=f"chance (%) of each final position{within}", xlim=(0.5, places + 0.5))
+    axes.set_xlabel(f"chance (%) of each final position{within}")
     axes.set_xticks(np.arange(1, places + 1, 1 + places // 25))
-    axes.tick_params(length=0, labelsize=8.5 if places < 16 else 7)
+    axes.tick_params(labelsize=8.5 if places < 16 else 7)
+    return figure
+
+
+@styled
+def plot_tournament(tournament: pd.DataFrame) -> Figure:
+    """Each team's chance of reaching each round, from `simulate_tournament`."""
+    columns = tournament.filter(regex="^p_").dropna(axis=1)
+    rounds = [tournament.attrs.get("rounds", {}).get(name, name[2:]) for name in columns]
+    chances, teams = columns.to_numpy()[:_MOST_TEAMS], tournament["team"][:_MOST_TEAMS]
+    figure, axes = panel(0.75 + 0.19 * len(teams))
+    _heat_map(axes, chances, 0.005, 8.5)
+    name_rows(axes, teams)
+    names = [textwrap.fill(literal(name), 9, break_long_words=False) for name in rounds]
+    axes.set_xticks(np.arange(1, len(rounds) + 1), names, size=7.5)
+    axes.set_xlabel("chance (%) of reaching each round")
+    return figure
+
+
+def _heat_map(axes: Axes, chances: np.ndarray, least_numbered: float, size: float) -> None:
+    """Rows from 0 and columns from 1, with the larger chances in percent."""
+    rows, columns = chances.shape
+    edges = np.arange(columns + 1) + 0.5, np.arange(rows + 1) - 0.5
+    cells = np.ma.masked_less(chances, 0.0005)
+    look: Look = {"cmap": _CHANCE, "norm": PowerNorm(0.75, 0, 1), "rasterized": chances.size > 2000}
+    axes.pcolor(*edges, cells, **look)
+    for row, column in np.argwhere(chances >= least_numbered):
+        chance = chances[row, column]
+        colour = "white" if chance > 0.27 else INK
+        text: Look = {"ha": "center", "va": "center", "size": size, "in_layout": False}
+        number = ">99" if 0.995 <= chance < 1 else f"{100 * chance:.0f}"
+        axes.text(column + 1, row, number, color=colour, **text)
+    axes.set_xlim(0.5, columns + 0.5)
+    axes.tick_params(length=0)
     axes.xaxis.tick_top()
     axes.xaxis.set_label_position("top")
     axes.spines[:].set_visible(False)
-    return figure
 
 
 @styled

@@ -1,6 +1,6 @@
 """How a DataFrame is shown on a page: headings, number formats and interval bars."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -10,6 +10,8 @@ import pandas as pd
 _MOST_ROWS = 1500
 
 _GAIN, _CHANCE = "+z.2f", "chance"
+# An interval above zero is bad news in these.
+_LESS_IS_BETTER = {"difficulty"}
 # A column's heading and format, where its name and the format of its type will not do.
 _COLUMNS = {
     "rank": ("#", "d"),
@@ -33,9 +35,23 @@ _COLUMNS = {
     "p_home": ("Home win", _CHANCE),
     "p_draw": ("Draw", _CHANCE),
     "p_away": ("Away win", _CHANCE),
-    "p_title": ("First", _CHANCE),
-    "p_top": ("Top places", _CHANCE),
-    "p_relegation": ("Relegated", _CHANCE),
+    "p_home_win": ("Home wins", _CHANCE),
+    "p_away_win": ("Away wins", _CHANCE),
+    "p_home_regulation": ("Home, in regulation", _CHANCE),
+    "p_away_regulation": ("Away, in regulation", _CHANCE),
+    "p_home_overtime": ("Home, in overtime", _CHANCE),
+    "p_away_overtime": ("Away, in overtime", _CHANCE),
+    "p_home_shootout": ("Home, by shoot-out", _CHANCE),
+    "p_away_shootout": ("Away, by shoot-out", _CHANCE),
+    "effect": ("Effect", "+z.3f"),
+    "sg_per_round": ("SG a round", _GAIN),
+    "difficulty": ("Difficulty", "+z.3f"),
+    "made": ("Made", _CHANCE),
+    "make_rate": ("Make rate, shrunk", _CHANCE),
+    "baseline_rate": ("Baseline", _CHANCE),
+    "p_better": ("Chance that it is better", _CHANCE),
+    "saves": ("Putts saved", "+z.3f"),
+    "pin_slope": ("Slope at pin, %", ".1f"),
     "rank_1": ("Strongest", _CHANCE),
     "home_mean": ("Home score", ".2f"),
     "away_mean": ("Away score", ".2f"),
@@ -89,22 +105,46 @@ class Table:
 def lay_out(
     frame: pd.DataFrame, names: Sequence[str] | None = None, bar: str | None = None
 ) -> Table:
-    """Those of the columns `names` that say anything; `bar` names the one that has an interval."""
-    shown, columns, cells = frame[:_MOST_ROWS], [], []
+    """Those of the columns `names` that say anything; `bar` names the one that has an interval.
+
+    Columns of chances whose headings depend on the data are named in `attrs`, under `zones` or
+    `rounds`.
+    """
+    shown, columns, cells = still_possible(frame[:_MOST_ROWS]), [], []
+    chances = frame.attrs.get("zones", {}) | frame.attrs.get("rounds", {})
+    looks = _COLUMNS | {name: (heading, _CHANCE) for name, heading in chances.items()}
     for name in frame.columns if names is None else names:
-        if name in frame and any(texts := _texts(name, shown[name])):
-            heading = _COLUMNS.get(name, [name.replace("_", " ").capitalize()])[0]
+        heading, style = looks.get(name, (name.replace("_", " ").capitalize(), ""))
+        if name in frame and any(texts := _texts(style, shown[name])):
             columns.append(Column(name, heading, shown[name].dtype.kind in "iuf"))
             cells.append(texts)
     bars, zero = _bars(shown, bar) if bar else ([], None)
     return Table(columns, list(zip(*cells, strict=True)), len(frame) - len(shown), bars, zero)
 
 
-def _texts(name: str, values: pd.Series) -> list[str]:
-    return ["" if pd.isna(value) else _text(name, value) for value in values.tolist()]
+def percent(chance: float) -> str:
+    """A chance, never rounded to impossible or to certain."""
+    if pd.isna(chance):
+        return ""
+    return "<1%" if 0 < chance <= 0.005 else ">99%" if 0.995 <= chance < 1 else f"{chance:.0%}"
 
 
-def _text(name: str, value: Any) -> str:
+def still_possible(table: pd.DataFrame) -> pd.DataFrame:
+    """A simulation's table with each 0 or 1 moved a little, unless it is known to be settled."""
+    settled: Mapping[str, list[str]] = table.attrs.get("settled", {})
+    moved = {
+        name: table[name].where(table["team"].isin(teams), table[name].clip(1e-9, 1 - 1e-9))
+        for name, teams in settled.items()
+        if name in table and "team" in table
+    }
+    return table.assign(**moved)
+
+
+def _texts(style: str, values: pd.Series) -> list[str]:
+    return ["" if pd.isna(value) else _text(style, value) for value in values.tolist()]
+
+
+def _text(style: str, value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, pd.Timestamp):
@@ -112,10 +152,7 @@ def _text(name: str, value: Any) -> str:
     if not isinstance(value, int | float):
         return str(value)
     usual = ",.0f" if value % 1 == 0 or abs(value) >= 1000 else "z#.4g"
-    style = _COLUMNS.get(name, ("", ""))[1] or usual
-    if style == _CHANCE:
-        return "<1%" if 0 < value < 0.005 else ">99%" if 0.995 <= value < 1 else f"{value:.0%}"
-    return format(value, style)
+    return percent(value) if style == _CHANCE else format(value, style or usual)
 
 
 def _bars(frame: pd.DataFrame, name: str) -> tuple[list[Bar | None], float | None]:
@@ -125,7 +162,8 @@ def _bars(frame: pd.DataFrame, name: str) -> tuple[list[Bar | None], float | Non
     places, has_zero = (100 * (ends - low) / span).round(1), low < 0 < high
     bars: list[Bar | None] = []
     for (lower, _, upper), (left, dot, right) in zip(ends.values, places.values, strict=True):
-        sign = "good" if lower > 0 else "bad" if upper < 0 else "unsure"
+        above, below = ("bad", "good") if name in _LESS_IS_BETTER else ("good", "bad")
+        sign = above if lower > 0 else below if upper < 0 else "unsure"
         digits = ".0f" if lower % 1 == upper % 1 == 0 else "z.2f"
         text = f"{lower:{digits}} to {upper:{digits}}"
         bars.append(None if pd.isna(dot) else Bar(left, round(right - left, 1), dot, sign, text))

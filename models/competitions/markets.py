@@ -1,5 +1,6 @@
 """Every bet on a fixture, read off its one grid of score probabilities."""
 
+import itertools
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -8,9 +9,11 @@ import pandas as pd
 
 from sportsbayes.data_io.errors import OptionError
 
-from .matches import CHANCES
+from .matches import CHANCES, SIDES
+from .results import ENDINGS, Overtime
 
 OUTLOOK = [*CHANCES, "home_mean", "away_mean"]
+DECIDED = ["p_home_win", "p_away_win", *ENDINGS]
 BET = ["market", "line", "selection", "probability", "push", "fair_odds"]
 
 # Each has a few hundred bets.
@@ -64,12 +67,25 @@ def outlook(grid: np.ndarray) -> np.ndarray:
     return np.append(results / results.sum(), [(home * grid).sum(), (away * grid).sum()])
 
 
+def endings(grid: np.ndarray, overtime: Overtime | None) -> np.ndarray:
+    """The numbers that `DECIDED` names. They are NaN for a game that may be drawn."""
+    if overtime is None:
+        return np.full(len(DECIDED), np.nan)
+    chances = overtime.chances(grid)
+    return np.append(chances.reshape(2, 3).sum(axis=1), chances)
+
+
 def price(
-    grids: Iterable[np.ndarray], totals: Sequence[float] | None, handicaps: Sequence[float] | None
+    grids: Iterable[np.ndarray],
+    totals: Sequence[float] | None,
+    handicaps: Sequence[float] | None,
+    overtimes: Iterable[Overtime | None] = itertools.repeat(None),
 ) -> pd.DataFrame:
     """The columns `fixture` (a position in `grids`) and `BET`."""
     lines = _checked("totals", totals), _checked("handicaps", handicaps)
-    books = [_book(grid, *lines) for grid in grids]
+    books = [
+        _book(grid, *lines, overtime) for grid, overtime in zip(grids, overtimes, strict=False)
+    ]
     bets = pd.DataFrame(_joined(books)._asdict() if books else [], columns=_Bets._fields)
     bets["fixture"] = np.repeat(np.arange(len(books)), [len(book.line) for book in books])
     bets["fair_odds"] = ((1 - bets["push"]) / bets["probability"]).clip(lower=1).fillna(1.0)
@@ -85,7 +101,12 @@ def _checked(name: str, lines: Sequence[float] | None) -> np.ndarray | None:
     return values
 
 
-def _book(grid: np.ndarray, totals: np.ndarray | None, handicaps: np.ndarray | None) -> _Bets:
+def _book(
+    grid: np.ndarray,
+    totals: np.ndarray | None,
+    handicaps: np.ndarray | None,
+    overtime: Overtime | None,
+) -> _Bets:
     home, away = np.ogrid[: grid.shape[0], : grid.shape[1]]
     total, deficit = _Distribution.of(home + away, grid), _Distribution.of(away - home, grid)
     if totals is None:
@@ -103,6 +124,12 @@ def _book(grid: np.ndarray, totals: np.ndarray | None, handicaps: np.ndarray | N
         _two_way("handicap", handicaps, {"home": covered, "away": beaten}, matched),
         _exact_scores(grid),
     ]
+    if overtime is not None:
+        markets.append(_outright("money_line", SIDES, endings(grid, overtime)[:2]))
+    if overtime is not None and any(overtime):
+        home_wins, away_wins = overtime.chances(grid)[[0, 3]]
+        regulation = np.array([home_wins, 1 - home_wins - away_wins, away_wins])
+        markets.append(_outright("regulation", ["home", "draw", "away"], regulation))
     book = _joined(markets)
     return book._replace(probability=book.probability.clip(0, 1), push=book.push.clip(0, 1))
 

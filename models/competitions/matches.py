@@ -1,6 +1,7 @@
 """Which rows of a match table serve which purpose."""
 
 import logging
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from sportsbayes.data_io import DataError, is_totals, season_order
 
 SIDES = ["home", "away"]
 SCORES = ["home_score", "away_score"]
+FACTORS = ["home_factor", "away_factor"]
 CHANCES = ["p_home", "p_draw", "p_away"]
 
 _log = logging.getLogger(__name__)
@@ -20,8 +22,18 @@ def has_result(matches: pd.DataFrame) -> pd.Series:
 
 
 def still_to_play(matches: pd.DataFrame) -> pd.DataFrame:
-    """The fixtures that have no score and are not cancelled."""
-    return matches[matches["home_score"].isna() & (matches["status"] != "cancelled")]
+    """The fixtures that have no score, and were neither cancelled nor decided without one."""
+    return matches[matches["home_score"].isna() & (matches["status"] == "")]
+
+
+def went_to(matches: pd.DataFrame, side: str) -> np.ndarray:
+    """Whether the source says that the `side` won each match's shoot-out."""
+    return (text_of(matches, "winner") == side).to_numpy()
+
+
+def text_of(matches: pd.DataFrame, column: str) -> pd.Series:
+    """A column that only some sources have, with '' for what is missing."""
+    return matches.get(column, pd.Series("", matches.index)).fillna("").astype(str).rename(column)
 
 
 def scored_in_play(matches: pd.DataFrame) -> pd.DataFrame:
@@ -42,6 +54,31 @@ def team_names(table: pd.DataFrame) -> pd.Index:
     """Every team in a table of matches or of totals, sorted."""
     names = table["team"] if is_totals(table) else pd.concat([table[side] for side in SIDES])
     return pd.Index(sorted(names.unique()), name="team")
+
+
+def appearances(matches: pd.DataFrame) -> pd.Series:
+    """How many rows each team is in, the most first."""
+    return pd.concat([matches[side] for side in SIDES]).value_counts()
+
+
+def respelt(
+    matches: pd.DataFrame, spellings: Iterable[Sequence[str]], known: Collection[str]
+) -> pd.DataFrame:
+    """`matches`, with each of a team's `spellings` changed to the first of them that is `known`."""
+    renaming = {}
+    for names in spellings:
+        renaming |= dict.fromkeys(names, next((name for name in names if name in known), None))
+    renaming = {old: new for old, new in renaming.items() if new is not None}
+    return matches.assign(**{side: matches[side].replace(renaming) for side in SIDES})
+
+
+def team_groups(matches: pd.DataFrame) -> pd.Series:
+    """Each team's group in a tournament. Empty unless every team keeps to one group."""
+    groups = text_of(matches, "group")
+    if is_totals(matches) or (groups == "").any():
+        return pd.Series(dtype=str)
+    by_team = pd.concat([groups.set_axis(matches[side]) for side in SIDES]).groupby(level=0)
+    return by_team.first() if (by_team.nunique() == 1).all() else pd.Series(dtype=str)
 
 
 def team_divisions(table: pd.DataFrame) -> pd.Series:

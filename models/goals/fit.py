@@ -11,11 +11,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sportsbayes.data_io import DataError, is_totals, match_teams, read_fixtures
+from sportsbayes.data_io import DataError, extra_columns, is_totals, match_teams, read_fixtures
+from sportsbayes.data_io.errors import InputError, counted
 from sportsbayes.data_io.limits import check_limit
 
-from ..competitions import markets, schedule, standings
+from ..backtests import Plan
+from ..competitions import markets
+from ..competitions.formats.choice import AnyRules, Choice, read_rules
+from ..competitions.leagues import standings
+from ..competitions.leagues.schedule import Planner
+from ..competitions.leagues.season import Simulation
 from ..competitions.matches import (
+    FACTORS,
     SCORES,
     SIDES,
     connected_groups,
@@ -24,25 +31,37 @@ from ..competitions.matches import (
     team_divisions,
     team_names,
 )
-from ..competitions.rules import Rules, choose_rules
-from ..competitions.season import Simulation
+from ..competitions.matchups import Model
+from ..competitions.overtime import overtime_in, overtime_of_fixtures
+from ..competitions.tournaments import listing, simulation
+from ..competitions.tournaments.draw import Draw, is_tournament
 from ..fit import Fit
 from ..interval import INTERVAL
 from ..spec import Spec
 from . import ratings
+from .backtests import MatchBacktest
+
+# What a single fixture may say of itself, besides the data's own extra columns.
+_ABOUT_A_FIXTURE = ["date", "neutral", "season", "competition", *FACTORS]
 
 _log = logging.getLogger(__name__)
 
 
 class GoalsFit[S: Spec](Fit[S], ABC):
-    """Ratings, forecasts, markets, standings and season simulation.
+    """Ratings, forecasts, markets, standings, and simulated seasons and tournaments.
 
     A family fills in the abstract methods. Those that take `fixtures` get a reader's table with
-    two more columns, `home_code` and `away_code`: positions in `teams`, or from `len(teams)` up
-    for the teams declared new.
+    the user's own columns, and always these: `home_code` and `away_code`, positions in `teams`,
+    or from `len(teams)` up for the teams declared new; and `home_factor` and `away_factor`, which
+    multiply each side's expected score.
     """
 
     table_name = "ratings"
+
+    @classmethod
+    def backtest_plan(cls, spec: Spec, data: Any, start: pd.Timestamp, every: str) -> Plan:
+        """A refit for each cutoff."""
+        return MatchBacktest.of(spec, data, start, every).refitting()
 
     def main_table(self) -> pd.DataFrame:
         return self.ratings()
@@ -120,40 +139,65 @@ class GoalsFit[S: Spec](Fit[S], ABC):
         *,
         season: str | None = None,
         competition: str | None = None,
-        rules: Rules | str | None = None,
+        rules: AnyRules = None,
         deductions: Mapping[str, float] | None = None,
         divisions: Mapping[str, str] | None = None,
     ) -> pd.DataFrame:
         """The actual table of a season's regular stage, the latest by default, beside the ratings.
 
         `strength_rank` is the position that strength would give in the same division.
+        `attrs["rules"]` has the format of each competition, in words.
         """
-        chosen = choose_rules(rules, self.data)
-        table = standings.tables(self.data, season, competition, chosen, deductions, divisions)
+        choice = read_rules(rules)
+        actual = standings.tables(self.data, choice, season, competition, deductions, divisions)
         rated = self.ratings()[["team", "offence", "defence", "strength", "lower", "upper"]]
-        table = table.merge(rated, on="team", how="left")
+        table = actual.merge(rated, on="team", how="left")
         strengths = table.groupby(["competition", "division"])["strength"]
         ranks = strengths.rank(method="first", ascending=False, na_option="bottom")
-        return table.assign(strength_rank=ranks.astype(int))
+        table["strength_rank"] = ranks.astype(int)
+        table.attrs = actual.attrs
+        return table
 
-    def predict(self, fixtures: Any = None, *, new: Iterable[str] = ()) -> pd.DataFrame:
+    def predict(
+        self, fixtures: Any = None, *, new: Iterable[str] = (), rules: AnyRules = None
+    ) -> pd.DataFrame:
         """A forecast for each row of `fixtures`, in order: by default, the data's unplayed ones.
 
         A team that the fit has not seen is refused unless it is named in `new`. `across_groups`
-        marks teams that no chain of matches connects, whose forecast rests on the prior.
+        marks teams that no chain of matches connects, whose forecast rests on the prior. Where
+        games go to overtime, as in hockey, there are also the chances of each way to win.
         """
-        table = self._coded(fixtures, new)
-        outlooks = np.array([markets.outlook(grid) for grid in self._score_grids(table)])
-        forecasts = pd.DataFrame(outlooks.reshape(-1, 5), columns=markets.OUTLOOK)
+        choice = read_rules(rules)
+        table = self._coded(fixtures, new, choice)
+        overtimes = overtime_of_fixtures(table, self.data, choice, self._grids)
+        late = any(overtime is not None and any(overtime) for overtime in overtimes)
+        names = [*markets.OUTLOOK, *markets.DECIDED * late]
+        rows = [
+            [*markets.outlook(grid), *(markets.endings(grid, overtime) if late else [])]
+            for grid, overtime in zip(self._score_grids(table), overtimes, strict=True)
+        ]
+        forecasts = pd.DataFrame(rows, columns=names, dtype=float)
         forecasts["across_groups"] = self._across_groups(table)
         return pd.concat([table[["date", *SIDES]], forecasts], axis=1)
+
+    def score_grids(self, fixtures: Any = None, *, new: Iterable[str] = ()) -> Iterator[np.ndarray]:
+        """For each fixture, the chance of each exact score, as (home score, away score)."""
+        return self._score_grids(self._coded(fixtures, new))
 
     def score_grid(
         self, home: str, away: str, *, new: Iterable[str] = (), **fixture: Any
     ) -> pd.DataFrame:
-        """The chance of each exact score of one fixture, which may give `date` and `neutral`."""
-        table = self._coded(pd.DataFrame([{"home": home, "away": away, **fixture}]), new)
-        grid = pd.DataFrame(next(self._score_grids(table)))
+        """The chance of each exact score of one fixture.
+
+        It may give `date`, `neutral`, `home_factor`, `away_factor` and the data's extra columns.
+        """
+        known = [*_ABOUT_A_FIXTURE, *extra_columns(self.data), *self.spec.keep]
+        for name in fixture.keys() - {*known, *self.data.columns}:
+            raise InputError(
+                f"score_grid has no {name!r}. It takes {', '.join(dict.fromkeys(known))}."
+            )
+        table = pd.DataFrame([{"home": home, "away": away, **fixture}])
+        grid = pd.DataFrame(next(self.score_grids(table, new=new)))
         return grid.rename_axis(index="home_score", columns="away_score")
 
     def markets(
@@ -163,15 +207,18 @@ class GoalsFit[S: Spec](Fit[S], ABC):
         new: Iterable[str] = (),
         totals: Sequence[float] | None = None,
         handicaps: Sequence[float] | None = None,
+        rules: AnyRules = None,
     ) -> pd.DataFrame:
         """A row for each bet on each fixture, with its `probability`, `push` and `fair_odds`.
 
         `totals` and `handicaps` (added to the home score) are lines in steps of a quarter. By
         default they lie around what each fixture is expected to give.
         """
-        table = self._coded(fixtures, new)
+        choice = read_rules(rules)
+        table = self._coded(fixtures, new, choice)
         check_limit("markets", len(table), markets.MAX_FIXTURES, "fixtures")
-        bets = markets.price(self._score_grids(table), totals, handicaps)
+        overtimes = overtime_of_fixtures(table, self.data, choice, self._grids)
+        bets = markets.price(self._score_grids(table), totals, handicaps, overtimes)
         about = table[["date", *SIDES]].assign(across_groups=self._across_groups(table))
         bets = bets.join(about, on="fixture")
         return bets[["fixture", "date", *SIDES, *markets.BET, "across_groups"]]
@@ -184,44 +231,97 @@ class GoalsFit[S: Spec](Fit[S], ABC):
         competition: str | None = None,
         simulations: int = 10_000,
         seed: int | None = None,
-        rules: Rules | str | None = None,
+        rules: AnyRules = None,
         deductions: Mapping[str, float] | None = None,
         divisions: Mapping[str, str] | None = None,
         new: Iterable[str] = (),
         interval: float = INTERVAL,
     ) -> pd.DataFrame:
-        """Play out the regular stage of one season and competition, the latest by default.
+        """Play out one season of one competition, the latest by default, in its whole format.
 
-        The fixtures left are `fixtures`, else the data's unplayed ones, else the rest of a double
-        round robin if the league has that pattern. `lower` and `upper` bound the final points
-        with probability `interval`. `attrs` says what was played out and how much was assumed.
+        The fixtures left are the data's unplayed ones, those of `fixtures` that belong to it, and
+        any others that its format calls for. `lower` and `upper` bound the final points with
+        probability `interval`. `attrs` says what was played out and how much was assumed.
         """
-        options = Simulation(simulations, interval)
-        matches = self._matches("Simulating a season")
-        given = None if fixtures is None else match_teams(read_fixtures(fixtures), self.teams, new)
-        plan = schedule.plan(matches, given, season, competition)
-        league = standings.League.of(plan.rows, choose_rules(rules, matches), deductions, divisions)
-        remaining = self._with_codes(league.remaining)
-        self._across_groups(remaining)
-        rng = np.random.default_rng(self.seed if seed is None else seed)
-        table = options.run(league, lambda n: self._simulate_scores(remaining, n, rng), rng)
-        table.attrs |= plan.description
-        return table
+        options, choice = Simulation(simulations, interval), read_rules(rules)
+        matches, given = self._matches("Simulating a season"), None
+        if fixtures is not None:
+            given = self._read(fixtures)
+            if is_tournament(given, self.teams, choice):
+                raise DataError("These fixtures are a tournament's. Use simulate_tournament.")
+            given = match_teams(given, self.teams, new)
+        planner = Planner(matches, choice, given, deductions, divisions)
+        plan = planner.plan(season, competition)
+        self._across_groups(plan.league.remaining)
+        return options.run(plan, planner.rivals(plan), self._for_simulation, self._rng(seed))
+
+    def simulate_tournament(
+        self,
+        fixtures: Any,
+        *,
+        simulations: int = 10_000,
+        seed: int | None = None,
+        rules: AnyRules = None,
+        new: Iterable[str] = (),
+    ) -> pd.DataFrame:
+        """Each team's chance of reaching each round of a tournament, and `p_champion`.
+
+        `fixtures` has its groups and its bracket, with slots such as `1A`, `3A/B/C/D/F`, `W73`
+        and `L101` for teams not yet known. Results in it, or in the data, are kept.
+        `attrs["rules"]` says how it was played.
+        """
+        results = self._matches("Simulating a tournament")
+        draw = Draw.of(self._read(fixtures), results, self.teams, read_rules(rules), new)
+        if self.groups.reindex(draw.teams).nunique() > 1:
+            _log.warning("No chain of played matches connects all the teams of this tournament.")
+        return simulation.simulate(draw, self._for_simulation, simulations, self._rng(seed))
+
+    @property
+    def _for_simulation(self) -> Model:
+        return Model(
+            self._grids,
+            lambda rows, runs, rng: self._simulate_scores(self._for_hooks(rows), runs, rng),
+            lambda teams: ratings.spreads(
+                *self.rating_draws(), self.groups[self.rated_teams], teams
+            ),
+            lambda rows: overtime_in(self.data, rows["competition"].iloc[0], self._grids),
+        )
+
+    def _grids(self, fixtures: pd.DataFrame) -> Iterator[np.ndarray]:
+        return self._score_grids(self._for_hooks(fixtures)) if len(fixtures) else iter([])
+
+    def _rng(self, seed: int | None) -> np.random.Generator:
+        return np.random.default_rng(self.seed if seed is None else seed)
 
     def _matches(self, purpose: str) -> pd.DataFrame:
         if is_totals(self.data):
             raise DataError(f"{purpose} needs a fit to matches, and this one is to season totals.")
         return self.data
 
-    def _coded(self, fixtures: Any, new: Iterable[str]) -> pd.DataFrame:
-        if fixtures is None:
-            return self._with_codes(still_to_play(self._matches("Forecasting with no fixtures")))
-        return self._with_codes(match_teams(read_fixtures(fixtures), self.teams, new))
+    def _read(self, fixtures: Any) -> pd.DataFrame:
+        return read_fixtures(fixtures, keep_if_present=[*extra_columns(self.data), *self.spec.keep])
 
-    def _with_codes(self, fixtures: pd.DataFrame) -> pd.DataFrame:
+    def _coded(
+        self, fixtures: Any, new: Iterable[str], choice: Choice | None = None
+    ) -> pd.DataFrame:
+        """The fixtures to forecast. A tournament's are at their venues, and have known teams."""
+        if fixtures is None:
+            return self._for_hooks(still_to_play(self._matches("Forecasting with no fixtures")))
+        table, choice = self._read(fixtures), choice or Choice()
+        if not is_tournament(table, self.teams, choice):
+            return self._for_hooks(match_teams(table, self.teams, new))
+        table, slots = listing.as_known(table, choice.format_of(table), self.teams, new)
+        if not (named := listing.is_named(table, slots)).all():
+            _log.warning(
+                "Left out %s whose teams are not yet known.", counted((~named).sum(), "fixture")
+            )
+        return self._for_hooks(table[named])
+
+    def _for_hooks(self, fixtures: pd.DataFrame) -> pd.DataFrame:
         known = self.teams.append(team_names(fixtures).difference(self.teams))
         codes = {f"{side}_code": known.get_indexer(fixtures[side]) for side in SIDES}
-        return fixtures.assign(**codes).reset_index(drop=True)
+        factors = fixtures.reindex(columns=FACTORS).astype(float).fillna(1.0)
+        return fixtures.assign(**codes, **factors).reset_index(drop=True)
 
     def _across_groups(self, fixtures: pd.DataFrame) -> np.ndarray:
         home, away = (self.groups.reindex(fixtures[side]).to_numpy() for side in SIDES)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ..competitions.standings import count_places
+from ..competitions.leagues.ranking import count_places
 from ..fit import summarise
 
 
@@ -48,6 +48,17 @@ def rank_chances(offence: np.ndarray, defence: np.ndarray, groups: pd.Series) ->
     chances = pd.DataFrame(count_places(ranks, places) / len(ranks), columns=range(1, places + 1))
     table = pd.concat([groups.reset_index(), chances.add_prefix("rank_")], axis=1)
     return _best_first(table, strength)
+
+
+def spreads(
+    offence: np.ndarray, defence: np.ndarray, groups: pd.Series, teams: pd.Index
+) -> np.ndarray:
+    """The posterior sd of each of `teams`' strength. One with no rating has that of all teams."""
+    strength = centred_strength(offence, defence, groups)
+    # Centring takes a share of each team's own variance, which a margin still has.
+    size = groups.groupby(groups).transform("size")
+    sd = strength.std(axis=0) * np.sqrt(size / (size - 1).clip(lower=1))
+    return sd.reindex(teams, fill_value=strength.std()).to_numpy()
 
 
 def _members(groups: pd.Series) -> list[np.ndarray]:

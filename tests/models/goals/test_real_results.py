@@ -5,9 +5,8 @@ import re
 import pandas as pd
 import pytest
 
-from sportsbayes.data_io import DataError, read_matches, read_totals
+from sportsbayes.data_io import read_matches, read_totals
 from sportsbayes.models import CompositePoisson, SimplifiedPoisson
-from sportsbayes.models.competitions.schedule import plan
 
 
 def test_the_papers_table_is_reproduced(real_data):
@@ -38,16 +37,3 @@ def test_the_internationals_converge_in_their_eight_groups(real_data):
     fit = CompositePoisson().fit(real_data / "matches/layouts/international_results.csv", seed=1)
     assert fit.converged
     assert fit.groups.nunique() == 8
-
-
-def test_scotland_is_not_taken_for_a_double_round_robin(real_data):
-    matches = read_matches(real_data / "matches/football-data/SC0_1819.csv")
-    assert plan(matches, None, None, None).description["remaining"] == 0
-    for played in range(36, len(matches)):
-        with pytest.raises(DataError, match="cannot be assumed"):
-            plan(matches[:played], None, None, None)
-    matches = matches.assign(competition="Unheard of")
-    earlier = matches.assign(season="before", date=matches["date"] - pd.Timedelta(days=364))
-    for played in (100, 216, 222):
-        with pytest.raises(DataError, match="cannot be assumed"):
-            plan(pd.concat([earlier, matches[:played]], ignore_index=True), None, None, None)

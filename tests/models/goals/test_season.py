@@ -55,7 +55,9 @@ def test_a_seed_repeats_the_simulation(football):
 def test_a_deduction_moves_the_expected_points(football):
     team = football.teams[0]
     plain, docked = (
-        football.simulate_season(simulations=200, deductions=given).set_index("team")
+        football.simulate_season(simulations=200, rules="football", deductions=given).set_index(
+            "team"
+        )
         for given in (None, {team: 50})
     )
     assert plain["expected_points"][team] == pytest.approx(docked["expected_points"][team] + 50)

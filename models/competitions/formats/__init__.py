@@ -1,0 +1,1 @@
+"""What a competition's format says, the files that hold formats, and which one applies."""
