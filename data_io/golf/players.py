@@ -6,7 +6,14 @@ import numpy as np
 import pandas as pd
 
 from sportsbayes.data_io.errors import DataError, counted, listed, option, quoted
-from sportsbayes.data_io.tables.columns import Columns, first_rows, group_codes, origin
+from sportsbayes.data_io.tables.columns import (
+    Columns,
+    factorize,
+    first_rows,
+    group_codes,
+    origin,
+    rows_by_group,
+)
 from sportsbayes.data_io.tables.names import (
     differ_by_a_label,
     name_key,
@@ -52,13 +59,13 @@ def _numbers_by_name(table: Columns, sheets: Sequence[Sheet], unnumbered: np.nda
 def refuse_misspelt(table: Columns, sheets: Sequence[Sheet], trusted: Collection[str]) -> None:
     """Refuse a name that plays just the holes of an event that another, one slip away, lacks."""
     fresh = np.array([not sheet.is_ours for sheet in sheets])[table["sheet"]]
-    players, names = pd.factorize(table["player"])
-    if not fresh.any() or not (pairs := pairs_one_slip_apart(names)):
+    doubtful = fresh & (table["player_id"] == table["player"])
+    players, names = factorize(table["player"])
+    if not doubtful.any() or not (pairs := pairs_one_slip_apart(names)):
         return
     rows = np.flatnonzero(table["hole"] > 0)
-    doubtful = fresh & (table["player_id"] == table["player"])
     event = group_codes(table["season"][rows], table["tournament"][rows])
-    for positions in pd.Series(rows).groupby(event).indices.values():
+    for positions in rows_by_group(event):
         own = rows[positions]
         greens = group_codes(table["round"][own], table["hole"][own])
         played = np.zeros((len(names), greens.max() + 1), dtype=bool)

@@ -46,7 +46,8 @@ def read_positions(sheet: Sheet, unit: float | None) -> Columns:
     reach = np.hypot(x, y)
     distance = np.where(np.isnan(distance), reach, distance)
     field = length_field(sheet)
-    sheet.refuse(np.isnan(distance), field, "so the ball has no position. Give a finite number.")
+    unplaced = np.isnan(distance) & np.isnan(x) & np.isnan(y)
+    sheet.refuse(unplaced, field, "so the ball has no position. Give a finite number.")
     too_far = f"which puts the ball more than {MAX_FEET} ft from the hole. {give_units()}"
     sheet.refuse(distance > MAX_FEET, field, too_far)
     sheet.refuse(reach > MAX_FEET, "x", too_far)

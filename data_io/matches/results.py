@@ -96,7 +96,7 @@ def read_fixtures(
         shared_columns=True,
         keep=Keep(keep, keep_if_present),
     )
-    sheets = [_by_game(with_unread(sheet)) for sheet in sheets]
+    sheets = [_by_game(with_unread(sheet, tidy=False)) for sheet in sheets]
     roster = read_teams(teams, read_aliases(aliases))
     table = _combine(sheets, roster, dayfirst, season, competition, neutral)
     fill_seasons(table, sheets, announce=False)

@@ -14,7 +14,7 @@ import pandas as pd
 
 from sportsbayes.data_io.errors import listed, option
 from sportsbayes.data_io.tables.account import notice
-from sportsbayes.data_io.tables.columns import Columns, select
+from sportsbayes.data_io.tables.columns import Columns, group_codes, rows_by_group, select
 from sportsbayes.data_io.tables.sheet import Sheet
 
 SHORTEST_BREAK_DAYS = 28
@@ -50,12 +50,13 @@ def fill_seasons(table: Columns, sheets: Sequence[Sheet], *, announce: bool) -> 
         return
     rule = np.array([sheet.layout.seasons for sheet in sheets])[table["sheet"]]
     by_year = blank & dated & (rule == "calendar")
-    season[by_year] = _years(table["date"][by_year]).astype(str).tolist()
+    years, codes = np.unique(_years(table["date"][by_year]), return_inverse=True)
+    season[by_year] = years.astype(str).astype(object)[codes]
     rows = np.flatnonzero(dated & (rule != "calendar"))
     rows = rows[np.argsort(table["date"][rows], kind="stable")]
     guessed = blank & dated
     needed = {name: table[name] for name in ("date", "home", "away", "season", "sheet")}
-    for positions in pd.Series(rows).groupby(table["competition"][rows]).indices.values():
+    for positions in rows_by_group(group_codes(table["competition"][rows])):
         league = rows[positions]
         if blank[league].any():
             labels, certain = _label_league(select(needed, league), rule[league])
@@ -91,10 +92,10 @@ def _label_league(league: Columns, rule: np.ndarray) -> tuple[np.ndarray, np.nda
     starts = [cut for a, b in pairwise(edges) for cut in _split_long(days, gaps, a, b)]
     seasons = [slice(a, b) for a, b in pairwise([*starts, len(days)])]
     names = _names([days[season] for season in seasons], winter=(rule == "one winter").any())
-    labels = _years(days).astype(str).astype(object)
+    labels = np.empty(len(days), dtype=object) if names else _years(days).astype(str).astype(object)
     for season, name in zip(seasons, names, strict=False):
         stated = Counter(filter(None, league["season"][season]))
-        labels[season] = stated.most_common(1)[0][0] if stated else name
+        labels[season].fill(stated.most_common(1)[0][0] if stated else name)
     return labels, certain
 
 

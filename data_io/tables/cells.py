@@ -83,6 +83,8 @@ def _with_decimal_points(text: pa.Array, whole: bool) -> pa.Array:
     if not whole and not pc.any(pc.and_(grouped, pc.match_substring(text, "."))).as_py():
         grouped = pa.repeat(False, len(text))
     text = pc.if_else(grouped, pc.replace_substring(text, ",", ""), text)
+    if not pc.any(pc.match_substring(text, ",")).as_py():
+        return text
     dotted = matching(r"^-?\d{1,3}(\.\d{3})+,\d*-?$")
     text = pc.if_else(dotted, pc.replace_substring(text, ".", ""), text)
     return pc.replace_substring(text, ",", ".")

@@ -4,11 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from sportsbayes.data_io.tables.sheet import Sheet
 
 type Columns = dict[str, np.ndarray]
 
+_TEXT = pd.api.types.pandas_dtype("str")
 EXTRA = "+"  # marks a column of the user's, whose name may be one that we work with
 
 
@@ -51,10 +53,26 @@ def group_codes(*keys: np.ndarray) -> np.ndarray:
     """Number the distinct combinations of `keys` from 0, in order of appearance."""
     codes = np.zeros(len(keys[0]), dtype=np.int64)
     for key in keys:
-        key_codes, values = pd.factorize(key, use_na_sentinel=False)
+        key_codes, values = factorize(key)
         if len(values) > 1:
-            codes = pd.factorize(codes * len(values) + key_codes)[0]
+            alone = not codes.any()
+            codes = key_codes if alone else pd.factorize(codes * len(values) + key_codes)[0]
     return codes
+
+
+def factorize(column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """As pandas does it, but hashing only the first of each run of a label such as the season."""
+    if column.dtype != object or len(column) < 2 or column[0] != column[1]:
+        return pd.factorize(column, use_na_sentinel=False)
+    starts = np.flatnonzero(np.append(True, column[1:] != column[:-1]))
+    codes, values = pd.factorize(column[starts], use_na_sentinel=False)
+    return np.repeat(codes, np.diff(starts, append=len(column))), values
+
+
+def rows_by_group(codes: np.ndarray) -> list[np.ndarray]:
+    """The rows of each of `group_codes`' groups."""
+    sizes = np.bincount(codes)
+    return np.split(np.argsort(codes, kind="stable"), np.cumsum(sizes)[:-1])[: len(sizes)]
 
 
 def first_rows(codes: np.ndarray) -> np.ndarray:
@@ -71,8 +89,13 @@ def first_repeat(*keys: np.ndarray) -> tuple[int, int] | None:
 
 def renamed(column: np.ndarray, names: Mapping[str, str]) -> np.ndarray:
     """A column of labels, with those in `names` replaced."""
-    codes, distinct = pd.factorize(column)
+    codes, distinct = factorize(column)
     return np.array([names.get(name, name) for name in distinct], dtype=object)[codes]
+
+
+def _texts(column: np.ndarray) -> pd.api.extensions.ExtensionArray:
+    texts = pa.array(column, pa.large_string(), from_pandas=False)
+    return pd.arrays.ArrowStringArray(texts, dtype=_TEXT)
 
 
 def to_frame(table: Columns, order: Iterable[str]) -> pd.DataFrame:
@@ -81,7 +104,7 @@ def to_frame(table: Columns, order: Iterable[str]) -> pd.DataFrame:
     columns = {name.removeprefix(EXTRA): table[name] for name in names}
     return pd.DataFrame(
         {
-            name: pd.array(column, dtype="str") if column.dtype == object else column
+            name: _texts(column) if column.dtype == object else column
             for name, column in columns.items()
         },
         copy=False,

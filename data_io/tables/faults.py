@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -53,19 +53,17 @@ def collecting() -> Iterator[None]:
 def _message(faults: Sequence[Fault]) -> str:
     """A line for each fault. A cell is named for its first fault only, as the rest follow."""
     seen: set[tuple[str, str, object]] = set()
-    lines, room, unlisted = [], MOST_LISTED, 0
-    for number, fault in enumerate(faults):
-        fresh = [cell for cell in fault.cells if (fault.file, fault.column, cell[0]) not in seen]
-        seen.update((fault.file, fault.column, row) for row, _ in fresh)
-        if not fresh or not room:
-            unlisted += len(fresh)
-            continue
-        (row, value), *others = shown = fresh[: max(1, room - len(faults[number + 1 :]))]
-        room -= len(shown)
+    fresh = []
+    for fault in faults:
+        cells = [cell for cell in fault.cells if (fault.file, fault.column, cell[0]) not in seen]
+        seen.update((fault.file, fault.column, row) for row, _ in cells)
+        fresh += [replace(fault, cells=cells)] * bool(cells)
+    lines, spare = [], max(0, MOST_LISTED - len(fresh))
+    for fault in fresh[:MOST_LISTED]:
+        (row, value), *others = fault.cells[: 1 + spare]
+        spare -= len(others)
         line = f"{fault.file}, row {row}: {fault.column} is {value}, {fault.problem}"
         if others:
             line += f" Likewise {', '.join(f'row {row} ({value})' for row, value in others)}."
-        if fault.count > 1:
-            line += f" {fault.count:,} rows have this fault."
-        lines.append(line)
-    return "\n".join(lines + ["There are more bad cells than these."] * bool(unlisted))
+        lines.append(line + f" {fault.count:,} rows have this fault." * (fault.count > 1))
+    return "\n".join(lines + ["There are more bad cells than these."] * (len(fresh) > MOST_LISTED))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 from sportsbayes.data_io.errors import DataError, listed, option, quoted
 from sportsbayes.data_io.formats.grid import Grid
@@ -44,7 +44,7 @@ class _Header:
     def headings(self) -> list[str]:
         return self.grid.head[self.row]
 
-    @property
+    @cached_property
     def is_ours(self) -> bool:
         return bool(self.layout.output) and set(self.layout.output) <= set(self.headings)
 

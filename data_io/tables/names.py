@@ -15,6 +15,7 @@ from sportsbayes.data_io.formats.grid import Grid
 from sportsbayes.data_io.formats.sources import open_sources, parsing
 from sportsbayes.data_io.tables.account import notice
 from sportsbayes.data_io.tables.cells import clean_label
+from sportsbayes.data_io.tables.columns import factorize
 from sportsbayes.data_io.tables.layout import heading_key
 
 type Aliases = Mapping[str, str] | str | os.PathLike[str] | pd.DataFrame | None
@@ -62,7 +63,7 @@ def differ_by_a_label(first: str, second: str) -> bool:
 
 def one_spelling(names: np.ndarray, aliases: Mapping[str, str] | None = None) -> np.ndarray:
     """`names` after `read_aliases`' renaming, each in the commonest of its spellings."""
-    codes, distinct = pd.factorize(names)
+    codes, distinct = factorize(names)
     aliases = aliases or {}
     rarity = (-np.bincount(codes)).tolist()
     spelling = {name_key(name): name for name in aliases.values()}

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from dataclasses import field as default
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -46,7 +47,7 @@ class Sheet:
     def __len__(self) -> int:
         return len(self.rows)
 
-    @property
+    @cached_property
     def is_ours(self) -> bool:
         """Whether a reader wrote this table, so that there is nothing left to infer."""
         output = self.layout.output

@@ -153,6 +153,9 @@ def test_a_url_is_downloaded_and_its_token_never_shown(write, tmp_path):
         address = f"http://127.0.0.1:{server.server_port}"
         try:
             assert_frame_equal(read_matches(f"{address}/table.csv"), expected)
+            write(MATCHES, "liga española.csv")
+            for name in ("liga española.csv", "liga%20espa%C3%B1ola.csv"):
+                assert_frame_equal(read_matches(f"{address}/{name}"), expected)
             with pytest.raises(DataError, match=r"absent\.csv: HTTP Error 404: File not found\. "):
                 read_matches(f"{address}/absent.csv?token=secret")
             with pytest.raises(DataError, match="web page"):

@@ -113,3 +113,39 @@ def test_holing_rates_give_metres_away():
     with pytest.raises(DataError, match="looks like metres"):
         read_putts(metres)
     np.testing.assert_allclose(read_putts(metres, units="metres").distance, feet)
+
+
+def test_a_small_sheet_is_asked_its_unit_only_if_metres_fit_better():
+    feet = np.array([3, 5, 7, 8, 9, 10, 11, 12, 13, 14, 16, 18, 21, 24, 28, 33, 40, 52])
+    putts = [1, 1, 2, 1, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 3, 2]
+    assert len(read_putts(sheet(distance=feet, putts=putts))) == 18
+    with pytest.raises(DataError, match="looks like metres"):
+        read_putts(sheet(distance=feet / 3, putts=putts))
+    assert len(read_putts(sheet(distance=[2, 3, 4, 5, 6, 3], putts=[1, 1, 1, 2, 2, 1]))) == 6
+
+
+def test_one_golfers_log_needs_no_name_but_a_squads_does():
+    log = sheet(distance=[20, 30], date=["2031-05-24", "2031-05-25"]).drop(columns="player")
+    putts = read_putts(log.assign(club=["Wedge", "Iron"]))
+    assert list(putts.player + putts.date.dt.strftime(" %d")) == ["Golfer 24", "Golfer 25"]
+    with pytest.raises(DataError, match="If 'pelaaja' is it"):
+        read_putts(log.assign(pelaaja=["Ann", "Bo"]))
+
+
+def test_dates_in_doubt_are_left_out_aloud(caplog):
+    log = sheet(distance=20, date=["01/02/2031", "03/02/2031"])
+    assert "date" not in read_putts(log)
+    assert "dayfirst=True" in caplog.text
+    assert set(read_putts(log, dayfirst=True).date.dt.month) == {2}
+
+
+def test_drills_become_a_row_for_each_attempt(write):
+    rows = "Ann,1,4,yes,\nAnn,1,6,missed,\nBo,1,5,2 of 3,\n"
+    drills = read_putts(write("player,hole,distance,made,remark\n" + rows))
+    assert list(drills.putts) == [1, 2, 1, 1, 2]
+    assert drills.drill.all()
+    pd.testing.assert_frame_equal(read_putts(drills), drills)
+    counted = read_putts(write("player,feet,made,attempts\nAnn,4,7,10\n"))
+    assert list(counted.putts.value_counts()) == [7, 3]
+    with pytest.raises(DataError, match="row 2: made is '7', which is more than the attempts"):
+        read_putts(write("player,feet,made\nAnn,4,7\n"))

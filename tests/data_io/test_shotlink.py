@@ -78,3 +78,13 @@ def test_pins_resist_wild_balls_and_are_never_far_wrong():
     assert np.isnan(misses).mean() < 0.02
     assert np.nanquantile(misses, 0.98) < 0.1
     assert np.nanmax(misses) < 1
+
+
+def test_an_export_in_snake_case_gives_pins_heights_and_the_putts_own_cells():
+    export = stroke_export([(10, 0), (0, 12), (-8, -6), (5, -12)])
+    export = export.assign(z=np.arange(12) + 500, slope=list("abcdefghijkl"))
+    names = {"Player #": "player_id", "# of Strokes": "num_of_strokes", "X Coordinate": "x"}
+    putts = read_putts(export.rename(columns=names), keep=["slope"])
+    np.testing.assert_allclose(putts[["pin_x", "pin_y"]], [[9000, 5000]] * 4, atol=0.1)
+    assert list(putts.z) == [500, 503, 506, 509]
+    assert list(putts.slope) == list("behk")

@@ -19,7 +19,7 @@ from sportsbayes.data_io.matches.fields.words import (
 )
 from sportsbayes.data_io.tables.account import notice
 from sportsbayes.data_io.tables.cells import booleans, labels, truth
-from sportsbayes.data_io.tables.columns import Columns
+from sportsbayes.data_io.tables.columns import Columns, group_codes, rows_by_group
 from sportsbayes.data_io.tables.sheet import Sheet
 
 _HIGH_SCORING_TOTAL = 20  # in a sport whose usual match has this many points, 1-0 is not played
@@ -102,14 +102,16 @@ def _settle_shoot_outs(
     sheet: Sheet, part: Columns, scores: np.ndarray, status: np.ndarray
 ) -> Columns:
     """Take kicks out of `scores` and mark them in `status`. Gives `winner`, if any is known."""
-    kicks = _kicks(sheet)
+    kicks, suspect = _kicks(sheet), _hold_kicks(sheet, part, scores)
+    if np.isnan(kicks).all() and not suspect.any() and "winner" not in sheet:
+        return {}
     lead = np.where(scores[0] >= 0, np.nan_to_num(kicks[0] - kicks[1]), 0)
     if sheet.layout.kicks == "added":
         goals = scores - kicks
         added = (lead != 0) & (goals[0] == goals[1]) & (goals[0] >= 0)
         scores[:, added] = goals[:, added]
     mixed = (lead != 0) & (scores == kicks).all(axis=0) & (scores.max(axis=0) >= 3)
-    mixed |= _hold_kicks(sheet, part, scores) & (status != "forfeit") & (lead == 0)
+    mixed |= suspect & (status != "forfeit") & (lead == 0)
     lead[mixed] = (scores[0] - scores[1])[mixed]
     # A second leg can go to kicks without being level, and then has no goal to take off.
     status[lead != 0] = np.where(mixed | (scores[0] == scores[1]), "shootout", "overtime")[
@@ -178,9 +180,9 @@ def _review_high_scores(
     """Where scores are high, 1-0 is a forfeit, and 0-0 a placeholder unless it is called final."""
     total = scores.sum(axis=0)
     high = np.full(len(sheet), sheet.layout.high_scoring)
-    for name in set(competition[total >= _HIGH_SCORING_TOTAL]) if (total <= 1).any() else ():
-        rows = competition == name
-        contested = total[rows & (total > 1)]
+    candidates = (total <= 1).any() and (total >= _HIGH_SCORING_TOTAL).any()
+    for rows in rows_by_group(group_codes(competition)) if candidates else ():
+        contested = total[rows][total[rows] > 1]
         high[rows] |= len(contested) >= 2 and np.median(contested) >= _HIGH_SCORING_TOTAL
     if not high.any():
         return

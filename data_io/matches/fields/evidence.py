@@ -41,7 +41,7 @@ def read_evidence(sheet: Sheet, scores: np.ndarray) -> Columns:
 def unreadable(sheet: Sheet, field: str, values: np.ndarray) -> np.ndarray:
     """Which cells hold something that did not become a finite number."""
     bad = ~np.isfinite(values)
-    if field not in sheet or not (bad := bad & sheet.filled(field)).any():
+    if field not in sheet or not bad.any() or not (bad := bad & sheet.filled(field)).any():
         return np.zeros(len(sheet), dtype=bool)
     bad[bad] = sheet.column(field).only(bad).map(field, lambda t: t.lower() not in MISSING, bool)
     return bad

@@ -12,12 +12,14 @@ from sportsbayes.data_io.matches.fields.words import is_knock_out, side_of, stag
 from sportsbayes.data_io.tables.account import current_notes, notice
 from sportsbayes.data_io.tables.cells import MISSING, truth
 from sportsbayes.data_io.tables.dates import is_date
+from sportsbayes.data_io.tables.rows import data_rows
 from sportsbayes.data_io.tables.sheet import Sheet
 
 _SAMPLE = 60
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+")
 _YEAR = re.compile(r"(18|19|20|21)\d\d")
 _TWO_YEARS = re.compile(r"(?:18|19|20|21)?(\d\d) ?[-/\u2013_]? ?(?:18|19|20|21)?(\d\d)")
+_LIKE_A_SCORE = re.compile(r"\d\d ?[-\u2013] ?\d\d")
 _NUMBER = re.compile(r"[-+]?[\d.,]+")
 _ANY_NUMBER = re.compile(r"(?!(19|20)\d{6}$)-?\d+([.,]\d+)?")  # but for one like 20240831
 _OF_A_TEAM = "home away visitor team club opp opponent h a coach manager referee player"
@@ -79,7 +81,7 @@ def _two_years(text: str) -> bool:
 
 
 def _season(column: _Column) -> bool:
-    if column.most(_two_years):
+    if column.all(_two_years) and not column.most(_LIKE_A_SCORE.fullmatch):
         return True
     if column.says("season saison temporada stagione spielzeit seizoen sezon campaign"):
         other = column.says("type stage phase week day date post pre regular") or column.is_flag
@@ -159,7 +161,7 @@ _ROLES: dict[str, tuple[str, Callable[[_Column], bool]]] = {
 }
 
 
-def with_unread(sheet: Sheet) -> Sheet:
+def with_unread(sheet: Sheet, tidy: bool = True) -> Sheet:
     """Read each missing column from the one unread column that evidently holds it, or ask."""
     columns = [_Column(heading, sheet) for heading in sheet.unread]
     columns = [column for column in columns if column.values]
@@ -167,10 +169,10 @@ def with_unread(sheet: Sheet) -> Sheet:
         settled = {*sheet.cells, *sheet.chosen, *["competition"] * bool(sheet.layout.competition)}
         if settled.isdisjoint([field, *instead.split()]):
             for column in _only(list(filter(holds, columns)), field, sheet):
-                columns.remove(column)
-                sheet = _adopt(sheet, field, column.heading)
-                for other in columns:
-                    other.sheet = sheet
+                sheet = _adopt(sheet, field, column.heading, tidy)
+                columns = [
+                    _Column(other.heading, sheet) for other in columns if other is not column
+                ]
     return replace(sheet, unread={})
 
 
@@ -191,7 +193,7 @@ def _only(candidates: list[_Column], field: str, sheet: Sheet) -> list[_Column]:
     return candidates[:1]
 
 
-def _adopt(sheet: Sheet, field: str, heading: str) -> Sheet:
+def _adopt(sheet: Sheet, field: str, heading: str, tidy: bool) -> Sheet:
     name = "extra time" if field == "decided" else field
     notice(
         f"{sheet.name}: read {quoted(heading)} as the {name} column. If it is not, pass "
@@ -200,5 +202,8 @@ def _adopt(sheet: Sheet, field: str, heading: str) -> Sheet:
     if notes := current_notes():
         columns = notes.columns[sheet.name]
         columns[sheet.header.index(heading)] = heading, name
-    cells = sheet.cells | {field: sheet.unread[heading]}
-    return replace(sheet, cells=cells, headings=sheet.headings | {field: heading})
+    cells, headings = {field: sheet.unread[heading]}, sheet.headings | {field: heading}
+    if sheet.header[0] != heading or not tidy:
+        return replace(sheet, cells=sheet.cells | cells, headings=headings)
+    # Sums and remarks are known by their first cell.
+    return data_rows(replace(sheet, cells=cells | sheet.cells, headings=headings))

@@ -21,7 +21,7 @@ ENDINGS = {
 }
 _STATES = {
     "put off": re.compile(
-        r"p|pp|p ?[-:] ?p|ppd|pst|postp\.?|postponed|rescheduled|a ?- ?a|abd|aban|abandoned|susp"
+        r"p|pp|p ?[-:] ?p|ppd|pst|postp|postponed|rescheduled|a ?- ?a|abd|aban|abandoned|susp"
         r"|suspended|int|interrupted"
     ),
     "pending": re.compile(
@@ -72,7 +72,8 @@ def state_of(text: str) -> str:
     words = _ABOUT.sub("", plain(text))
     if words in MISSING:
         return ""
-    state = next((state for state, pattern in _STATES.items() if pattern.fullmatch(words)), "")
+    bare = words.removesuffix(".")
+    state = next((state for state, pattern in _STATES.items() if pattern.fullmatch(bare)), "")
     return state or ending_in(words) or "unknown"
 
 

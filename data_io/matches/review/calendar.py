@@ -7,7 +7,7 @@ import pandas as pd
 
 from sportsbayes.data_io.matches.seasons import LOCKDOWN, first_years
 from sportsbayes.data_io.tables.account import notice
-from sportsbayes.data_io.tables.columns import Columns, group_codes, select
+from sportsbayes.data_io.tables.columns import Columns, group_codes, rows_by_group, select
 from sportsbayes.data_io.tables.faults import collecting
 from sportsbayes.data_io.tables.sheet import Sheet
 
@@ -22,14 +22,15 @@ _LONGEST_SEASON_DAYS = 550  # a file may date half of a season a year late
 
 def refuse_stray_dates(table: Columns, sheets: Sequence[Sheet]) -> None:
     """Refuse a few dates that stand apart from the rest of their season, stated or not."""
-    rows = np.flatnonzero(~np.isnat(table["date"]))
+    seasons = [sheet.layout.seasons != "calendar" for sheet in sheets]
+    rows = np.flatnonzero(~np.isnat(table["date"]) & np.array(seasons)[table["sheet"]])
     days = table["date"].astype("datetime64[D]").astype(np.int64)
     groups = group_codes(*(table[key][rows] for key in ("sheet", "competition", "season")))
     with collecting():
-        for positions in pd.Series(groups).groupby(groups).indices.values():
+        for positions in rows_by_group(groups):
             own = rows[positions]
             sheet = sheets[table["sheet"][own[0]]]
-            if len(own) < _FEWEST_MATCHES or sheet.layout.seasons == "calendar":
+            if len(own) < _FEWEST_MATCHES:
                 continue
             stated = table["season"][own[0]] != "" or sheet.layout.seasons.startswith("one")
             strays = _strays(days[own], stated, sheet.is_ours)
@@ -52,7 +53,8 @@ def _is_league(table: Columns, rows: np.ndarray) -> bool:
 def _strays(days: np.ndarray, stated: bool, checked_before: bool) -> np.ndarray:
     strays = np.zeros(len(days), dtype=bool)
     order = np.argsort(days, kind="stable")
-    for ends in (order, order[::-1]):
+    paused = np.diff(days[order]).max() > _PAUSE_DAYS
+    for ends in (order, order[::-1]) if paused else ():
         for few, gap, rest in _far_ends(days, ends):
             length = np.ptp(days[rest])
             one_season = stated and length <= _LONGEST_SEASON_DAYS
@@ -106,7 +108,7 @@ def oldest_first(table: Columns, sheets: Sequence[Sheet]) -> Columns:
         return table
     place = np.arange(len(years))
     leagues = group_codes(table["sheet"], table["competition"])
-    for rows in pd.Series(leagues).groupby(leagues).indices.values():
+    for rows in rows_by_group(leagues):
         steps = np.diff(years[rows])
         if (steps <= 0).all() and steps.any():
             place[rows] = rows[::-1]

@@ -20,12 +20,14 @@ def without_repeats(table: Columns, sheets: Sequence[Sheet], neutral: bool | Non
     ours = np.array([sheet.is_ours for sheet in sheets])[table["sheet"]]
     codes, teams = pd.factorize(np.concatenate([table["home"], table["away"]]))
     home, away = np.split(codes, 2)
-    occasion = group_codes(table["competition"], table["season"], table["date"])
-    meeting = group_codes(occasion, np.minimum(home, away) * len(teams) + np.maximum(home, away))
+    meeting = group_codes(
+        table["date"], np.minimum(home, away) * len(teams) + np.maximum(home, away)
+    )
     keep = np.ones(len(meeting), dtype=bool)
     if meeting.max(initial=0) + 1 < len(meeting):
         rows = np.flatnonzero(np.bincount(meeting)[meeting] > 1)
-        some = select(table, rows) | {"row": rows, "ours": ours[rows], "meeting": meeting[rows]}
+        some = select(table, rows) | {"row": rows, "ours": ours[rows]}
+        some["meeting"] = group_codes(meeting[rows], some["competition"], some["season"])
         some["swap"] = (home > away)[rows]
         copies = _copies(some, table, sheets)
         mirrors, originals = _mirrors(select(some, ~copies), len(meeting) - copies.sum())

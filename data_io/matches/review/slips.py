@@ -6,7 +6,13 @@ import numpy as np
 import pandas as pd
 
 from sportsbayes.data_io.errors import DataError, counted, option, quoted
-from sportsbayes.data_io.tables.columns import Columns, first_rows, group_codes, origin
+from sportsbayes.data_io.tables.columns import (
+    Columns,
+    first_rows,
+    group_codes,
+    origin,
+    rows_by_group,
+)
 from sportsbayes.data_io.tables.faults import MOST_LISTED
 from sportsbayes.data_io.tables.names import (
     differ_by_a_label,
@@ -43,7 +49,7 @@ class _Schedule:
         codes, self.names = pd.factorize(np.concatenate([table["home"], table["away"]]))
         self.sides = codes.reshape(2, -1)
         self.season = group_codes(table["competition"], table["season"])
-        self.rows = pd.Series(self.season).groupby(self.season).indices
+        self.rows = rows_by_group(self.season)
 
     def stray_labels(self) -> Iterator[tuple[int, str]]:
         """A season or competition of one match, whose teams and date belong to another."""
@@ -78,7 +84,7 @@ class _Schedule:
         """A team with few of a league's matches, which a team of nearly its name lacks."""
         pairs = np.array(pairs_one_slip_apart(self.names), dtype=int).reshape(-1, 2)
         regular = self.table["stage"] == "regular" if "stage" in self.table else None
-        for rows in self.rows.values() if len(pairs) else ():
+        for rows in self.rows if len(pairs) else ():
             rows = rows if regular is None else rows[regular[rows]]
             games = np.bincount(self.sides[:, rows].ravel(), minlength=len(self.names))
             if np.count_nonzero(games) <= _FEWEST_TEAMS:

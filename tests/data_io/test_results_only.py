@@ -1,0 +1,105 @@
+"""Rows that look like results and are not."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from sportsbayes.data_io import DataError, read_matches, season_order
+from support.files import league
+
+SEASON = league()
+
+
+def with_last(**cells):
+    table = SEASON.astype({"home_score": object, "away_score": object})
+    for column, cell in cells.items():
+        table.loc[29, column] = cell
+    return read_matches(table).iloc[-1]
+
+
+@pytest.mark.parametrize(
+    "status", ["Abandoned", "IN_PLAY", "2nd Half", "67'", "NS", "STATUS_SCHEDULED", "Not Finished"]
+)
+def test_a_score_that_is_not_final_is_no_result(status):
+    assert np.isnan(with_last(status=status).home_score)
+
+
+def test_an_unknown_status_is_asked_about():
+    with pytest.raises(DataError, match="row 29: status is 'Abgebrochen', which is not a status"):
+        with_last(status="Abgebrochen")
+    assert with_last(status="Match Finished", home_score=3).home_score == 3
+    assert np.isnan(with_last(notes="Match abandoned after 60 minutes").home_score)
+
+
+def test_a_goalless_draw_called_final_stands_among_high_scores():
+    scores = ["21-18", "0-0", "25-24", "0-0"]
+    table = SEASON[:4][["home", "away"]].assign(score=scores, status=["Final"] * 3 + [""])
+    np.testing.assert_array_equal(read_matches(table).home_score, [21, 0, 25, np.nan])
+
+
+def test_kicks_are_kept_out_of_scores():
+    match = with_last(home_score=11, away_score=10)
+    assert np.isnan(match.home_score)
+    assert (match.status, match.winner) == ("shootout", "home")
+    level, second_leg = (with_last(home_score=goals, away_score=1, pens="3-4") for goals in (1, 2))
+    assert (level.status, level.winner) == ("shootout", "away")
+    assert (second_leg.status, second_leg.home_score) == ("overtime", 2)
+
+
+def test_exhibitions_are_left_out_and_play_offs_marked(caplog):
+    stages = ["Preseason"] * 2 + ["Regular"] * 28
+    assert len(read_matches(SEASON.assign(game_type=stages))) == 28
+    assert "set aside 2 rows of exhibitions" in caplog.text
+    rounds = ["Matchday 1", "2. Spieltag", "Apertura - 3"] * 9 + [
+        "conf_semi",
+        "Semi-finals",
+        "Final",
+    ]
+    assert list(read_matches(SEASON.assign(round=rounds)).stage == "regular").count(True) == 27
+
+
+@pytest.mark.parametrize(
+    "pasted",
+    [
+        pd.concat([SEASON, SEASON]),
+        pd.concat([SEASON, SEASON]).sort_values("date"),
+        pd.concat([SEASON, SEASON]).drop(columns="date"),
+        pd.concat([SEASON, SEASON[7:8]]),
+        pd.concat([read_matches(SEASON)] * 2),
+    ],
+    ids=["below", "sorted", "undated", "one row", "our own table"],
+)
+def test_rows_pasted_twice_count_once(pasted):
+    assert list(read_matches(pasted).home_score) == list(SEASON.home_score)
+
+
+def test_double_headers_count_twice_even_with_one_score():
+    second = SEASON[:6].assign(home_score=SEASON.home_score[:6] + np.sign(np.arange(6)))
+    assert len(read_matches(pd.concat([SEASON, second]))) == 36
+    timed = pd.concat([SEASON.assign(time="13:00"), SEASON[:3].assign(time="19:00")])
+    assert len(read_matches(timed)) == 33
+
+
+@pytest.mark.parametrize("dated", [True, False])
+def test_mirrored_rows_count_once_and_name_no_home_side(dated):
+    mirror = SEASON.set_axis(["away", "home", "date", "away_score", "home_score"], axis=1)
+    both = pd.concat([SEASON, mirror]).sort_index(kind="stable")
+    matches = read_matches(both if dated else both.drop(columns="date"))
+    assert len(matches) == 30
+    assert matches.neutral.all()
+
+
+def test_two_legs_with_mirrored_scores_are_two_matches():
+    assert len(read_matches(SEASON.drop(columns="date").assign(home_score=1, away_score=1))) == 30
+
+
+def test_undated_seasons_go_by_their_labels():
+    labels = ["98/99", "99/00", "00/01"]
+    seasons = [league(teams=f"ABCDE{last}") for last in "XYZ"]
+    table = pd.concat(
+        season.assign(season=label) for season, label in zip(seasons, labels, strict=True)
+    )
+    table = table.drop(columns="date")
+    newest_first = read_matches(table[::-1])
+    pd.testing.assert_frame_equal(newest_first, read_matches(table))
+    assert season_order(newest_first[::-1]) == labels
