@@ -11,6 +11,7 @@ from .poisson.spec import SimplifiedPoisson as SimplifiedPoisson
 from .priors import HalfNormal as HalfNormal
 from .priors import LogNormal as LogNormal
 from .priors import Normal as Normal
+from .priors import Prior as Prior
 from .putting.curve import FixedCurve as FixedCurve
 from .putting.curve import LearnedCurve as LearnedCurve
 from .putting.fit import PuttingFit as PuttingFit

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import logging
 import math
 import warnings
@@ -10,7 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -19,11 +20,25 @@ import xarray as xr
 
 from sportsbayes.data_io.errors import InputError
 
-from . import storage
+from . import netcdf
+from .backtests import Plan
+from .covariates import EFFECT, Covariates
+from .display import html_table
+from .graph import densities
+from .graph.evaluation import INTERPRETED
 from .interval import INTERVAL_QUANTILES
+from .sampling.assignment import assignment_table, described
 from .sampling.convergence import MAX_RHAT, MIN_ESS, by_parameter, convergence_table
-from .sampling.runs import INTERPRETED
-from .spec import Spec, html_table
+
+# What some families answer, and a model of one's own does not unless its fit class says how.
+_ANSWERS = {
+    *("predict", "strokes_gained", "skill", "ratings", "standings", "score_grid", "markets"),
+    *("simulate_season", "simulate_tournament"),
+}
+
+
+class _NoSuchAnswer(InputError, AttributeError):
+    pass
 
 
 def summarise(name: str, draws: np.ndarray, prefix: str = "") -> dict[str, Any]:
@@ -33,35 +48,74 @@ def summarise(name: str, draws: np.ndarray, prefix: str = "") -> dict[str, Any]:
 
 
 @contextmanager
-def _hushed() -> Iterator[None]:
-    """Without PyMC's list of what it samples, or its warning about potentials: ours are all
-    part of the likelihood, so prior draws are right to ignore them."""
+def _hushed(all_ours: bool) -> Iterator[None]:
+    """Without PyMC's list of what it samples, or its warning about potentials if they are
+    all ours: those are part of the likelihood, so prior draws are right to ignore them."""
     logger = logging.getLogger("pymc")
     level = logger.level
     logger.setLevel(logging.WARNING)
     try:
         with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "The effect of Potentials")
+            if all_ours:
+                warnings.filterwarnings("ignore", "The effect of Potentials")
             yield
     finally:
         logger.setLevel(level)
 
 
+def _laid_out_like(variable: xr.DataArray, values: np.ndarray) -> xr.DataArray:
+    """`values` under the labels of `variable`, less those of any axis that a density sums over."""
+    labels = variable.isel(dict.fromkeys(variable.dims[values.ndim + 1 :], 0), drop=True)
+    return labels.copy(data=values.reshape(labels.shape))
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit[S: Spec]:
+class Fit[S]:
     """A spec, the table that it was fitted to, and the draws as the DataTree that ArviZ takes."""
 
-    spec: S
+    spec: Any
     data: pd.DataFrame
     idata: xr.DataTree
 
     # What `main_table` is called, as a file.
     table_name: ClassVar[str] = "summary"
 
+    @classmethod
+    def sampled(cls, spec: Any, data: pd.DataFrame, idata: xr.DataTree, model: pm.Model) -> Self:
+        """The fit of a run just made. A user's model is noted, to know it again on loading."""
+        fit = cls(spec, data, idata)
+        vars(fit)["model"] = model
+        if spec.changed:
+            idata.attrs["fingerprint"] = json.dumps(densities.fingerprint(model, fit.draws))
+        return fit
+
+    @classmethod
+    def backtest_plan(cls, spec: Any, data: Any, start: pd.Timestamp, every: str) -> Plan:
+        """What a backtest of `spec` forecasts, and how."""
+        raise InputError(
+            f"{type(spec).__name__} makes no forecasts of matches or events, so it has no "
+            "backtest. Use a model such as DynamicRatings()."
+        )
+
+    @property
+    def changed(self) -> bool:
+        """Whether a user's code has a say in the model."""
+        return self.spec.changed
+
+    def has(self, name: str) -> bool:
+        """Whether the posterior has the variable."""
+        return name in self.idata["posterior"].data_vars
+
     @property
     def reported(self) -> list[str]:
         """The posterior variables that summaries show and that must converge."""
         return list(map(str, self.idata["posterior"].data_vars))
+
+    def _with_users_variables(self, stock: Sequence[str], hidden: Sequence[str] = ()) -> list[str]:
+        """Those of `stock` that the posterior has, and then any free variables of a user's."""
+        added = [rv.name for rv in self.model.free_RVs] if self.changed else []
+        names = [*filter(self.has, stock), *added]
+        return [name for name in dict.fromkeys(names) if name not in hidden]
 
     @property
     def with_priors(self) -> list[str]:
@@ -77,8 +131,40 @@ class Fit[S: Spec]:
     def scored_rows(self) -> pd.DataFrame:
         """What identifies the observations in `log_likelihood`, which come in this order, the
         same number to each row. Fits can be compared only if they have the same rows."""
-        (observed,) = self.idata["observed_data"].data_vars.values()
-        return pd.DataFrame({"observed": observed.values.ravel()})
+        if "observed_data" not in self.idata:
+            raise InputError(f"{type(self.spec).__name__} observes nothing, so it has no score.")
+        observed = [each.values.ravel() for each in self.idata["observed_data"].data_vars.values()]
+        return pd.DataFrame({"observed": np.concatenate(observed)})
+
+    @property
+    def covariates(self) -> Covariates | None:
+        """How the model's covariates were read and scaled, if it can have any."""
+        return None
+
+    def effects(self) -> pd.DataFrame:
+        """`covariate, effect, lower, upper`: the change in log rate for one unit of each column."""
+        if not self.covariates:
+            return pd.DataFrame(columns=["covariate", "effect", "lower", "upper"])
+        per_unit = self._covariate_effects() / self.covariates.sd
+        return pd.DataFrame(
+            {"covariate": list(self.covariates.columns)} | summarise("effect", per_unit)
+        )
+
+    def _covariate_effects(self) -> np.ndarray:
+        """(draw, covariate), for one standard deviation of each."""
+        if self.has(EFFECT):
+            return self.draws(EFFECT)
+        if not isinstance(self.spec.covariate_prior, float):
+            raise InputError(f"{type(self.spec).__name__} leaves the covariates' effects out.")
+        return np.full((self._draw_count, len(self.spec.covariates)), self.spec.covariate_prior)
+
+    @property
+    def assignment(self) -> pd.DataFrame:
+        """`variable, step, proposal, acceptance`: what moved each free variable, and how well."""
+        description = self.idata.attrs.get("assignment") or described(
+            self.model, self.spec._own_steps(self.model, self.sampler, True)
+        )
+        return assignment_table(description, self.idata)
 
     @property
     def likelihood_weights(self) -> np.ndarray | float:
@@ -96,13 +182,13 @@ class Fit[S: Spec]:
 
     @cached_property
     def design(self) -> Any:
-        """The data as the index arrays that the model uses."""
+        """The data in the form that the model was declared from."""
         return self.spec.design(self.data)
 
     @cached_property
     def model(self) -> pm.Model:
         """The PyMC model that was sampled."""
-        return self.spec.build(self.data, self.sampler)
+        return self.spec.sampled_model(self.data, self.design, self.sampler)[0]
 
     @property
     def _sample_shape(self) -> tuple[int, int]:
@@ -115,7 +201,7 @@ class Fit[S: Spec]:
 
     def draws(self, name: str) -> np.ndarray:
         """A posterior variable, with the chains joined along the first axis."""
-        values = self.idata.posterior[name].values
+        values = self.idata["posterior"].variables[name].values
         return values.reshape(values.shape[0] * values.shape[1], *values.shape[2:])
 
     @cached_property
@@ -143,7 +229,7 @@ class Fit[S: Spec]:
 
     def posterior_predictive(self) -> xr.Dataset:
         """The observations, replicated under each draw."""
-        with _hushed():
+        with _hushed(not self.changed):
             replicated = pm.sample_posterior_predictive(
                 self.idata, model=self.model, random_seed=self.seed, progressbar=False
             )
@@ -151,7 +237,7 @@ class Fit[S: Spec]:
 
     def prior(self, draws: int = 500, var_names: Sequence[str] | None = None) -> xr.DataTree:
         """Draws from the prior, and of the observations under it unless `var_names` omits them."""
-        with _hushed():
+        with _hushed(not self.changed):
             return pm.sample_prior_predictive(
                 draws,
                 model=self.model,
@@ -163,6 +249,24 @@ class Fit[S: Spec]:
     def add_log_likelihood(self) -> Self:
         """Put `log_likelihood` in `idata`, for `az.loo` and its like."""
         self.idata["log_likelihood"] = self.log_likelihood()
+        return self
+
+    def add_log_prior(self) -> Self:
+        """Put `log_prior` in `idata`, for `az.psense_summary`.
+
+        It holds the top-level priors alone: scaling a hierarchy's inner ones too would change
+        the model, and not the strength of its prior.
+        """
+        posterior = self.idata["posterior"].to_dataset()
+        # A non-centred term's standard normals are an inner level, though nothing is above them.
+        inner = {f"{name}_z" for name in self.model.named_vars}
+        names = [
+            name for name in densities.top_level(self.model) if self.has(name) and name not in inner
+        ]
+        values = densities.log_priors(self.model, names, self.draws)
+        self.idata["log_prior"] = xr.Dataset(
+            {name: _laid_out_like(posterior[name], values[name]) for name in names}
+        )
         return self
 
     def add_posterior_predictive(self) -> Self:
@@ -179,10 +283,10 @@ class Fit[S: Spec]:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the draws, data and spec to one netCDF file, whole or not at all."""
-        storage.save(self, path)
+        netcdf.write(netcdf.Saved(self.spec.to_json(), self.data, self.idata), path)
 
     def _require_stock_terms(self) -> None:
-        if self.spec.redeclared:
+        if self.changed:
             raise InputError(
                 f"{type(self.spec).__name__} declares its own model, and this answer would come "
                 "from the stock one. Use pm.sample_posterior_predictive on fit.model."
@@ -198,7 +302,17 @@ class Fit[S: Spec]:
             coords |= {dim: np.asarray(self.idata["posterior"][dim]) for dim in dims[:2]}
         return xr.Dataset({name: (dims, shaped)}, coords)
 
-    def __reduce__(self) -> tuple[type[Self], tuple[S, pd.DataFrame, xr.DataTree]]:
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            if name in _ANSWERS and not hasattr(type(self), name):
+                raise _NoSuchAnswer(
+                    f"A fit of {type(self.spec).__name__} has no {name}. Its draws are in idata; "
+                    f"to add one, give the spec a fit_class that defines {name}."
+                )
+            return object.__getattribute__(self, name)
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Any, pd.DataFrame, xr.DataTree]]:
         # A fit can cross to another process, which its cached PyMC model cannot.
         return type(self), (self.spec, self.data, self.idata)
 

@@ -3,158 +3,125 @@
 from __future__ import annotations
 
 import json
-import multiprocessing
-import os
-import secrets
-import sys
-from abc import ABC, abstractmethod
-from dataclasses import asdict, dataclass, fields, replace
-from html import escape
-from numbers import Integral
+from abc import ABC
+from dataclasses import asdict, fields, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from sportsbayes.data_io.errors import InputError, OptionError
+import pydantic
 
+from sportsbayes import data_io
+from sportsbayes.data_io.errors import DataError, OptionError
+
+from .display import html_table
 from .options import options
+from .priors import Prior
+from .sampling.options import Run, sampling_options, seed_or_drawn
 
 if TYPE_CHECKING:
     import pandas as pd
     import pymc as pm
     from pymc.step_methods import BlockedStep
 
+    from .backtests import Plan
     from .fit import Fit
 
-_RANGES = {
-    "seed": (0, 2**128),
-    "draws": (4, 100_000),
-    "tune": (0, 100_000),
-    "chains": (1, 64),
-    "cores": (1, 1024),
-}
+_RENAMED_HOOKS = {"_declare": "declare", "_fit_class": "fit_class", "_steps": "steps"}
+# Users' classes, the latest last, so that a saved fit can find its own without importing.
+_defined: list[type[Spec]] = []
 
 
-@dataclass(frozen=True)
-class Run:
-    """How long and how wide one call of `pm.sample` is."""
-
-    draws: int = 1000
-    tune: int = 1000
-    chains: int = 4
-    cores: int = 1
-    thin: int = 1
-    progress: bool | None = None
-
-
-def forkable_cores() -> int:
-    """The cores that a large fit uses unasked.
-
-    One, unless workers would be forked: any other way re-runs a script that has no `__main__`
-    guard. A worker process may not have children at all.
-    """
-    method = multiprocessing.get_start_method(allow_none=True) or "fork"
-    if sys.platform != "linux" or method != "fork" or multiprocessing.parent_process():
-        return 1
-    return len(os.sched_getaffinity(0))
+def _is_ours(definition: Any) -> bool:
+    return str(getattr(definition, "__module__", "")).startswith("sportsbayes.")
 
 
 @options
-class Spec[Design, Result: Fit](ABC):
+class Spec[Design, Result: Fit](ABC):  # noqa: B024
     """A model's options and priors. It holds no data and no draws.
 
-    A family fills in the abstract methods. Its `Design` is the table turned into the index
-    arrays that the declaration, the kernels and the fit all share.
+    A new model needs only `declare`. Its `Design` is the table turned into whatever the
+    declaration and the fit share: by default, the table itself.
     """
 
-    samplers: ClassVar[tuple[str, ...]] = ("gibbs", "classic", "nuts")
+    # Those that it has. The default, "gibbs", means the best of them.
+    samplers: ClassVar[tuple[str, ...]] = ("nuts",)
+    # The kinds of table that it takes, in `read_any`'s words, if it says.
+    reads: ClassVar[tuple[str, ...]] = ()
+    # The methods that make the model what it is.
+    hooks: ClassVar[tuple[str, ...]] = ("design", "declare", "build")
+
+    def __init_subclass__(cls, **more: Any) -> None:
+        super().__init_subclass__(**more)
+        if not _is_ours(cls):
+            for old in _RENAMED_HOOKS.keys() & vars(cls).keys():
+                raise TypeError(f"{cls.__name__}.{old} is now called {_RENAMED_HOOKS[old]}.")
+            _defined.append(cls)
+
+    def read(self, data: Any) -> pd.DataFrame:
+        """The table that this model would fit. Reading that table again must change nothing."""
+        import pandas as pd
+
+        if isinstance(data, pd.DataFrame):
+            return data.copy()
+        return data_io.read_any(data, keep=self.keep)[1]
+
+    def design(self, table: pd.DataFrame) -> Design:
+        """The table in the form that `declare` takes."""
+        return table  # type: ignore[return-value]
+
+    def declare(self, design: Design, sampler: str) -> pm.Model:
+        """The PyMC model, in the parametrisation that suits `sampler`."""
+        return self._declare(design, sampler)  # type: ignore[attr-defined]
+
+    def fit_class(self) -> type[Result]:
+        """What `fit` returns."""
+        from .fit import Fit
+
+        return self._fit_class() if hasattr(self, "_fit_class") else Fit
 
     @property
     def keep(self) -> tuple[str, ...]:
         """The columns that the model needs beyond its reader's own, as `keep=` takes them."""
         return ()
 
-    def numbers_kept(self, table: pd.DataFrame) -> int:
-        """Roughly how many numbers a draw holds, known before anything slow is imported."""
-        return 0
+    @property
+    def changed(self) -> bool:
+        """Whether a user's code has a say in the model."""
+        return self.overrides(*self.hooks)
 
-    @abstractmethod
-    def read(self, data: Any) -> pd.DataFrame:
-        """The validated table that this model would fit."""
+    redeclared = changed
 
-    @abstractmethod
-    def design(self, table: pd.DataFrame) -> Design:
-        """The table as arrays."""
-
-    @abstractmethod
-    def _declare(self, design: Design, sampler: str) -> pm.Model:
-        """The PyMC model. Every variable that is not a scalar has named dims."""
-
-    @abstractmethod
-    def _fit_class(self) -> type[Result]:
-        """The family's result."""
-
-    def _steps(self, design: Design, model: pm.Model, sampler: str) -> list[BlockedStep]:
-        """Step methods for the model that `_declare` gave: NUTS, unless the family has its own."""
-        return self.steps(model, "nuts")
+    def overrides(self, *methods: str) -> bool:
+        """Whether any of these methods is a user's."""
+        return not all(_is_ours(getattr(type(self), method)) for method in methods)
 
     def suited_to(self, table: pd.DataFrame) -> Self:
         """The spec that `fit` uses for `table`: this one, unless the data allow only less."""
         return self
 
-    @property
-    def redeclared(self) -> bool:
-        """Whether a subclass declares the model, so that no kernel is known to compute it."""
-        return not type(self)._declare.__module__.startswith("sportsbayes.")
+    def numbers_kept(self, table: pd.DataFrame) -> int:
+        """Roughly how many numbers a draw holds, known before anything slow is imported."""
+        return 0
 
-    def _default_run(self, design: Design, sampler: str) -> Run:
-        """A first run that is usually long enough."""
-        return Run()
-
-    def _check_sampler(self, sampler: str) -> None:
-        """Raise `ValueError` unless `sampler` is exact for these options."""
-        if sampler not in self.samplers:
-            raise OptionError(
-                "sampler", f"must be one of {', '.join(self.samplers)}, not {sampler!r}."
-            )
-
-    def _sample(
-        self, table: pd.DataFrame, sampler: str, run: Run, seed: int, design: Design
-    ) -> Result:
-        """One run of the sampler."""
-        from .sampling.runs import sample
-
-        model = self._declare(design, sampler)
-        steps = None if sampler == "nuts" else self._steps(design, model, sampler)
-        return self._fit_class()(self, table, sample(model, steps, run, seed))
+    def backtest_plan(self, data: Any, start: pd.Timestamp, every: str) -> Plan:
+        """What `workflows.backtest` forecasts, and how: by default, as the fit says."""
+        return self.fit_class().backtest_plan(self, data, start, every)
 
     def build(self, data: Any, sampler: str = "gibbs") -> pm.Model:
         """The model's one definition, in the parametrisation that suits `sampler`."""
-        self._check_sampler(sampler)
+        sampler = self._checked_sampler(sampler)
         table = self.read(data)
         spec = self.suited_to(table)
-        model = spec._declare(spec.design(table), sampler)
-        model.sportsbayes_table = table
-        return model
+        return spec.declare(spec.design(table), sampler)
 
     def steps(self, model: pm.Model, sampler: str = "gibbs") -> list[BlockedStep]:
-        """Step methods for `pm.sample(step=...)`.
+        """A step for each block of `model`, for `pm.sample(step=...)`.
 
-        Raises `ValueError` if `model` is not the one that `build` gives, because our kernels
-        would then draw from another posterior than the model's.
+        Ours go to the blocks that they are known to compute, and NUTS to the rest.
         """
-        import pymc as pm
+        from .sampling.assignment import with_nuts
 
-        from .sampling.guard import built_table, require_same_model
-
-        self._check_sampler(sampler)
-        if sampler == "nuts":
-            return [pm.NUTS(model=model, target_accept=0.9)]
-        if self.redeclared:
-            return self.steps(model, "nuts")
-        table = self.read(built_table(model))
-        spec = self.suited_to(table)
-        design = spec.design(table)
-        require_same_model(model, spec._declare(design, sampler))
-        return spec._steps(design, model, sampler)
+        sampler = self._checked_sampler(sampler)
+        return with_nuts(model, [] if sampler == "nuts" else self._own_steps(model, sampler, False))
 
     def fit(
         self,
@@ -176,8 +143,7 @@ class Spec[Design, Result: Fit](ABC):
         """
         asked = sampling_options(draws=draws, tune=tune, chains=chains, cores=cores)
         seed = seed_or_drawn(seed)
-        self._check_sampler(sampler)
-        sampler = "nuts" if self.redeclared else sampler
+        sampler = self._checked_sampler(sampler)
         table = self.read(data)
         spec = self.suited_to(table)
         design = spec.design(table)
@@ -186,52 +152,90 @@ class Spec[Design, Result: Fit](ABC):
 
         def attempt(run: Run) -> Result:
             fit = spec._sample(table, sampler, run, seed, design)
-            fit.idata.attrs.update(sampler=sampler, seed=str(seed))
+            fit.idata.attrs = {"sampler": sampler, "seed": str(seed)} | fit.idata.attrs
             return fit
 
         run = replace(spec._default_run(design, sampler), progress=progress, **asked)
         return attempt(run) if draws else sample_until_converged(attempt, run)
 
+    def sampled_model(
+        self, table: pd.DataFrame, design: Design, sampler: str
+    ) -> tuple[pm.Model, str]:
+        """The model that `fit` samples when asked for `sampler`, and the sampler that it gets."""
+        if self.overrides("build"):
+            return self.build(table, sampler), sampler
+        return self.declare(design, sampler), sampler
+
+    def _own_steps(self, model: pm.Model, sampler: str, fused: bool) -> list[BlockedStep]:
+        """Our steps for what they compute of `model`: one for each block, or `fused` into one."""
+        return []
+
+    def _default_run(self, design: Design, sampler: str) -> Run:
+        """A first run that is usually long enough."""
+        return Run()
+
+    def _checked_sampler(self, sampler: str) -> str:
+        """The sampler meant, if it is exact for these options."""
+        if sampler == "gibbs" and sampler not in self.samplers:
+            return self.samplers[0]
+        if sampler not in self.samplers:
+            choices = ", ".join(self.samplers)
+            raise OptionError("sampler", f"must be one of {choices}, not {sampler!r}.")
+        return sampler
+
+    def _sample(
+        self, table: pd.DataFrame, sampler: str, run: Run, seed: int, design: Design
+    ) -> Result:
+        """One run of the sampler."""
+        from .sampling.assignment import with_nuts
+        from .sampling.runs import sample
+
+        model, sampler = self.sampled_model(table, design, sampler)
+        steps = None
+        if self.overrides("steps"):
+            steps = self.steps(model, sampler)
+        elif sampler != "nuts":
+            steps = with_nuts(model, self._own_steps(model, sampler, True))
+        idata = sample(model, steps, run, seed)
+        idata.attrs["sampler"] = sampler
+        return self.fit_class().sampled(self, table, idata, model)
+
     def to_json(self) -> str:
         """The spec as text that `Spec.from_json` reads."""
-        return json.dumps({"model": type(self).__name__, "options": asdict(self)})
+        kind = type(self)
+        origin = {} if _is_ours(kind) else {"defined_in": kind.__module__}
+        saved = {"model": kind.__name__, "options": asdict(self), **origin}
+        return json.dumps(saved, default=_as_json)
 
     @staticmethod
     def from_json(text: str) -> Spec:
-        """The spec that `to_json` wrote."""
-        from sportsbayes import models
-
+        """The spec that `to_json` wrote. It imports nothing: a user's class must be defined."""
         saved = json.loads(text)
-        kind = getattr(models, saved["model"], None)
-        if not (isinstance(kind, type) and issubclass(kind, Spec)):
-            raise InputError(f"{saved['model']!r} is not a sportsbayes model.")
-        return kind(**saved["options"])
+        kind = _class_named(saved["model"], saved.get("defined_in"))
+        return pydantic.TypeAdapter(kind).validate_python(saved["options"])
 
     def _repr_html_(self) -> str:
         rows = {field.name: getattr(self, field.name) for field in fields(self)}
         return html_table(type(self).__name__, rows)
 
 
-def html_table(title: str, rows: dict[str, Any]) -> str:
-    """A two-column table for Jupyter."""
-    cells = "".join(
-        f'<tr><th>{escape(name)}</th><td style="text-align:left">{escape(str(value))}</td></tr>'
-        for name, value in rows.items()
-    )
-    return f"<table><caption><b>{escape(title)}</b></caption>{cells}</table>"
+def _as_json(value: Any) -> Any:
+    if not isinstance(value, Prior):
+        raise TypeError(f"A spec's options must be data that JSON holds, not {value!r}.")
+    return value.to_dict()
 
 
-def seed_or_drawn(seed: int | None) -> int:
-    """`seed`, checked, or a random one that can be recorded."""
-    return sampling_options(seed=seed).get("seed", secrets.randbits(32))
+def _class_named(name: str, module: str | None) -> type[Spec]:
+    from sportsbayes import models
 
-
-def sampling_options(**given: int | None) -> dict[str, Any]:
-    """Those of `fit`'s numeric arguments that were given. Raises `ValueError` for a bad one."""
-    for name, value in given.items():
-        least, most = _RANGES[name]
-        if value is not None and not (isinstance(value, Integral) and least <= int(value) <= most):
-            raise OptionError(
-                name, f"must be a whole number from {least} to {most:.6g}, not {value!r}."
-            )
-    return {name: int(value) for name, value in given.items() if value is not None}
+    ours = getattr(models, name) if module is None and name in dir(models) else None
+    if isinstance(ours, type) and issubclass(ours, Spec):
+        return ours
+    namesakes = [kind for kind in _defined if kind.__name__ == name]
+    if not namesakes:
+        raise DataError(
+            f"This is a fit of {name}, which is not one of sportsbayes's models. Define or import "
+            f"the class {name} in Python, and then load the fit there. On the command line, give "
+            "--define FILE.py."
+        )
+    return ([kind for kind in namesakes if kind.__module__ == module] or namesakes)[-1]

@@ -1,41 +1,17 @@
-"""A fit as one netCDF file: ArviZ's groups, the data as one more, and the spec as JSON."""
-
-from __future__ import annotations
+"""Opening a saved fit. A file holds only data: it never makes us import or run anything."""
 
 import json
-import sys
-from contextlib import AbstractContextManager, nullcontext
-from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-import pandas as pd
-import xarray as xr
+import numpy as np
 
-from sportsbayes.data_io import DataError, atomic_write
+from sportsbayes.data_io import DataError
 
+from . import netcdf
+from .fit import Fit
+from .graph.densities import fingerprint
 from .spec import Spec
-
-if TYPE_CHECKING:
-    from .fit import Fit
-
-FORMAT_VERSION = 1
-_DATA_GROUP = "sportsbayes_data"
-
-
-def save(fit: Fit, path: str | PathLike[str]) -> None:
-    """Write `fit` to `path`, replacing what is there only once the new file is whole."""
-    tree = fit.idata.copy()
-    tree.attrs = fit.idata.attrs | {
-        "format_version": FORMAT_VERSION,
-        "sportsbayes_version": version("sportsbayes"),
-        "spec": fit.spec.to_json(),
-    }
-    tree[_DATA_GROUP] = _table_to_dataset(fit.data)
-    with _without_dask(), atomic_write(path) as temporary:
-        # By way of memory, because HDF5 crashes the process if the disk fills while it writes.
-        temporary.write_bytes(tree.to_netcdf(engine="h5netcdf"))
 
 
 def load(path: str | PathLike[str]) -> Fit:
@@ -43,10 +19,8 @@ def load(path: str | PathLike[str]) -> Fit:
     if not Path(path).is_file():
         raise DataError(f"{path}: there is no such file. Give the path of a saved fit.")
     try:
-        tree = xr.load_datatree(path, engine="h5netcdf")
-        _check_format(tree, path)
-        spec = Spec.from_json(tree.attrs.pop("spec"))
-        data = _dataset_to_table(tree[_DATA_GROUP].to_dataset())
+        saved = netcdf.read(path)
+        name = json.loads(saved.spec)["model"]
     except DataError:
         raise
     except (OSError, ValueError, KeyError, RuntimeError) as error:
@@ -54,33 +28,30 @@ def load(path: str | PathLike[str]) -> Fit:
             f"{path} is not a whole sportsbayes fit: it is cut short, damaged or another kind "
             "of file. Copy it again, or refit."
         ) from error
-    del tree[_DATA_GROUP]
-    return spec._fit_class()(spec, data, tree)
-
-
-def _without_dask() -> AbstractContextManager[object]:
-    """While a Dask client is open, xarray would ask the cluster to lock a file held in memory."""
-    dask = sys.modules.get("dask")
-    return dask.config.set(scheduler="synchronous") if dask else nullcontext()
-
-
-def _check_format(tree: xr.DataTree, path: str | PathLike[str]) -> None:
-    found = tree.attrs.get("format_version")
-    if found is None:
-        raise DataError(f"{path} is a netCDF file, but not one that a fit's save method wrote.")
-    if found != FORMAT_VERSION:
+    try:
+        spec = Spec.from_json(saved.spec)
+    except DataError as error:
+        raise DataError(f"{path}: {error}") from None
+    except ValueError as error:
         raise DataError(
-            f"{path} is in format version {found}, and this release reads version "
-            f"{FORMAT_VERSION}. Upgrade sportsbayes to open it."
+            f"{path} holds options that {name} does not take. Upgrade sportsbayes, or define the "
+            "class as it was."
+        ) from error
+    fit = spec.fit_class()(spec, saved.data, saved.idata)
+    if "fingerprint" in fit.idata.attrs and not _is_as_fitted(fit):
+        raise DataError(
+            f"{path} is a fit of {name} as it was then defined, and {name} now declares another "
+            "model. Define the class as it was, or refit."
         )
+    return fit
 
 
-def _table_to_dataset(table: pd.DataFrame) -> xr.Dataset:
-    columns = {name: ("row", column.to_numpy()) for name, column in table.items()}
-    dtypes = {name: str(dtype) for name, dtype in table.dtypes.items()}
-    return xr.Dataset(columns, attrs={"dtypes": json.dumps(dtypes)})
-
-
-def _dataset_to_table(dataset: xr.Dataset) -> pd.DataFrame:
-    dtypes = json.loads(dataset.attrs["dtypes"])
-    return pd.DataFrame({name: dataset[name].values for name in dtypes}).astype(dtypes)
+def _is_as_fitted(fit: Fit) -> bool:
+    then = json.loads(fit.idata.attrs["fingerprint"])
+    if not all(fit.has(rv.name) for rv in fit.model.free_RVs):
+        return False
+    try:
+        now = fingerprint(fit.model, fit.draws)
+    except (TypeError, ValueError, IndexError):  # The draws no longer have the variables' shapes.
+        return False
+    return len(now) == len(then) and np.allclose(now, then, rtol=1e-6, atol=1e-6, equal_nan=True)

@@ -68,7 +68,7 @@ def _judged(fit: PuttingFit) -> DirectionEffect:
         # direction. So the claim must survive an effect for each hole in each round too.
         by_day = fit.data.assign(course=fit.data["course"] + " " + fit.data["round"].astype(str))
         gain, error = min((gain, error), _gain(scores, fit, by_day))
-    size = {} if fit.spec.redeclared else summarise("size", _sizes(fit))
+    size = {} if fit.changed or fit.covariates else summarise("size", _sizes(fit))
     size = {name: float(value) for name, value in size.items()}
     found = DirectionEffect(beyond_noise(gain, error), "", gain, error, **size)
     caveat = "" if fit.converged else " The fit has not converged, so take this as rough."
@@ -111,13 +111,16 @@ def _without_direction(spec: SpatialPutting, putts: pd.DataFrame) -> SpatialPutt
 
 def _sizes(fit: PuttingFit) -> np.ndarray:
     fit = thinned(fit, _SIZE_DRAWS)
-    design, putter = fit.design, fit.putter
-    squares = np.zeros(len(putter.nu))
+    design, predictor, counts = fit.design, fit.predictor, fit.predictor.counts
+    squares = np.zeros(predictor.size)
     for green in range(len(design.greens)):
         putts = design.balls[design.on_green(green)]
-        at_spot, by_distance = fit.log_rate(putts, False), putter.curve(design.feet[putts])
+        at_spot, by_distance = (
+            predictor.log_rate(putts, False),
+            predictor.by_distance(design.feet[putts]),
+        )
         anywhere = by_distance + (at_spot - by_distance).mean(axis=1, keepdims=True)
-        squares += ((putter.expected_putts(at_spot) - putter.expected_putts(anywhere)) ** 2).sum(1)
+        squares += ((counts.expected_putts(at_spot) - counts.expected_putts(anywhere)) ** 2).sum(1)
     return np.sqrt(squares / len(design.balls))
 
 
@@ -138,7 +141,7 @@ def _sentence(found: DirectionEffect, fit: PuttingFit) -> str:
             f"This model predicts no better than one that ignores direction ({score}), so it is "
             "no evidence that direction matters. The pooled model is the fairer test."
         )
-    known = "distance and the model's other terms" if fit.spec.redeclared else "distance"
+    known = "distance and the model's other terms" if fit.changed else "distance"
     bound = f" It probably changes a typical putt's expected putts by less than {found.upper:.2f}."
     return (
         f"These putts do not show that direction matters beyond {known} ({score})."

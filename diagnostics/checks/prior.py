@@ -46,7 +46,7 @@ def prior_check(fit: Fit) -> Check:
         }
     )
     table["hardly_informed"] = table[["narrowed", "told_apart"]].min(axis=1) < _HARDLY
-    if fit.spec.redeclared and fit.model.potentials:
+    if fit.changed and fit.model.potentials:
         sentence = (
             "Draws from the prior ignore the model's Potentials, so whatever they pin down counts "
             "here as learned from the data."

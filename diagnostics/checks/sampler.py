@@ -49,7 +49,7 @@ def remedy(fit: Fit) -> str:
 
 def _has_own_sampler(fit: Fit) -> bool:
     """Whether our kernels can sample the whole of this model."""
-    return "gibbs" in fit.spec.samplers and not fit.spec.redeclared
+    return "gibbs" in fit.spec.samplers and not fit.changed
 
 
 def _r_hat(fit: Fit, remedy: str) -> Check:

@@ -100,7 +100,7 @@ class Goals(Family[GoalsFit]):
 
     @property
     def misfit_advice(self) -> str:
-        if self.fit.spec.redeclared:
+        if self.fit.changed:
             return "Try another likelihood or more terms, and check the forecasts by backtest."
         home = " For home advantage, use CompositePoisson." if self.home.empty else ""
         return (

@@ -186,7 +186,7 @@ class Putting(Family[PuttingFit]):
 
     @property
     def misfit_advice(self) -> str:
-        if self.fit.spec.redeclared:
+        if self.fit.changed:
             return "Try another likelihood or other terms, and compare with the stock model."
         if self.fit.has("nu") and self.fit.has("curve"):
             return "Look for errors in the distances, or give the curve more knots or wider priors."

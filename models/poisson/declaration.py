@@ -1,45 +1,110 @@
 """The composite and the simplified Poisson models in PyMC: their one definition."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pymc as pm
 import pytensor.tensor as pt
 from pymc.logprob.transforms import Transform
 
-from ..priors import LogNormal
+from ..covariates import EFFECT
+from ..graph.record import Record, current_record
+from ..sampling.tabulating import declare_prior, kernels_know
 from ..truncated_poisson import TruncatedPoisson
-from .design import Design, Totals
+from .design import Design, Terms, Totals
+
+OBSERVED = "score"
+# One kernel moves every stock variable, so they count as one term.
+_TEAMS = "teams"
 
 
-def declare(design: Design, non_centred: bool) -> pm.Model:
-    """The model. `non_centred` changes only the scale on which the home terms are sampled."""
+def declare(
+    spec: Any,
+    design: Design,
+    sampler: str,
+    rates: Callable[[pd.DataFrame], Any],
+    likelihood: Callable[..., Any],
+) -> pm.Model:
+    """The model that the two hooks give."""
     observed = design.observed
-    coords = {"team": observed.teams, "observation": range(observed.scores.size)}
-    with pm.Model(coords=coords) as model:
-        terms = {}
-        for population in design.populations:
-            alpha, mu = (
-                prior.declare(name) if isinstance(prior, LogNormal) else prior
-                for name, prior in population.hyperpriors.items()
-            )
-            scale = {"default_transform": NonCentred()} if non_centred and population.prefix else {}
-            for name in population.terms:
-                terms[name] = pm.Gamma(name, alpha, alpha / mu, dims="team", **scale)
-
-        rates = pt.stack(observed.rates(terms), axis=-1)
+    rows = pd.DataFrame(index=observed.teams) if isinstance(observed, Totals) else observed.rows
+    record = Record(spec, design, sampler, "rates", rows, logarithmic=False)
+    with _model(record) as model:
+        by_side = record.call(rates, observed.scores.shape)
         # Flat, two scores to a row of the data, because ArviZ's plots of counts take one dimension.
         scores = observed.scores.ravel()
-        TruncatedPoisson(
-            "score", rates.ravel(), design.max_score, observed=scores, dims="observation"
+        variable = record.observe(
+            likelihood, OBSERVED, by_side.ravel(), observed=scores, dims="observation"
         )
-
         if isinstance(observed, Totals):
-            pm.Potential("double_counting", _double_counting(observed, rates))
+            record.potentials.append(
+                pm.Potential("double_counting", _double_counting(observed, by_side))
+            )
         elif (observed.weights != 1).any():
-            each = _log_likelihood(observed.scores, rates, design.max_score).sum(axis=1)
-            pm.Potential("ageing", ((observed.weights - 1) * each).sum())
+            each = pm.logp(variable, model.rvs_to_values[variable], warn_rvs=False)
+            by_match = each.reshape((len(rows), -1)).sum(axis=1)
+            record.potentials.append(pm.Potential("ageing", (observed.weights - 1) @ by_match))
     return model
+
+
+@contextmanager
+def rehearsal(
+    spec: Any, design: Design, rates: Callable[..., Any], rows: pd.DataFrame
+) -> Iterator[Record]:
+    """A model in which `rates` has been called on `rows`, with a stand-in for the stock rates."""
+    stand_in = pt.tensor(shape=(len(rows), 2))
+    record = Record(spec, design, "gibbs", "rates", rows, False, stand_in)
+    with _model(record):
+        record.call(rates, (len(rows), 2))
+        yield record
+
+
+def _model(record: Record) -> pm.Model:
+    coords = {
+        "team": record.design.observed.teams,
+        "observation": range(2 * len(record.rows)),
+        "covariate": record.options.covariates,
+    }
+    return pm.Model(coords=coords, model=None)
+
+
+def stock_rates(matches: pd.DataFrame) -> Any:
+    """Declare every term, and give each side's rate."""
+    record = current_record("rates")
+    observed = record.design.observed
+    with record.term(_TEAMS):
+        rates = pt.stack(observed.rates(_terms(record)), axis=-1)
+    return record.stock(matches, rates, observed.scores.shape)
+
+
+def stock_likelihood(name: str, rate: Any, **kwargs: Any) -> Any:
+    """Poisson counts, cut off at `max_score` if there is one."""
+    record = current_record("likelihood")
+    variable = TruncatedPoisson(name, rate, record.design.max_score, **kwargs)
+    record.stock_likelihood = variable, rate
+    return variable
+
+
+def _terms(record: Record) -> Terms:
+    """NUTS gets the same variables, with the home terms on another scale."""
+    design, terms = record.design, {}
+    effects = [design.covariate_prior] if design.covariates else []
+    known = kernels_know(*design.hyperpriors.values()) and kernels_know(*effects, positive=False)
+    ours = record.claim(_TEAMS, known)
+    for population in design.populations:
+        alpha, mu = (
+            declare_prior(prior, name, for_kernel=ours)
+            for name, prior in population.hyperpriors.items()
+        )
+        scale = {"default_transform": NonCentred()} if population.prefix and not ours else {}
+        for name in population.terms:
+            terms[name] = pm.Gamma(name, alpha, alpha / mu, dims="team", **scale)
+    for prior in effects:
+        terms[EFFECT] = declare_prior(prior, EFFECT, "covariate", positive=False, for_kernel=ours)
+    return terms
 
 
 def _double_counting(totals: Totals, rates: Any) -> Any:
@@ -54,8 +119,8 @@ def _double_counting(totals: Totals, rates: Any) -> Any:
     )
 
 
-def _log_likelihood(counts: np.ndarray, rates: Any, upper: int | None = None) -> Any:
-    return pm.logp(TruncatedPoisson.dist(rates, upper), counts.astype(np.int64))
+def _log_likelihood(counts: np.ndarray, rates: Any) -> Any:
+    return pm.logp(TruncatedPoisson.dist(rates), counts.astype(np.int64))
 
 
 class NonCentred(Transform):

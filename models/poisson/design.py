@@ -5,8 +5,9 @@ The `rates` methods take NumPy draws or PyTensor variables alike, with teams on 
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -23,10 +24,11 @@ from ..competitions.matches import (
     team_divisions,
     team_names,
 )
-from ..priors import LogNormal
+from ..covariates import EFFECT, Covariates
+from ..priors import Distribution, Normal
 
 # A prior, or the value at which a parameter is fixed.
-type Hyperprior = LogNormal | float
+type Hyperprior = Distribution | float
 type Terms = Mapping[str, Any]
 
 
@@ -58,9 +60,17 @@ class Matches:
     away: np.ndarray
     at_home: np.ndarray
     weights: np.ndarray
+    rows: pd.DataFrame
+    covariates: Covariates
 
     @classmethod
-    def of(cls, table: pd.DataFrame, half_life: float | None, max_score: int | None) -> Matches:
+    def of(
+        cls,
+        table: pd.DataFrame,
+        half_life: float | None,
+        max_score: int | None,
+        covariates: Sequence[str],
+    ) -> Matches:
         played, teams = scored_in_play(table), team_names(table)
         if played.empty:
             raise DataError("No match has a score from play. Add a file of played matches.")
@@ -74,24 +84,35 @@ class Matches:
         home, away = (teams.get_indexer(played[side]) for side in SIDES)
         groups = connected_groups(len(teams), home, away)
         at_home = ~played["neutral"].to_numpy(bool)
-        return cls(teams, groups, scores, home, away, at_home, _weights(played, half_life))
+        weights, columns = _weights(played, half_life), Covariates.of(covariates, played, SIDES)
+        return cls(teams, groups, scores, home, away, at_home, weights, played, columns)
 
     @property
     def usual_score(self) -> float:
         """A side's mean score with no home advantage."""
         return float(self.scores[:, 1].mean())
 
+    @cached_property
+    def standardised(self) -> np.ndarray:
+        """The covariates, (match, side, covariate)."""
+        return self.covariates.standardised(self.rows)
+
     def rates(self, terms: Terms) -> tuple[Any, Any]:
-        return match_rates(terms, self.home, self.away, self.at_home)
+        return match_rates(terms, self.home, self.away, self.at_home, self.standardised)
 
 
-def match_rates(terms: Terms, home: Any, away: Any, at_home: Any) -> tuple[Any, Any]:
-    """The home and the away side's scoring rates."""
+def match_rates(
+    terms: Terms, home: Any, away: Any, at_home: Any, covariates: np.ndarray
+) -> tuple[Any, Any]:
+    """The home and the away side's scoring rates. `covariates` is (..., side, covariate)."""
     home_rate = terms["offence"][..., home] + terms["defence"][..., away]
     away_rate = terms["offence"][..., away] + terms["defence"][..., home]
     if "home_offence" in terms:
         advantage = terms["home_offence"][..., home] + terms["home_defence"][..., away]
         home_rate = home_rate + advantage * at_home
+    if EFFECT in terms:
+        home_rate = home_rate * np.exp(terms[EFFECT] @ covariates[..., 0, :].T)
+        away_rate = away_rate * np.exp(terms[EFFECT] @ covariates[..., 1, :].T)
     return home_rate, away_rate
 
 
@@ -182,6 +203,11 @@ class Design:
     observed: Matches | Totals
     populations: tuple[Population, ...]
     max_score: int | None = None
+    covariate_prior: Hyperprior = Normal(0, 1)
+
+    @property
+    def covariates(self) -> Covariates | None:
+        return self.observed.covariates if isinstance(self.observed, Matches) else None
 
     @property
     def terms(self) -> list[str]:
@@ -196,5 +222,5 @@ class Design:
     @property
     def free(self) -> list[str]:
         """The names of the variables that are sampled."""
-        learnt = [name for name, prior in self.hyperpriors.items() if isinstance(prior, LogNormal)]
-        return [*self.terms, *learnt]
+        priors = self.hyperpriors | ({EFFECT: self.covariate_prior} if self.covariates else {})
+        return [*self.terms, *(name for name in priors if not isinstance(priors[name], float))]

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import zlib
 from collections.abc import Callable, Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,24 +16,43 @@ from sportsbayes.data_io import is_totals
 from sportsbayes.data_io.errors import InputError
 
 from ..competitions.matches import SCORES, SIDES
-from ..fit import summarise
+from ..covariates import EFFECT, Covariates
+from ..fit import Fit, summarise
 from ..goals.fit import GoalsFit
+from ..graph.hooks import HookedLikelihood, HookedPredictor, require_hooks
+from ..graph.record import calls_stock_hook
+from ..sampling.prior_density import MEAN
 from ..sampling.runs import one_blas_thread
-from . import scores
+from ..sampling.tabulating import kernel_prior
+from . import declaration
 from .design import Terms, match_rates
+from .scores import HookedScores, PoissonScores
+
+# The rates of some matches under the chosen draws, as (draw, match, side).
+type Rates = Callable[[np.ndarray], np.ndarray]
 
 # Draws times scores in a pointwise log likelihood or a posterior predictive sample.
 MAX_POINTWISE_VALUES = 250_000_000
 _VALUES_AT_ONCE = 500_000
 _CACHED_GRID_CELLS = 4_000_000
+# A subclass's graph is slower than our kernels, so it prices from this many draws and fixtures at
+# a time, and a batch of seasons shares this many.
+_HOOKED_DRAWS, _HOOKED_FIXTURES, _HOOKED_SEASON_DRAWS = 2000, 1000, 200
 
 
 class PoissonFit(GoalsFit):
-    """Scores are independent Poisson counts, given each team's terms."""
+    """Scores are independent counts, given each team's terms."""
 
     @property
     def reported(self) -> list[str]:
-        return self.design.free
+        return self._with_users_variables(self.design.free)
+
+    @property
+    def covariates(self) -> Covariates | None:
+        return self.design.covariates
+
+    def main_table(self) -> pd.DataFrame:
+        return self.ratings() if self.has("offence") else Fit.main_table(self)
 
     def scored_rows(self) -> pd.DataFrame:
         if is_totals(self.data):
@@ -47,11 +68,13 @@ class PoissonFit(GoalsFit):
         return pd.Series(self.design.observed.groups, self.teams, name="group")
 
     def rating_draws(self) -> tuple[np.ndarray, np.ndarray]:
+        if not (self.has("offence") and self.has("defence")):
+            raise InputError(f"{type(self.spec).__name__} has no offence and defence to rate by.")
         return self.draws("offence"), self.draws("defence")
 
     def home_advantage(self) -> pd.DataFrame:
         """The goals that each team gains at home, over neutral ground, against an average rival."""
-        if "home_offence" not in self.design.terms:
+        if not (self.has("home_offence") and self.has("home_defence")):
             return pd.DataFrame(columns=["team", "home_advantage", "lower", "upper"])
         # The sum is all that the data inform: either term alone can shift at the other's cost.
         visitors = pd.DataFrame(self.draws("home_defence").T).groupby(self.groups.to_numpy())
@@ -63,48 +86,112 @@ class PoissonFit(GoalsFit):
         self._matches("Replicating scores")
         rng = np.random.default_rng(self.seed)
         chosen = rng.choice(self._draw_count, draws, replace=draws > self._draw_count)
-        replicated = self._pointwise(chosen, np.int32, lambda rates: self._draw(rates, rng))
+        replicated = self._pointwise(chosen, np.int32, partial(self._scores.draw, rng=rng))
         return replicated[..., 0], replicated[..., 1]
 
     def log_likelihood(self) -> xr.Dataset:
         """The log likelihood of each score under each draw, with no weights."""
-        if self.spec.redeclared:
+        if not self._can_predict:
             return super().log_likelihood()
-        observed, bound = self.design.observed.scores, self.design.max_score
-        return self._for_every_draw(float, lambda rates: scores.log_chance(observed, rates, bound))
+        observed = self.design.observed.scores
+        return self._for_every_draw(float, partial(self._scores.log_chance, observed))
 
     def posterior_predictive(self) -> xr.Dataset:
-        if self.spec.redeclared:
+        if self.spec.overrides("likelihood") or not self._can_predict:
             return super().posterior_predictive()
         rng = np.random.default_rng(self.seed)
-        return self._for_every_draw(np.int32, lambda rates: self._draw(rates, rng))
+        return self._for_every_draw(np.int32, partial(self._scores.draw, rng=rng))
 
     def _score_grids(self, fixtures: pd.DataFrame) -> Iterator[np.ndarray]:
-        terms, bound = self._terms_for(fixtures), self.design.max_score
+        with one_blas_thread():
+            if self._hook is None and isinstance(self._scores, PoissonScores):
+                yield from self._stock_grids(fixtures, self._scores)
+                return
+            chosen = np.arange(0, self._draw_count, math.ceil(self._draw_count / _HOOKED_DRAWS))
+            for start in range(0, len(fixtures), _HOOKED_FIXTURES):
+                rates = self._rates(fixtures[start : start + _HOOKED_FIXTURES])
+                yield from self._scores.grids(rates(chosen), chosen)
+
+    def _stock_grids(self, fixtures: pd.DataFrame, scores: PoissonScores) -> Iterator[np.ndarray]:
+        """From every draw, and once for all the fixtures that are alike."""
+        terms = self._terms_for(fixtures)
         usual_cells = (2 * self.design.observed.usual_score + 30) ** 2
 
         @lru_cache(maxsize=int(_CACHED_GRID_CELLS / usual_cells))
-        def grid(home: int, away: int, at_home: bool) -> np.ndarray:
-            rates = match_rates(terms, home, away, at_home)
-            home_chances, away_chances = (scores.chances(rate, bound) for rate in rates)
+        def grid(home: int, away: int, at_home: bool, factors: tuple, columns: tuple) -> np.ndarray:
+            rates = match_rates(terms, home, away, at_home, np.reshape(columns, (len(SIDES), -1)))
+            home_chances, away_chances = map(scores.chances, map(np.multiply, rates, factors))
             return home_chances @ away_chances.T / self._draw_count
 
-        with one_blas_thread():
-            yield from map(grid, *(column.tolist() for column in _pairings(fixtures)))
+        *teams, columns = self._stock_inputs(fixtures)
+        numbers = _factors(fixtures), columns.reshape(len(columns), math.prod(columns.shape[1:]))
+        return map(
+            grid,
+            *(each.tolist() for each in teams),
+            *(map(tuple, each.tolist()) for each in numbers),
+        )
 
     def _simulate_scores(
         self, fixtures: pd.DataFrame, seasons: int, rng: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray]:
         chosen = rng.integers(self._draw_count, size=seasons)
-        terms = {name: draws[chosen] for name, draws in self._terms_for(fixtures).items()}
-        home, away = match_rates(terms, *_pairings(fixtures))
-        return self._draw(home, rng), self._draw(away, rng)
+        if isinstance(self._scores, HookedScores):
+            chosen = np.resize(chosen[:_HOOKED_SEASON_DRAWS], seasons)
+        scores = self._scores.draw(self._rates(fixtures)(chosen), chosen, rng)
+        return scores[..., 0], scores[..., 1]
+
+    def _rates(self, fixtures: pd.DataFrame) -> Rates:
+        terms, inputs = self._terms_for(fixtures), self._stock_inputs(fixtures)
+        hook = self._hook.on(fixtures) if self._hook else lambda rates, chosen: rates
+
+        def rates(chosen: np.ndarray) -> np.ndarray:
+            stock = match_rates({name: each[chosen] for name, each in terms.items()}, *inputs)
+            return hook(np.stack(stock, axis=-1), chosen) * _factors(fixtures)
+
+        return rates
+
+    def _stock_inputs(self, fixtures: pd.DataFrame) -> list[np.ndarray]:
+        """The arguments of `match_rates`."""
+        codes = [fixtures[f"{side}_code"].to_numpy() for side in SIDES]
+        columns = np.empty((len(fixtures), len(SIDES), 0))
+        if self.covariates:
+            columns = self.covariates.standardised(fixtures)
+        return [*codes, ~fixtures["neutral"].to_numpy(bool), columns]
+
+    @cached_property
+    def _can_predict(self) -> bool:
+        try:
+            return bool(self._scores)
+        except InputError:
+            return False
+
+    @cached_property
+    def _hook(self) -> HookedPredictor | None:
+        require_hooks(self.spec, lambda: self.model)
+        if not self.spec.overrides("rates"):
+            return None
+        return HookedPredictor("rates", self._rehearsal, self.design.observed.rows, self.draws)
+
+    @cached_property
+    def _scores(self) -> PoissonScores | HookedScores:
+        require_hooks(self.spec, lambda: self.model)
+        if not self.spec.overrides("likelihood"):
+            return PoissonScores(self.design.max_score)
+        rehearsal = self._rehearsal(self.design.observed.rows)
+        return HookedScores(
+            HookedLikelihood(self.spec.likelihood, rehearsal, self.model, len(SIDES), self.draws)
+        )
+
+    def _rehearsal(self, rows: pd.DataFrame) -> Any:
+        return declaration.rehearsal(self.spec, self.design, self.spec.rates, rows)
 
     @cached_property
     def _terms(self) -> Terms:
-        self._require_stock_terms()
-        # Column by column, because a forecast reads one team's draws at a time.
-        return {name: np.asfortranarray(self.draws(name), float) for name in self.design.terms}
+        """Column by column, because a forecast reads one team's draws at a time."""
+        if self.changed and not calls_stock_hook(self.model):
+            return dict.fromkeys(self.design.terms, np.ones((self._draw_count, len(self.teams))))
+        terms = {name: np.asfortranarray(self.draws(name), float) for name in self.design.terms}
+        return terms | ({EFFECT: self._covariate_effects()} if self.covariates else {})
 
     def _terms_for(self, fixtures: pd.DataFrame) -> Terms:
         """Draws of each term, with a column more for each new team, in the order of its code."""
@@ -114,9 +201,9 @@ class PoissonFit(GoalsFit):
         distinct, first = np.unique(codes, return_index=True)
         names = fixtures[SIDES].to_numpy().flat[first[distinct >= len(self.teams)]]
         added = [self._new_team(name) for name in names]
-        return {
-            name: np.vstack([draws.T, *(team[name] for team in added)]).T
-            for name, draws in self._terms.items()
+        return dict(self._terms) | {
+            name: np.vstack([self._terms[name].T, *(team[name] for team in added)]).T
+            for name in self.design.terms
         }
 
     def _new_team(self, team: str) -> Terms:
@@ -125,21 +212,18 @@ class PoissonFit(GoalsFit):
         terms = {}
         for population in self.design.populations:
             alpha, mu = (
-                self.draws(name) if name in self.design.free else fixed
-                for name, fixed in population.hyperpriors.items()
+                self.draws(name) if self.has(name) else math.exp(kernel_prior(prior)[MEAN])
+                for name, prior in population.hyperpriors.items()
             )
             for name in population.terms:
                 terms[name] = rng.gamma(alpha, mu / alpha, self._draw_count)
         return terms
 
-    def _draw(self, rates: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        return scores.draw(rates, self.design.max_score, rng)
-
-    def _for_every_draw(self, dtype: type, of: Callable[[np.ndarray], np.ndarray]) -> xr.Dataset:
+    def _for_every_draw(self, dtype: type, of: Callable[..., np.ndarray]) -> xr.Dataset:
         return self._like_observed(self._pointwise(np.arange(self._draw_count), dtype, of))
 
     def _pointwise(
-        self, draws: np.ndarray, dtype: type, of: Callable[[np.ndarray], np.ndarray]
+        self, draws: np.ndarray, dtype: type, of: Callable[..., np.ndarray]
     ) -> np.ndarray:
         """A function of every observed score's rate, (draw, row, side), a few draws at a time."""
         observed = self.design.observed
@@ -151,11 +235,14 @@ class PoissonFit(GoalsFit):
         values: np.ndarray = np.empty((len(draws), *observed.scores.shape), dtype)
         batch = max(1, _VALUES_AT_ONCE // observed.scores.size)
         for start in range(0, len(draws), batch):
-            terms = {name: term[draws[start : start + batch]] for name, term in self._terms.items()}
-            values[start : start + batch] = of(np.stack(observed.rates(terms), axis=-1))
+            chosen = draws[start : start + batch]
+            terms = {name: term[chosen] for name, term in self._terms.items()}
+            rates = np.stack(observed.rates(terms), axis=-1)
+            rates = self._hook.fitted(rates, chosen) if self._hook else rates
+            values[start : start + batch] = of(rates, chosen)
         return values
 
 
-def _pairings(fixtures: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    home, away = fixtures["home_code"].to_numpy(), fixtures["away_code"].to_numpy()
-    return home, away, ~fixtures["neutral"].to_numpy(bool)
+def _factors(fixtures: pd.DataFrame) -> np.ndarray:
+    """(fixture, side): what the user multiplies each side's rate by."""
+    return fixtures.reindex(columns=[f"{side}_factor" for side in SIDES]).fillna(1).to_numpy(float)

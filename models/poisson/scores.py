@@ -1,34 +1,77 @@
-"""Poisson scores with an optional bound, in NumPy: many times faster than compiling PyMC's."""
+"""The scores' distribution, applied to many draws at once. Rates are (draw, match, side)."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
+from ..graph.hooks import HookedLikelihood, draw_counts
+
 # Above any rate that the readers' largest score can give. Only a vague prior reaches it.
 _LARGEST_RATE = 1300.0
+_RATES_AT_ONCE = 50_000
 
 
-def chances(rates: np.ndarray, bound: int | None) -> np.ndarray:
-    """(score, rate): the chance of each score from 0, leaving out a tail of under 1e-10."""
-    rates = np.minimum(rates, _LARGEST_RATE, dtype=float)
-    top = int(rates.max() + 6.5 * np.sqrt(rates.max()) + 7)
-    table = np.empty((min(top, bound or top) + 1, len(rates)))
-    table[0] = np.exp(-rates / 2)  # Any start will do that keeps both ends within range.
-    for score in range(1, len(table)):
-        np.multiply(table[score - 1], rates / score, out=table[score])
-    table *= 1 / table.sum(axis=0)
-    return table
+@dataclass(frozen=True)
+class PoissonScores:
+    """The stock likelihood in NumPy: many times faster than evaluating PyMC's."""
+
+    bound: int | None
+
+    def chances(self, rates: np.ndarray) -> np.ndarray:
+        """(score, rate): the chance of each score from 0, leaving out a tail of under 1e-10."""
+        rates = np.minimum(rates, _LARGEST_RATE, dtype=float)
+        top = int(rates.max() + 6.5 * np.sqrt(rates.max()) + 7)
+        table = np.empty((min(top, self.bound or top) + 1, len(rates)))
+        table[0] = np.exp(-rates / 2)  # Any start will do that keeps both ends within range.
+        for score in range(1, len(table)):
+            np.multiply(table[score - 1], rates / score, out=table[score])
+        table *= 1 / table.sum(axis=0)
+        return table
+
+    def grids(self, rates: np.ndarray, chosen: np.ndarray) -> Iterator[np.ndarray]:
+        """Each match's P(home score, away score), averaged over the `chosen` draws."""
+        for home, away in rates.transpose(1, 2, 0):
+            yield self.chances(home) @ self.chances(away).T / len(chosen)
+
+    def draw(self, rates: np.ndarray, chosen: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """A score for each rate."""
+        scores = rng.poisson(rates)
+        if self.bound is not None and (over := scores > self.bound).any():
+            scores[over] = draw_counts(self.chances(rates[over]), rng.random(over.sum()))
+        return scores
+
+    def log_chance(self, scores: np.ndarray, rates: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+        """The log likelihood of each of `scores`, (match, side)."""
+        result = scores * np.log(np.maximum(rates, 1e-300)) - rates - special.gammaln(scores + 1)
+        return result if self.bound is None else result - np.log(special.pdtr(self.bound, rates))
 
 
-def draw(rates: np.ndarray, bound: int | None, rng: np.random.Generator) -> np.ndarray:
-    """A score for each rate."""
-    scores = rng.poisson(rates)
-    if bound is not None and (over := scores > bound).any():
-        below = chances(rates[over], bound).cumsum(axis=0)[:-1]
-        scores[over] = (below < rng.random(over.sum())).sum(axis=0)
-    return scores
+@dataclass(frozen=True)
+class HookedScores:
+    """The same for a subclass's likelihood, from its `logp`."""
 
+    likelihood: HookedLikelihood
 
-def log_chance(scores: np.ndarray, rates: np.ndarray, bound: int | None) -> np.ndarray:
-    """The log likelihood of each score."""
-    result = scores * np.log(np.maximum(rates, 1e-300)) - rates - special.gammaln(scores + 1)
-    return result if bound is None else result - np.log(special.pdtr(bound, rates))
+    def grids(self, rates: np.ndarray, chosen: np.ndarray) -> Iterator[np.ndarray]:
+        for _, chances in self._chances(rates, chosen):
+            for home, away in chances.transpose(2, 3, 0, 1):
+                yield home @ away.T / len(chosen)
+
+    def draw(self, rates: np.ndarray, chosen: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        distinct, first, position = np.unique(chosen, return_index=True, return_inverse=True)
+        scores, uniform = np.zeros(rates.shape, np.int64), rng.random(rates.shape)
+        for matches, chances in self._chances(rates[first], distinct):
+            for at_most in chances.cumsum(axis=0)[:-1]:
+                scores[:, matches] += at_most[position] < uniform[:, matches]
+        return scores
+
+    def log_chance(self, scores: np.ndarray, rates: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+        return self.likelihood.log_likelihood(scores, rates, chosen)
+
+    def _chances(self, rates: np.ndarray, chosen: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+        size = max(1, _RATES_AT_ONCE // len(chosen))
+        for start in range(0, rates.shape[1], size):
+            matches = slice(start, start + size)
+            yield matches, self.likelihood.chances(rates[:, matches], chosen)

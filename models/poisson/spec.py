@@ -9,16 +9,20 @@ from pydantic import PositiveFloat, PositiveInt
 from sportsbayes import data_io
 from sportsbayes.data_io.errors import InputError
 
+from ..goals.backtests import MatchBacktest
 from ..options import options
-from ..priors import LogNormal
-from ..spec import Run, Spec
+from ..priors import LogNormal, PriorOrPositive
+from ..sampling.options import Run
+from ..tuned import TunedSpec
 
 if TYPE_CHECKING:
     import pandas as pd
     import pymc as pm
     from pymc.step_methods import BlockedStep
+    from pytensor.tensor import TensorVariable
 
-    from .design import Design, Hyperprior
+    from ..backtests import Plan
+    from .design import Design, Hyperprior, Matches
     from .fit import PoissonFit
 
 _CONCENTRATION = LogNormal(5, 1.2)
@@ -27,44 +31,66 @@ _LEAST_USUAL_SCORE = 0.1
 
 
 @options
-class _PoissonSpec(Spec["Design", "PoissonFit"]):
-    alpha: LogNormal | PositiveFloat = _CONCENTRATION
-    mu: LogNormal | PositiveFloat | None = None
+class _PoissonSpec(TunedSpec["Design", "PoissonFit"]):
+    alpha: PriorOrPositive = _CONCENTRATION
+    mu: PriorOrPositive | None = None
     max_score: PositiveInt | None = None
     half_life: PositiveFloat | None = None
 
-    def numbers_kept(self, table: pd.DataFrame) -> int:
-        return 4 * table["team" if data_io.is_totals(table) else "home"].nunique()
+    hooks = (*TunedSpec.hooks, "rates")
 
-    def _declare(self, design: Design, sampler: str) -> pm.Model:
+    def rates(self, matches: pd.DataFrame) -> TensorVariable:
+        """(match, side), home first: the scoring rates in the table being fitted or predicted."""
+        from .declaration import stock_rates
+
+        return stock_rates(matches)
+
+    def likelihood(self, name: str, rate: TensorVariable, **kwargs: Any) -> TensorVariable:
+        """The scores, two to a match, home first. `kwargs` are PyMC's: `observed` and `dims`."""
+        from .declaration import stock_likelihood
+
+        return stock_likelihood(name, rate, **kwargs)
+
+    def declare(self, design: Design, sampler: str) -> pm.Model:
         from .declaration import declare
         from .design import Totals
 
         if sampler == "classic" and isinstance(design.observed, Totals):
             raise InputError(_not_exact("season totals"))
-        return declare(design, non_centred=sampler == "nuts")
+        return declare(self, design, sampler, self.rates, self.likelihood)
 
-    def _steps(self, design: Design, model: pm.Model, sampler: str) -> list[BlockedStep]:
-        from .sampler.classic import classic_steps
-        from .sampler.tuned import TunedStep
-
-        return classic_steps(design, model) if sampler == "classic" else [TunedStep(design, model)]
-
-    def _fit_class(self) -> type[PoissonFit]:
+    def fit_class(self) -> type[PoissonFit]:
         from .fit import PoissonFit
 
         return PoissonFit
 
+    def numbers_kept(self, table: pd.DataFrame) -> int:
+        return 4 * table["team" if data_io.is_totals(table) else "home"].nunique()
+
+    def backtest_plan(self, data: Any, start: pd.Timestamp, every: str) -> Plan:
+        return MatchBacktest.of(self, data, start, every).refitting()
+
+    def _matches(self, table: pd.DataFrame) -> Matches:
+        from .design import Matches
+
+        return Matches.of(table, self.half_life, self.max_score, self.covariates)
+
+    def _kernel_steps(self, model: pm.Model, sampler: str, fused: bool) -> list[BlockedStep]:
+        from .sampler.classic import classic_steps
+        from .sampler.tuned import tuned_steps
+
+        return classic_steps(model) if sampler == "classic" else tuned_steps(model, fused)
+
     def _default_run(self, design: Design, sampler: str) -> Run:
-        if sampler == "gibbs":
+        if sampler == "gibbs" and not self.changed:
             return Run(draws=2000 if len(design.observed.teams) <= 40 else 1000, tune=200)
         return Run(draws=5000) if sampler == "classic" else Run()
 
-    def _check_sampler(self, sampler: str) -> None:
-        super()._check_sampler(sampler)
-        for option in ("max_score", "half_life"):
-            if sampler == "classic" and getattr(self, option) is not None:
-                raise InputError(_not_exact(option))
+    def _checked_sampler(self, sampler: str) -> str:
+        for name in ("max_score", "half_life", "covariates"):
+            if sampler == "classic" and getattr(self, name):
+                raise InputError(_not_exact(name))
+        return super()._checked_sampler(sampler)
 
 
 @options
@@ -74,14 +100,17 @@ class CompositePoisson(_PoissonSpec):
     `alpha` is how alike the teams' terms are and `mu` their mean; `home_alpha` and `home_mu` are
     the same for the home terms. Each is a prior, or a number that fixes it. By default the priors
     of the means are scaled to the scores. `max_score` bounds a score, and `half_life` is the age
-    in days at which a match counts half.
+    in days at which a match counts half. A subclass changes the model through `rates` and
+    `likelihood`.
     """
 
-    home_alpha: LogNormal | PositiveFloat = _CONCENTRATION
-    home_mu: LogNormal | PositiveFloat | None = None
+    home_alpha: PriorOrPositive = _CONCENTRATION
+    home_mu: PriorOrPositive | None = None
+
+    reads = ("matches",)
 
     def read(self, data: Any) -> pd.DataFrame:
-        table = data_io.read_results(data)
+        table = data_io.read_results(data, keep=self.columns_read)
         if data_io.is_totals(table):
             raise data_io.DataError(
                 "Season totals do not say who was at home, which the composite model needs. "
@@ -90,38 +119,48 @@ class CompositePoisson(_PoissonSpec):
         return table
 
     def design(self, table: pd.DataFrame) -> Design:
-        from .design import Design, Matches, Population
+        from .design import Design, Population
 
-        matches = Matches.of(table, self.half_life, self.max_score)
+        matches = self._matches(table)
         populations = (
             Population("", self.alpha, _scaled(self.mu, matches.usual_score, 1 / 2)),
             Population("home_", self.home_alpha, _scaled(self.home_mu, matches.usual_score, 1 / 8)),
         )
-        return Design(matches, populations, self.max_score)
+        return Design(matches, populations, self.max_score, self.covariate_prior)
 
 
 @options
 class SimplifiedPoisson(_PoissonSpec):
     """Lai's model for the AUDL: offence and defence alone, from games or from season totals.
 
-    The options are those of `CompositePoisson`. `max_score` and `half_life` need games.
+    The options are those of `CompositePoisson`. `max_score`, `half_life` and `covariates` need
+    games.
     """
 
+    reads = ("matches", "totals")
+
     def read(self, data: Any) -> pd.DataFrame:
-        return data_io.read_results(data)
+        return data_io.read_results(data, keep=self.columns_read)
 
     def design(self, table: pd.DataFrame) -> Design:
-        from .design import Design, Matches, Population, Totals
+        from .design import Design, Population, Totals
 
         observed: Matches | Totals
         if not data_io.is_totals(table):
-            observed = Matches.of(table, self.half_life, self.max_score)
-        elif self.max_score is None and self.half_life is None:
-            observed = Totals.of(table)
+            observed = self._matches(table)
+        elif self.max_score or self.half_life or self.covariates:
+            raise InputError(
+                "max_score, half_life and covariates need games. Leave them out for totals."
+            )
+        elif self.overrides("rates", "likelihood"):
+            raise InputError(
+                f"{type(self).__name__} changes how a match is scored, so it needs games. Season "
+                "totals suit only the stock model, whose sums of scores are again Poisson."
+            )
         else:
-            raise InputError("max_score and half_life need games. Leave them out for totals.")
+            observed = Totals.of(table)
         population = Population("", self.alpha, _scaled(self.mu, observed.usual_score, 1 / 2))
-        return Design(observed, (population,), self.max_score)
+        return Design(observed, (population,), self.max_score, self.covariate_prior)
 
 
 def _scaled(given: Hyperprior | None, usual_score: float, share: float) -> Hyperprior:

@@ -3,16 +3,17 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from sportsbayes.data_io import GREEN, DataError
 
-from .slices import Directions, directions, slice_edges
-from .spec import SpatialPutting
+from ..covariates import EFFECT, Covariates
+from .options import PuttingOptions
+from .slices import directions, slice_edges
+from .terms import Loading, Term
 
 GREEN_KEYS = list(GREEN)
 HOLE_KEYS = [key for key in GREEN if key != "round"]
@@ -22,27 +23,38 @@ MAX_PUTTS_WITH_A_FIELD = 100_000
 MAX_PUTTS = 500_000
 
 
+class Members(NamedTuple):
+    """Each putt's position among the greens, the balls, the holes and the players."""
+
+    green: np.ndarray
+    ball: np.ndarray
+    hole: np.ndarray
+    player: np.ndarray
+
+
 @dataclass(frozen=True)
 class Design:
     """Arrays over putts are in the table's order. `greens`, `holes` and `players` are indexed
     by their labels in the posterior."""
 
+    table: pd.DataFrame
     count: np.ndarray  # putts after the first, capped
     feet: np.ndarray
     xy: np.ndarray
     green: np.ndarray  # -1 where the putt has no spot on a green
     hole: np.ndarray
     player: np.ndarray
-    directions: Directions  # `slice` indexes the flattened (green, slice) betas
     slices: int
     balls: np.ndarray  # the putts that have a spot, green by green
     starts: np.ndarray  # where each green begins in `balls`, and where the last ends
     greens: pd.DataFrame
     holes: pd.DataFrame
     players: pd.DataFrame
+    covariates: Covariates
+    terms: tuple[Term, ...]
 
     @classmethod
-    def of(cls, spec: SpatialPutting, table: pd.DataFrame) -> Self:
+    def of(cls, spec: PuttingOptions, table: pd.DataFrame) -> Self:
         xy = table[["x", "y"]].to_numpy()
         rows = np.flatnonzero(located(table))
         green = np.full(len(table), -1)
@@ -51,35 +63,67 @@ class Design:
         player, players = _players(table)
         numbers = table["hole"].to_numpy()
         slices = max(len(slice_edges(spec, int(number))) for number in np.unique(numbers))
-        within = directions(spec, numbers, np.nan_to_num(xy))
+        balls = rows[np.argsort(green[rows], kind="stable")]
+        ball = np.full(len(table), -1)
+        ball[balls] = np.arange(len(balls))
+        covariates = Covariates.of(spec.covariates, table)
+        members = Members(green, ball, hole, player)
         return cls(
+            table=table,
             count=np.minimum(table["putts"].to_numpy(), spec.max_putts) - 1,
             feet=feet_from_hole(table),
             xy=xy,
             green=green,
             hole=hole,
             player=player,
-            directions=Directions(
-                np.maximum(green, 0) * slices + within.slice, within.weight * (green >= 0)
-            ),
             slices=slices,
-            balls=rows[np.argsort(green[rows], kind="stable")],
+            balls=balls,
             starts=np.append(0, np.bincount(green[rows]).cumsum()),
             greens=greens,
             holes=holes,
             players=players,
+            covariates=covariates,
+            terms=_terms(spec, loadings(spec, table, covariates, members, slices)),
         )
 
-    @cached_property
-    def ball(self) -> np.ndarray:
-        """Each putt's position in `balls`, or -1."""
-        ball = np.full(len(self.count), -1)
-        ball[self.balls] = np.arange(len(self.balls))
-        return ball
+    def term(self, name: str) -> Term:
+        return next(term for term in self.terms if term.name == name)
 
     def on_green(self, green: int) -> slice:
         """Where a green's putts lie in `balls`."""
         return slice(self.starts[green], self.starts[green + 1])
+
+
+def loadings(
+    spec: PuttingOptions, spots: pd.DataFrame, covariates: Covariates, members: Members, slices: int
+) -> dict[str, Loading]:
+    """What each of `spots` takes from each term. A spot's green and ball may be -1, for none."""
+    within = directions(spec, spots["hole"].to_numpy(), np.nan_to_num(spots[["x", "y"]].to_numpy()))
+    first_slice = np.maximum(members.green, 0) * slices
+    return {
+        "beta": Loading(first_slice + within.member, within.weight * (members.green >= 0)),
+        "field": Loading.one_each(members.ball),
+        "hole_effect": Loading.one_each(members.hole),
+        "player_effect": Loading.one_each(members.player),
+        EFFECT: Loading.columns(covariates.standardised(spots)[:, 0]),
+    }
+
+
+def _terms(spec: PuttingOptions, taken: dict[str, Loading]) -> tuple[Term, ...]:
+    """The model's terms, besides the curve: the one list that everything else follows."""
+    covariate_prior = spec.covariate_prior if spec.covariates else None
+    listed = [
+        ("beta", "beta", ("green", "slice"), "sigma_beta", spec.sigma_beta),
+        ("field", "lambda", ("ball",), "sigma", spec.sigma),
+        ("hole_effect", "hole", ("hole",), "sigma_hole", spec.sigma_hole),
+        ("player_effect", "player", ("player",), "sigma_player", spec.sigma_player),
+        (EFFECT, "covariates", ("covariate",), None, covariate_prior),
+    ]
+    return tuple(
+        Term(name, block, dims, scale, prior, taken[name], stretches=name == "beta")
+        for name, block, dims, scale, prior in listed
+        if prior is not None
+    )
 
 
 def located(table: pd.DataFrame) -> np.ndarray:

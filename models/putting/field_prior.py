@@ -7,7 +7,7 @@ import pymc as pm
 import pytensor.tensor as pt
 from pytensor.tensor import TensorVariable
 
-from .covariance import JITTER
+from .covariance import JITTER, correlation_at
 from .design import Design
 
 _FAR_AWAY = 1e6
@@ -19,9 +19,12 @@ class GreenField:
     Greens are padded to one size with distant balls, so that they factorise as a batch.
     """
 
-    def __init__(self, design: Design, sigma: Any, delta: Any) -> None:
+    def __init__(self, design: Design, sigma: Any, delta: Any, covariance: str) -> None:
+        self.covariance = covariance
         sizes = np.diff(design.starts)
-        self.parameters = pt.atleast_1d(sigma), pt.atleast_1d(delta)
+        self.parameters = tuple(
+            pt.atleast_1d(pt.as_tensor(each, dtype="float64")) for each in (sigma, delta)
+        )
         self.real = np.arange(sizes.max()) < sizes[:, None]
         self.slots = np.nonzero(self.real)
         self.xy = np.zeros((*self.real.shape, 2))
@@ -50,7 +53,7 @@ class GreenField:
     def _factors(self, sigma: Any, delta: Any) -> TensorVariable:
         xy = pt.as_tensor(self.xy)
         squared_gaps = ((xy[:, :, None] - xy[:, None]) ** 2).sum(axis=-1)
-        correlation = pt.exp(-(delta[:, None, None] ** 2) * squared_gaps)
+        correlation = correlation_at(squared_gaps, delta[:, None, None], self.covariance, pt)
         jitter = JITTER * np.eye(self.real.shape[1])
         return sigma[:, None, None] * pt.linalg.cholesky(correlation + jitter)
 

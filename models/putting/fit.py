@@ -15,26 +15,26 @@ import xarray as xr
 from sportsbayes.data_io import read_baseline
 from sportsbayes.data_io.errors import InputError, OptionError
 
+from ..covariates import Covariates
 from ..fit import Fit, summarise
 from ..storage import load
 from .curve import FixedCurve, LearnedCurve
 from .design import GREEN_KEYS, Design
-from .outcomes import Putter
-from .results import coaching, gains, greens, prediction, skill, strokes_gained
+from .options import TOUR_NU
+from .outcomes import DistanceModel
+from .predictor import Predictor
+from .results import coaching, gains, greens, prediction, skill
 from .results.coaching import BANDS
+from .results.expectations import expectations
 from .results.totals import HOLES_A_ROUND, total
 from .slices import slice_edges
-from .spec import TOUR_NU, SpatialPutting
+from .terms import FIELD
 
-_REPORTED = (
-    *("nu", "curve", "sigma", "delta", "sigma_beta", "sigma_hole", "sigma_player"),
-    *("beta", "hole_effect", "player_effect"),
-)
 DISTANCE_BANDS = (0, 3, 5, 7.5, 10, 15, 20, 30, 40, 60, np.inf)
 _STANDARD_FEET = 15.0
 
 
-class PuttingFit(Fit[SpatialPutting]):
+class PuttingFit(Fit):
     """What `SpatialPutting.fit` returns. Every `lower, upper` pair is an 89% interval."""
 
     design: Design
@@ -49,19 +49,28 @@ class PuttingFit(Fit[SpatialPutting]):
 
     @property
     def reported(self) -> list[str]:
-        return [name for name in _REPORTED if self.has(name)]
+        """All but the field, which has an entry for every putt."""
+        terms = self.design.terms
+        scales = sorted(term.scale for term in terms if term.is_effect and term.scale)
+        values = [term.name for term in terms if term.name != FIELD]
+        inner = ["curve_level", "curve_rise", FIELD, *(f"{term.name}_z" for term in terms)]
+        return self._with_users_variables(
+            ["nu", "curve", "sigma", "delta", *scales, *values], inner
+        )
 
-    def has(self, name: str) -> bool:
-        """Whether this setting of the model has the variable."""
-        return name in self.idata["posterior"].data_vars
+    @property
+    def covariates(self) -> Covariates:
+        return self.design.covariates
 
     def predict(self, locations: Any) -> pd.DataFrame:
         """The chance of each number of putts, and their expectation, from each location.
 
         A location is `x, y` or a `distance`, with whatever of `season, tournament, course, round,
-        hole, player` is known. An unseen green or player gets the population's prediction.
+        hole, player` is known, and any columns that the model adds.
+        An unseen green or player gets the population's prediction.
         """
-        return prediction.predict(self, locations)
+        at_nodes = self.sampler == "gibbs" and not self.has(f"{FIELD}_z")
+        return prediction.predict(self.predictor, locations, at_nodes)
 
     def strokes_gained(
         self, by: str = "round", baseline: Any = None, adjust: str | None = None
@@ -78,8 +87,10 @@ class PuttingFit(Fit[SpatialPutting]):
         """Each player's putting in strokes a round, shrunk for luck, the best first."""
         putts = self._gains(baseline, adjust)
         # Player effects are measured from the field's mean, and know no other baseline.
-        if self.has("player_effect") and baseline is None and gains.has_field(self.data):
-            draws = skill.from_effects(self.draws("player_effect"), self.putter, self.design.feet)
+        by_effects = self.has("player_effect") and not self.changed and baseline is None
+        if by_effects and gains.has_field(self.data):
+            curve = self.predictor.distance_model
+            draws = skill.from_effects(self.draws("player_effect"), curve, self.design.feet)
         else:
             draws = skill.from_strokes_gained(putts, self.design.player, self.seed)
         return skill.table(self.design.players, self.design.player, draws)
@@ -109,15 +120,15 @@ class PuttingFit(Fit[SpatialPutting]):
     def where_to_leave(self) -> pd.DataFrame:
         """For each pin, the better `side` to putt from, the putts that it `saves` from 15 ft
         against the opposite side, and the chance `p_better` that it truly is better."""
-        if not (self.has("beta") or self.has("field")):
+        if not (self.has("beta") or self.has(FIELD) or self.covariates or self.changed):
             raise InputError("This model knows no direction, so every side is the same to it.")
-        putter, design = self.putter, self.design
-        standard, sides = putter.curve(np.array([_STANDARD_FEET])), {}
+        predictor, design, counts = self.predictor, self.design, self.predictor.counts
+        standard, sides = predictor.by_distance(np.array([_STANDARD_FEET])), {}
         for position, label in enumerate(design.greens.index):
             putts = design.balls[design.on_green(position)]
-            excess = self.log_rate(putts, with_player=False) - putter.curve(design.feet[putts])
+            excess = predictor.log_rate(putts, False) - predictor.by_distance(design.feet[putts])
             sides[label] = greens.better_side(
-                self.data.iloc[putts], excess, lambda each: putter.expected_putts(standard + each)
+                self.data.iloc[putts], excess, lambda each: counts.expected_putts(standard + each)
             )
         rows = [{"green": label} | side for label, side in sides.items() if side]
         if not rows:
@@ -126,12 +137,12 @@ class PuttingFit(Fit[SpatialPutting]):
 
     def curve(self, feet: Sequence[float] | np.ndarray) -> pd.DataFrame:
         """`g`, `expected_putts` and `p1` at each distance, for an average spot and player."""
-        g = self.putter.curve(np.asarray(feet))
+        g, counts = self.predictor.by_distance(np.asarray(feet)), self.predictor.counts
         return pd.DataFrame(
             {"feet": feet}
             | summarise("g", g, "g_")
-            | summarise("expected_putts", self.putter.expected_putts(g))
-            | {"p1": self.putter.chances(g)[0].mean(axis=0)}
+            | summarise("expected_putts", counts.expected_putts(g))
+            | {"p1": counts.chances(g)[0].mean(axis=0)}
         )
 
     def betas(self) -> pd.DataFrame:
@@ -153,7 +164,7 @@ class PuttingFit(Fit[SpatialPutting]):
         `error` is the standard error that the observed rate would have if the model were right.
         """
         outcomes = np.arange(self.spec.max_putts)
-        chances = self.by_putt(lambda putts: self.putter.chances(self.log_rate(putts)).mean(1))
+        chances = self._by_putt(lambda _, log_rate: self.predictor.counts.chances(log_rate).mean(1))
         band = pd.cut(self.design.feet, bands, right=False)
         rows = pd.DataFrame(
             {
@@ -170,42 +181,40 @@ class PuttingFit(Fit[SpatialPutting]):
         return pd.concat([pd.DataFrame({"from": ends.left, "to": ends.right}), table], axis=1)
 
     def log_likelihood(self) -> xr.Dataset:
-        if self.spec.redeclared:
-            return super().log_likelihood()
-
-        def pointwise(putts: np.ndarray) -> np.ndarray:
-            values = self.putter.log_likelihood(self.design.count[putts], self.log_rate(putts))
+        def pointwise(putts: np.ndarray, log_rate: np.ndarray) -> np.ndarray:
+            values = self.predictor.counts.log_likelihood(self.design.count[putts], log_rate)
             return values.astype(np.float32)
 
-        return self._like_observed(self.by_putt(pointwise))
+        if not self._can_predict:
+            return super().log_likelihood()
+        return self._like_observed(self._by_putt(pointwise))
 
     def posterior_predictive(self) -> xr.Dataset:
-        if self.spec.redeclared:
+        if self.spec.overrides("likelihood") or not self._can_predict:
             return super().posterior_predictive()
-        rng = np.random.default_rng(self.seed)
-        counts = self.by_putt(
-            lambda putts: self.putter.replicate(rng, self.log_rate(putts)).astype(np.int8)
+        rng, counts = np.random.default_rng(self.seed), self.predictor.distance_model
+        return self._like_observed(
+            self._by_putt(lambda _, log_rate: counts.replicate(rng, log_rate).astype(np.int8))
         )
-        return self._like_observed(counts)
 
     @cached_property
-    def putter(self) -> Putter:
-        """The posterior's average player."""
-        self._require_stock_terms()
-        spec, size = self.spec, self._draw_count
-        putter = Putter.known(spec.curve, spec.typical_nu, spec.max_putts, size)
-        learned = {"level": "curve_level", "rises": "curve_rise", "nu": "nu"}
-        draws: dict[str, Any] = {
-            part: np.array(self.draws(name), float, order="C")
-            for part, name in learned.items()
-            if self.has(name)
-        }
-        return putter._replace(**draws)
+    def predictor(self) -> Predictor:
+        """Each putt's log rate, and the chance of each count, under every draw."""
+        return Predictor(
+            self.spec, self.design, self.draws, self.idata["posterior"], lambda: self.model
+        )
+
+    @cached_property
+    def _can_predict(self) -> bool:
+        try:
+            return self.predictor.counts is not None
+        except InputError:
+            return False
 
     @cached_property
     def expectations(self) -> pd.DataFrame:
         """What the model expected of each putt, as strokes gained needs it."""
-        return strokes_gained.expectations(self)
+        return expectations(self.predictor)
 
     @cached_property
     def _difficulty(self) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -236,35 +245,13 @@ class PuttingFit(Fit[SpatialPutting]):
             raise OptionError(
                 "baseline", f"must be a fit to putts, not {type(given.spec).__name__}."
             )
-        tour = Putter.known(LearnedCurve(), TOUR_NU, self.spec.max_putts)
+        tour = DistanceModel.fixed(LearnedCurve(), TOUR_NU, self.spec.max_putts)
         if given is not None:
             return gains.Baseline.of_table(read_baseline(given), tour, self.data["distance"])
         if gains.has_field(self.data) or isinstance(self.spec.curve, FixedCurve):
             return gains.Baseline("model", *self.expectations[["distance", "holing"]].to_numpy().T)
         return gains.Baseline.of_tour(tour, self.design.feet)
 
-    def by_putt(self, compute: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-        """`compute(putts)` for all the putts, a run at a time, joined along the last axis."""
-        runs = self.putter.runs(np.arange(len(self.data)))
-        return np.concatenate([compute(putts) for putts in runs], axis=-1)
-
-    def log_rate(self, putts: np.ndarray, with_player: bool = True) -> np.ndarray:
-        """(draw, putt): the thesis's lambda for these rows of the data."""
-        design, beta = self.design, 0.0
-        if self.has("beta"):
-            betas = self.draws("beta").reshape(len(self.putter.nu), -1)
-            for index, weight in zip(*design.directions, strict=True):
-                beta = beta + betas.take(index[putts], axis=1) * weight[putts]
-        log_rate = self.putter.curve(design.feet[putts], beta)
-        if self.has("field"):
-            ball = design.ball[putts]
-            log_rate += self.draws("field").take(ball, axis=1) * (ball >= 0)
-        if self.has("hole_effect"):
-            log_rate += self.draws("hole_effect").take(design.hole[putts], axis=1)
-        return log_rate + self.player_effect(putts) if with_player else log_rate
-
-    def player_effect(self, putts: np.ndarray) -> np.ndarray | float:
-        """(draw, putt): the effect of the player who took each of these putts."""
-        if not self.has("player_effect"):
-            return 0.0
-        return self.draws("player_effect").take(self.design.player[putts], axis=1)
+    def _by_putt(self, compute: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> np.ndarray:
+        """`compute(putts, their log rates)` for all the putts, joined along the last axis."""
+        return self.predictor.by_putt(lambda putts: compute(putts, self.predictor.log_rate(putts)))

@@ -22,7 +22,7 @@ from .sampler.proposals import overwrite
 _NUMBERS_PER_RUN = 500_000
 
 
-class Putter(NamedTuple):
+class DistanceModel(NamedTuple):
     """Draws of the curve and of nu: how an average player's putts depend on their distance."""
 
     knots: Knots
@@ -32,10 +32,10 @@ class Putter(NamedTuple):
     max_putts: int
 
     @classmethod
-    def known(
+    def fixed(
         cls, curve: LearnedCurve | FixedCurve, nu: float, max_putts: int, draws: int = 1
     ) -> Self:
-        """The putter with exactly this curve and nu in every draw."""
+        """The model with exactly this curve and nu in every draw."""
         level, rises = np.full(draws, curve.level), np.tile(curve.rises, (draws, 1))
         return cls(Knots.of(curve), level, rises, np.full(draws, nu), max_putts)
 

@@ -7,9 +7,9 @@ from sportsbayes.data_io import read_putts
 
 from .covariance import correlation
 from .curve import LearnedCurve
-from .outcomes import Putter
+from .options import DEFAULT_SLICES, TOUR_NU, PuttingOptions
+from .outcomes import DistanceModel
 from .slices import directions
-from .spec import DEFAULT_SLICES, TOUR_NU, SpatialPutting
 
 
 def simulate_putts(
@@ -28,7 +28,7 @@ def simulate_putts(
 ) -> pd.DataFrame:
     """First putts from the pooled model with Tour-like players, as `read_putts` gives them."""
     rng = np.random.default_rng(seed)
-    putter = Putter.known(LearnedCurve(), TOUR_NU, max_putts=3)
+    tour = DistanceModel.fixed(LearnedCurve(), TOUR_NU, max_putts=3)
     names = [f"Player {number:03d}" for number in range(1, players + 1)]
     skill, difficulty = rng.normal(0, sigma_player, players), rng.normal(0, sigma_hole, holes)
     greens = []
@@ -38,10 +38,14 @@ def simulate_putts(
             rng.uniform(0, 2 * np.pi, players),
         )
         xy = (feet * [np.cos(angle), np.sin(angle)]).T.round(2)
-        slices = directions(SpatialPutting(), np.ones(players), xy).slice[0]
+        slices = directions(PuttingOptions(), np.ones(players), xy).member[0]
         beta = rng.normal(0, sigma_beta, DEFAULT_SLICES)[slices]
-        field = sigma * np.linalg.cholesky(correlation(xy, delta)) @ rng.standard_normal(players)
-        log_rate = putter.curve(np.hypot(*xy.T), beta) + field + difficulty[hole] + skill
+        field = (
+            sigma
+            * np.linalg.cholesky(correlation(xy, delta, "gaussian"))
+            @ rng.standard_normal(players)
+        )
+        log_rate = tour.curve(np.hypot(*xy.T), beta) + field + difficulty[hole] + skill
         spots = {
             "round": round_ + 1,
             "hole": hole + 1,
@@ -49,6 +53,6 @@ def simulate_putts(
             "x": xy[:, 0],
             "y": xy[:, 1],
         }
-        greens.append(pd.DataFrame(spots | {"putts": 1 + putter.replicate(rng, log_rate)[0]}))
+        greens.append(pd.DataFrame(spots | {"putts": 1 + tour.replicate(rng, log_rate)[0]}))
     table = pd.concat(greens, ignore_index=True)
     return read_putts(table.assign(season=season, tournament=tournament))

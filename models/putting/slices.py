@@ -1,30 +1,19 @@
 """Which of a green's betas a putt's direction draws on."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from .spec import DEFAULT_SLICES, SpatialPutting
+from .options import DEFAULT_SLICES, PuttingOptions
+from .terms import Loading
 
 
-class Directions(NamedTuple):
-    """A putt's beta is the sum over layers of `weight` times its green's beta at `slice`.
-
-    Both are (layer, putt). No two slices of one layer share a putt, so they can move together.
-    """
-
-    slice: np.ndarray
-    weight: np.ndarray
-
-
-def slice_edges(spec: SpatialPutting, hole: int) -> np.ndarray:
+def slice_edges(spec: PuttingOptions, hole: int) -> np.ndarray:
     """Where each of the hole's slices begins, in radians. The last runs round to the first."""
     slices = spec.slices.get(hole, DEFAULT_SLICES) if isinstance(spec.slices, dict) else spec.slices
     degrees = 360 * np.arange(slices) / slices if isinstance(slices, int) else np.array(slices)
     return np.radians(np.unique(degrees % 360))
 
 
-def layers(spec: SpatialPutting, slices: int) -> np.ndarray:
+def layers(spec: PuttingOptions, slices: int) -> np.ndarray:
     """The layer of each of a green's slices: neighbours differ where betas are interpolated."""
     if not spec.continuous_angle:
         return np.zeros(slices, dtype=np.int64)
@@ -33,10 +22,10 @@ def layers(spec: SpatialPutting, slices: int) -> np.ndarray:
     return layer
 
 
-def directions(spec: SpatialPutting, holes: np.ndarray, xy: np.ndarray) -> Directions:
+def directions(spec: PuttingOptions, holes: np.ndarray, xy: np.ndarray) -> Loading:
     """The slices of the putts that start at `xy` on the holes numbered `holes`."""
     shape = (3 if spec.continuous_angle else 1, len(xy))
-    found = Directions(np.zeros(shape, dtype=np.int64), np.zeros(shape))
+    found = Loading(np.zeros(shape, dtype=np.int64), np.zeros(shape))
     angles = np.arctan2(xy[:, 1], xy[:, 0]) % (2 * np.pi)
     for hole in np.unique(holes):
         putts = np.flatnonzero(holes == hole)
@@ -44,7 +33,7 @@ def directions(spec: SpatialPutting, holes: np.ndarray, xy: np.ndarray) -> Direc
         layer = layers(spec, len(edges))
         shares = _interpolated if spec.continuous_angle and len(edges) > 1 else _stepped
         for slices, weight in shares(edges, angles[putts]):
-            found.slice[layer[slices], putts] = slices
+            found.member[layer[slices], putts] = slices
             found.weight[layer[slices], putts] = weight
     return found
 

@@ -1,23 +1,18 @@
 """What converged means, and the rule that samples until it holds."""
 
-from __future__ import annotations
-
 import itertools
 import logging
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from ..spec import Run
 from .mixing import mixing
-
-if TYPE_CHECKING:
-    from ..fit import Fit
+from .options import Run
 
 MAX_RHAT = 1.01
 MIN_ESS = 400
@@ -51,7 +46,16 @@ def _labels(variable: xr.DataArray) -> list[str]:
     return [f"{variable.name}[{', '.join(at)}]" for at in itertools.product(*coords)]
 
 
-def sample_until_converged[F: Fit](attempt: Callable[[Run], F], first: Run) -> F:
+class _Judged(Protocol):
+    @property
+    def converged(self) -> bool: ...
+    @property
+    def max_rhat(self) -> float: ...
+    @property
+    def min_ess(self) -> float: ...
+
+
+def sample_until_converged[F: _Judged](attempt: Callable[[Run], F], first: Run) -> F:
     """Lengthen the run until it converges, or until even the longest allowed would not."""
     effort = 1
     fit = attempt(first)

@@ -30,11 +30,25 @@ def mixing(series: np.ndarray) -> np.ndarray:
     table, run = np.empty((parameters, 3)), max(1, _NUMBERS_PER_RUN // size)
     for start in range(0, parameters, run):
         some = series[start : start + run]
-        halves = np.concatenate([some[..., :half], some[..., -half:]], axis=1, dtype=float)
-        flat = np.ascontiguousarray(halves.reshape(len(some), size))
+        flat = np.ascontiguousarray(_split(some).reshape(len(some), size))
         for row, (values, order) in enumerate(zip(flat, flat.argsort(), strict=True), start):
             table[row] = _mixing(values, order, scores, 2 * chains)
     return table
+
+
+def mean_ess(series: np.ndarray) -> np.ndarray:
+    """The ESS of each parameter's mean, for draws shaped (parameter, chain, draw)."""
+    sizes = []
+    for chains in series:
+        halves = np.ascontiguousarray(_split(chains))
+        sizes.append(_ess(halves / (halves.std() or 1.0)))
+    return np.array(sizes)
+
+
+def _split(series: np.ndarray) -> np.ndarray:
+    """Each chain's two halves as chains of their own."""
+    half = series.shape[-1] // 2
+    return np.concatenate([series[..., :half], series[..., -half:]], axis=-2, dtype=float)
 
 
 @kernel

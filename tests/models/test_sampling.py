@@ -10,10 +10,10 @@ import numpy as np
 import pymc as pm
 import pytest
 
-from sportsbayes.models import HalfNormal, SpatialPutting
-from sportsbayes.models.putting.sampler.gibbs import PuttingGibbs
+from sportsbayes.models import SpatialPutting
+from sportsbayes.models.putting.sampler.gibbs import PuttingGibbs, gibbs_steps
 from sportsbayes.models.sampling import convergence
-from sportsbayes.models.spec import Run
+from sportsbayes.models.sampling.options import Run
 from support.putting import few_putts
 
 SPEC = SpatialPutting()
@@ -102,7 +102,7 @@ def test_steps_run_under_plain_pm_sample():
     idata = pm.sample(
         500,
         tune=50,
-        step=SPEC.steps(model),
+        step=gibbs_steps(model, fused=True),
         model=model,
         chains=2,
         cores=1,
@@ -117,7 +117,7 @@ def test_steps_run_under_plain_pm_sample():
 
 def test_a_step_notices_when_something_else_moves_the_point():
     model = SPEC.build(few_putts())
-    (step,) = SPEC.steps(model)
+    (step,) = gibbs_steps(model, fused=True)
     step.setup_chain(np.random.default_rng(1), tune=0, draws=100)
     point, _ = step.step(model.initial_point() | {"field": np.full(12, 0.01)})
     step.tuning.steps[:] = 1e-6
@@ -129,29 +129,6 @@ def with_a_potential(model):
     with model:
         pm.Potential("pull", -model["sigma"])
     return model
-
-
-def with_another_variable(model):
-    with model:
-        pm.Normal("extra")
-    return model
-
-
-@pytest.mark.parametrize(
-    "changed",
-    [
-        with_a_potential,
-        with_another_variable,
-        lambda model: pm.do(model, {"nu": 2.0}),
-        lambda _: SpatialPutting(sigma=HalfNormal(0.51)).build(few_putts()),
-        lambda _: SpatialPutting(slices=(0, 40, 80, 120, 160, 200, 240, 280)).build(few_putts()),
-        lambda _: SpatialPutting.yousefi().build(few_putts()),
-        lambda _: SPEC.build(few_putts(), "nuts"),
-    ],
-)
-def test_steps_refuse_another_model(changed):
-    with pytest.raises(ValueError, match="NUTS"):
-        SPEC.steps(changed(SPEC.build(few_putts())))
 
 
 def test_steps_refuse_a_model_changed_after_they_were_made():

@@ -82,7 +82,7 @@ def test_a_foreign_file_is_refused(fit, tmp_path):
 
 def test_a_newer_format_is_refused(saved):
     with h5netcdf.File(saved, "a") as file:
-        file.attrs["format_version"] = 2
+        file.attrs["format_version"] = 99
     with pytest.raises(DataError, match="Upgrade"):
         load(saved)
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from sportsbayes.models import HalfNormal, SpatialPutting
+from sportsbayes.models import HalfNormal, Prior, SpatialPutting
 
 SETTINGS = {
     "pooled": SpatialPutting(),
@@ -20,6 +20,26 @@ EVERY_OPTION = SpatialPutting(
     sigma_hole=HalfNormal(1.0),
     sigma_player=HalfNormal(1.0),
 )
+# Between them, every covariance, covariates, and each kind of prior in each kind of place.
+OPTIONS = {
+    "covariates_matern32": SpatialPutting(covariates=("grain", "uphill"), covariance="matern32"),
+    "priors_matern52": SpatialPutting(
+        covariance="matern52",
+        nu=Prior("Gamma", mu=6, sigma=2),
+        sigma=Prior("Exponential", lam=2),
+        delta=Prior("Uniform", lower=0.02, upper=0.2),
+        sigma_beta=Prior("Beta", alpha=2, beta=10),
+        sigma_player=Prior("Gamma", mu=0.6, sigma=0.15),
+    ),
+    "numbers_exponential": SpatialPutting(
+        covariance="exponential",
+        sigma=0.8,
+        delta=0.1,
+        sigma_hole=0.5,
+        covariates=("grain",),
+        covariate_prior=Prior("Laplace", mu=0.3, b=0.5),
+    ),
+}
 
 
 def few_putts(players=6, holes=2, seed=0):
@@ -28,7 +48,8 @@ def few_putts(players=6, holes=2, seed=0):
         (hole + 1, f"P{player}", *rng.normal(0, 10, 2), rng.choice([1, 2, 2, 3]))
         for hole, player in np.ndindex(holes, players)
     ]
-    return pd.DataFrame(rows, columns=["hole", "player", "x", "y", "putts"])
+    putts = pd.DataFrame(rows, columns=["hole", "player", "x", "y", "putts"])
+    return putts.assign(grain=rng.normal(2, 3, len(putts)), uphill=rng.random(len(putts)))
 
 
 def well_spread_green():

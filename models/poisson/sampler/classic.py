@@ -10,8 +10,10 @@ import numpy as np
 import pymc as pm
 from pymc.step_methods import BlockedStep
 
+from ...graph.record import record_of
 from ...sampling.compiling import kernel
-from ...sampling.step import Point, Stats, Step
+from ...sampling.prior_density import SD
+from ...sampling.step import Move, Point, Stats, Step
 from ..design import Design
 from .density import log_hyperprior, sum_by_term
 from .target import Cells, Layout, starting_state, target_of
@@ -19,8 +21,11 @@ from .target import Cells, Layout, starting_state, target_of
 _PROPOSALS = 4
 
 
-def classic_steps(design: Design, model: pm.Model) -> list[BlockedStep]:
+def classic_steps(model: pm.Model) -> list[BlockedStep]:
     """Partition the goals, then draw each population's alpha and mu, then each kind of term."""
+    record = record_of(model)
+    assert record
+    design = record.design
     partition = PartitionStep(design, model)
     steps: list[BlockedStep] = [partition]
     for index, population in enumerate(design.populations):
@@ -84,11 +89,11 @@ def move_hypers(
     current, accepted, tried = log_marginal(hypers, prior, goals, games), 0, 0
     for turn in range(2 * _PROPOSALS):
         h = turn % 2
-        if prior[h, 1] == 0:
+        if prior[h, SD] == 0:
             continue
         # Neither spread depends on the parameter that it moves, so the walk is symmetric.
         mu_variance = 1 / (goals.sum() + 1) + math.exp(-hypers[0]) / len(goals)
-        spread = min(math.sqrt(mu_variance if h else 8 / len(goals)), prior[h, 1])
+        spread = min(math.sqrt(mu_variance if h else 8 / len(goals)), prior[h, SD])
         old = hypers[h]
         hypers[h] += 2.4 * spread * rng.standard_normal()
         proposed = log_marginal(hypers, prior, goals, games)
@@ -103,9 +108,11 @@ def move_hypers(
 class PartitionStep(Step):
     """Steps 0 to 2: the starting values, and each term's share of the goals."""
 
+    block = "partition"
+
     def __init__(self, design: Design, model: pm.Model) -> None:
-        super().__init__(model, [], [])
-        self.design, self.target, self.layout = design, target_of(design), Layout(design)
+        super().__init__(model, {}, [])
+        self.design, self.target, self.layout = design, target_of(design)[0], Layout(design)
         cells = self.target.cells
         self.games = sum_by_term(cells, cells.exposure, cells.coefficient, self.layout.terms)
 
@@ -133,8 +140,10 @@ class HyperStep(Step):
     def __init__(
         self, partition: PartitionStep, population: int, names: list[str], model: pm.Model
     ) -> None:
-        self._stat = f"accept_{'_'.join(names)}"
-        super().__init__(model, names, [self._stat])
+        self.block = "_".join(names)
+        self._stat = f"accept_{self.block}"
+        move = Move("HyperStep", "a random walk, with the terms integrated out", self._stat)
+        super().__init__(model, dict.fromkeys(names, move), [self._stat])
         self._partition, self._population, self._names = partition, population, names
 
     def step(self, point: Point) -> tuple[Point, list[Stats]]:
@@ -154,7 +163,8 @@ class TermStep(Step):
     def __init__(
         self, partition: PartitionStep, population: int, name: str, model: pm.Model
     ) -> None:
-        super().__init__(model, [name], [f"accept_{name}"])
+        self.block, move = name, Move("TermStep", "its exact gamma conditional", f"accept_{name}")
+        super().__init__(model, {name: move}, [move.stat])
         self._partition, self._population, self._name = partition, population, name
 
     def step(self, point: Point) -> tuple[Point, list[Stats]]:

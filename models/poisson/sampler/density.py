@@ -6,6 +6,7 @@ import numpy as np
 
 from ...sampling import vector_math
 from ...sampling.compiling import inlined, kernel
+from ...sampling.prior_density import log_prior
 from .target import Cells, Target
 
 # The least rate, so that one that underflows still has a logarithm.
@@ -54,17 +55,39 @@ def _bounded_series(rates: np.ndarray, bound: int) -> tuple[np.ndarray, np.ndarr
 
 
 @kernel
+def _times(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    product = np.empty(len(first))
+    for c in range(len(first)):
+        product[c] = first[c] * second[c]
+    return product
+
+
+@kernel
+def log_mass_within(
+    exposure: np.ndarray, factor: np.ndarray, rates: np.ndarray, bound: int
+) -> float:
+    """What a bound takes from the log likelihood of some cells, by making each sum to 1."""
+    scaled, result = _times(rates, factor), 0.0
+    total = _bounded_series(scaled, bound)[1]
+    for c in range(len(rates)):
+        result += exposure[c] / factor[c] * (math.log(total[c]) - max(scaled[c] - 700, 0))
+    return result
+
+
+@kernel
 def poisson_sum(
-    count: np.ndarray, exposure: np.ndarray, rates: np.ndarray, bound: int | None
+    count: np.ndarray,
+    exposure: np.ndarray,
+    factor: np.ndarray,
+    rates: np.ndarray,
+    bound: int | None,
 ) -> float:
     """The log likelihood of some cells, up to a constant."""
     result = 0.0
     for c in range(len(rates)):
         result += count[c] * vector_math.log(rates[c]) - exposure[c] * rates[c]
     if bound is not None:
-        total = _bounded_series(rates, bound)[1]
-        for c in range(len(rates)):
-            result -= exposure[c] * (math.log(total[c]) - max(rates[c] - 700, 0))
+        result -= log_mass_within(exposure, factor, rates, bound)
     return result
 
 
@@ -74,7 +97,7 @@ def _exposure(cells: Cells, terms: np.ndarray, bound: int | None) -> np.ndarray:
     """A bound lowers a score's mean by the share of its chance that lies on the bound."""
     if bound is None:  # Settled while compiling, because it is an argument.
         return cells.exposure
-    exposure, total = _bounded_series(cell_rates(cells, terms), bound)
+    exposure, total = _bounded_series(_times(cell_rates(cells, terms), cells.factor), bound)
     for c in range(len(exposure)):
         exposure[c] = cells.exposure[c] * (1 - exposure[c] / total[c])
     return exposure
@@ -115,8 +138,7 @@ def terms_of(target: Target, state: np.ndarray) -> np.ndarray:
 def log_hyperprior(prior: np.ndarray, hypers: np.ndarray) -> float:
     result = 0.0
     for h in range(len(prior)):
-        if prior[h, 1] > 0:
-            result -= 0.5 * ((hypers[h] - prior[h, 0]) / prior[h, 1]) ** 2
+        result += log_prior(prior[h], hypers[h])
     return result
 
 
@@ -125,7 +147,9 @@ def log_posterior(target: Target, state: np.ndarray) -> float:
     """The density of the state, up to a constant."""
     cells, terms, size = target.cells, terms_of(target, state), 2 * len(target.group)
     hypers = state[len(terms) :]
-    result = poisson_sum(cells.count, cells.exposure, cell_rates(cells, terms), cells.bound)
+    result = poisson_sum(
+        cells.count, cells.exposure, cells.factor, cell_rates(cells, terms), cells.bound
+    )
     result += log_hyperprior(target.prior, hypers)
     for population in range(len(hypers) // 2):
         log_alpha, log_mu = hypers[2 * population], hypers[2 * population + 1]

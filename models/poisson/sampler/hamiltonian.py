@@ -18,6 +18,7 @@ import numpy as np
 
 from ...sampling import vector_math
 from ...sampling.compiling import inlined, kernel
+from ...sampling.prior_density import FORM, MEAN, NORMAL, SD, log_prior_slope
 from .density import digamma, likelihood_slopes, log_posterior
 from .target import Target
 
@@ -32,7 +33,7 @@ class Tuning(NamedTuple):
     a: np.ndarray
     b: np.ndarray
     step: np.ndarray
-    leaps: float
+    leapfrog_steps: float
 
 
 class Work(NamedTuple):
@@ -88,7 +89,7 @@ def position_of(tuning: Tuning, work: Work, state: np.ndarray) -> np.ndarray:
 
 @inlined
 @kernel
-def pull(
+def gradient(
     target: Target,
     tuning: Tuning,
     work: Work,
@@ -96,7 +97,7 @@ def pull(
     state: np.ndarray,
     force: np.ndarray,
 ) -> None:
-    """Write the `state` at `position`, the `force` there, and all of `work`."""
+    """Write the `state` at `position`, the log density's gradient to `force`, and `work`."""
     count, size = len(tuning.a), 2 * len(target.group)
     _set_gammas(tuning, work, position)
     _, rates, scales, ts, vs, terms, slopes, parts = work
@@ -122,14 +123,17 @@ def pull(
             by_rate -= terms[i] + by_log_term / rates[i]
         force[at], force[at + 1] = alpha * by_alpha + rate * by_rate, -rate * by_rate
     for h in range(len(target.prior)):
-        at, mean, sigma = count + h, target.prior[h, 0], target.prior[h, 1]
+        at, prior = count + h, target.prior
         state[at] = position[at]
-        force[at] = force[at] - (position[at] - mean) / sigma**2 if sigma else 0.0
+        if prior[h, FORM] == NORMAL:  # The usual case, which is not worth a call.
+            force[at] -= (position[at] - prior[h, MEAN]) / prior[h, SD] ** 2
+        else:
+            force[at] = force[at] + log_prior_slope(prior[h], position[at]) if prior[h, SD] else 0.0
 
 
 @kernel
 def energy(target: Target, work: Work, state: np.ndarray, momentum: np.ndarray) -> float:
-    """The Hamiltonian, at the `state` and `work` that `pull` wrote."""
+    """The Hamiltonian, at the `state` and `work` that `gradient` wrote."""
     total = -log_posterior(target, state)
     for i in range(len(work.vs)):
         total -= vector_math.log(work.vs[i] * work.scales[i]) if work.vs[i] > 0 else np.nan
@@ -150,12 +154,12 @@ def move(
 
     # A random length cannot resonate, and the occasional short step gets out of stiff corners.
     pace = 0.3 if rng.random() < 0.03 else 0.85 + 0.3 * rng.random()
-    leaps = max(1, int(tuning.leaps * (0.7 + 0.6 * rng.random()) + rng.random()))
-    for leap in range(leaps + 1):
-        pull(target, tuning, work, position, proposal, force)
+    leapfrog_steps = max(1, int(tuning.leapfrog_steps * (0.7 + 0.6 * rng.random()) + rng.random()))
+    for leap in range(leapfrog_steps + 1):
+        gradient(target, tuning, work, position, proposal, force)
         if leap == 0:
             before = energy(target, work, state, momentum)
-        kick = pace if 0 < leap < leaps else pace / 2
+        kick = pace if 0 < leap < leapfrog_steps else pace / 2
         for i in range(size):
             momentum[i] += kick * tuning.step[i] * force[i]
             position[i] += pace * tuning.step[i] * momentum[i]

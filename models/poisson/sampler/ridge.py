@@ -14,7 +14,7 @@ from .target import Target
 def _shifts(
     group: np.ndarray, terms: np.ndarray, alpha: float, mu: float, rng: np.random.Generator
 ) -> np.ndarray:
-    """A symmetric proposal for each group: no shift changes the room that its least terms leave."""
+    """A proposal for each group. Symmetric, as min(offence) + min(defence) stays the same."""
     teams, groups = len(group), group.max() + 1
     sizes, least = np.zeros(groups), np.full((2, groups), np.inf)
     for team in range(teams):
@@ -32,15 +32,15 @@ def _shifts(
 
 
 @kernel
-def move(target: Target, state: np.ndarray, rng: np.random.Generator) -> float:
+def move(target: Target, moved: np.ndarray, state: np.ndarray, rng: np.random.Generator) -> float:
     """In each group, add one amount to every offence and take it from every defence.
 
     Only the prior judges this, so it is cheap, and it crosses the ridge that strong data leave.
-    Writes to `state`, and returns the share of its Metropolis proposals that were accepted.
+    Writes to the `moved` populations in `state`, and returns the share of proposals accepted.
     """
     terms, group, teams = terms_of(target, state), target.group, len(target.group)
     accepted, tried, logs = 0, 0, np.empty(len(terms))
-    for population in range(len(target.prior) // 2):
+    for population in moved:
         first, at = 2 * teams * population, len(terms) + 2 * population
         alpha = math.exp(state[at])
         shifts = _shifts(group, terms[first:], alpha, math.exp(state[at + 1]), rng)

@@ -12,6 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from ...sampling.compiling import kernel
+from ...sampling.prior_density import MEAN, SD
 from .density import cell_rates, log_posterior, poisson_sum, terms_of
 from .target import Target
 
@@ -44,7 +45,7 @@ def spikes_of(target: Target) -> Spikes | None:
 
 @kernel
 def _has_spike(prior: np.ndarray, population: int) -> bool:
-    return prior[2 * population, 1] == 0 and prior[2 * population, 0] < 0
+    return prior[2 * population, SD] == 0 and prior[2 * population, MEAN] < 0
 
 
 @kernel
@@ -84,10 +85,11 @@ def _redraw(
     at = len(spikes.start) - 1 + 2 * (term // len(spikes.partner))
     alpha, rate = math.exp(state[at]), math.exp(state[at] - state[at + 1])
     first, size = spikes.start[term], spikes.start[term + 1] - spikes.start[term]
-    count, exposure, trial = np.empty(size), np.empty(size), np.empty(size)
+    count, exposure, factor, trial = np.empty(size), np.empty(size), np.empty(size), np.empty(size)
     for e in range(size):
         c = spikes.cell[first + e]
         count[e], exposure[e] = target.cells.count[c], target.cells.exposure[c]
+        factor[e] = target.cells.factor[c]
         rates[c] -= spikes.coefficient[first + e] * math.exp(state[term])
     centre, spread = _estimate(target, spikes, term, rates)
     centre, spread = max(centre, 0.0), 1.3 * spread
@@ -98,7 +100,7 @@ def _redraw(
         for e in range(size):
             others = max(rates[spikes.cell[first + e]], 1e-300)
             trial[e] = others + spikes.coefficient[first + e] * value
-        weight = poisson_sum(count, exposure, trial, target.cells.bound)
+        weight = poisson_sum(count, exposure, factor, trial, target.cells.bound)
         weight += alpha * log_term - rate * value - _log_proposal(log_term, alpha, centre, spread)
         if weight - current > -rng.standard_exponential():
             state[term], current, accepted = log_term, weight, accepted + 1
@@ -155,14 +157,22 @@ def _swap(target: Target, spikes: Spikes, state: np.ndarray, rng: np.random.Gene
 
 
 @kernel
-def move(target: Target, spikes: Spikes, state: np.ndarray, rng: np.random.Generator) -> float:
-    """Redraw each spiked term and try swaps, writing to `state`. Returns redraws' acceptance."""
+def move(
+    target: Target, spikes: Spikes, moved: np.ndarray, state: np.ndarray, rng: np.random.Generator
+) -> float:
+    """Redraw the `moved` populations' spiked terms and try swaps, writing to `state`.
+
+    Returns the redraws' acceptance.
+    """
     rates, accepted, tried = cell_rates(target.cells, terms_of(target, state)), 0, 0
-    for term in range(len(spikes.start) - 1):
-        if _has_spike(target.prior, term // len(spikes.partner)):
+    size = len(spikes.partner)
+    for population in moved:
+        if not _has_spike(target.prior, population):
+            continue
+        for term in range(population * size, (population + 1) * size):
             accepted += _redraw(target, spikes, term, rates, state, rng)
             tried += _PROPOSALS
-    if _has_spike(target.prior, 0):
+    if moved[0] == 0 and _has_spike(target.prior, 0):
         for _ in range(2 * min(target.group.max() + 1, 8)):
             _swap(target, spikes, state, rng)
-    return accepted / tried
+    return accepted / max(tried, 1)

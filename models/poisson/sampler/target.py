@@ -5,14 +5,17 @@ and then of each population's alpha and mu. The likelihood is a list of cells. A
 scores that share a rate, and that rate is the sum of two *parts*, each a weighted sum of terms.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from ...priors import LogNormal
+from ...covariates import EFFECT
+from ...sampling.prior_density import MEAN, SD, stacked, within_support
 from ...sampling.step import Point
-from ..design import Design, Matches, Totals
+from ...sampling.tabulating import kernel_prior
+from ..design import Design, Hyperprior, Matches, Totals
 
 
 class Cells(NamedTuple):
@@ -22,6 +25,9 @@ class Cells(NamedTuple):
     second: np.ndarray
     count: np.ndarray  # type: ignore[assignment]
     exposure: np.ndarray
+    # Covariates and offsets multiply a score's rate. That is part of `exposure`, but a bound needs
+    # it apart, and then each score has its own cell.
+    factor: np.ndarray
     # Entry e adds `coefficient[e]` times term `term[e]` to part `part[e]`, in order of part.
     part: np.ndarray
     term: np.ndarray
@@ -32,7 +38,7 @@ class Cells(NamedTuple):
 
 
 class Target(NamedTuple):
-    """The posterior. `prior` is the mean and spread of each log alpha and log mu: 0 if fixed."""
+    """The posterior. `prior` has a row of `prior_density` for each alpha and mu."""
 
     cells: Cells
     prior: np.ndarray
@@ -40,21 +46,20 @@ class Target(NamedTuple):
     group: np.ndarray
 
 
-def target_of(design: Design) -> Target:
+def target_of(design: Design, has_factors: bool = False) -> tuple[Target, np.ndarray]:
+    """The posterior with no factor on any rate, and each score's cell, the home sides' first."""
     observed = design.observed
     if isinstance(observed, Totals):
-        cells = _cells(*_from_totals(observed), bound=None)
+        cells, cell = _cells(*_from_totals(observed), bound=None, merged=True)
     else:
-        cells = _cells(*_from_matches(observed, len(design.populations)), design.max_score)
-    prior = [
-        (each.mu, each.sigma) if isinstance(each, LogNormal) else (np.log(each), 0.0)
-        for each in design.hyperpriors.values()
-    ]
-    return Target(cells, np.array(prior), observed.groups.astype(np.int64) - 1)
+        scores = _from_matches(observed, len(design.populations))
+        cells, cell = _cells(*scores, design.max_score, not (has_factors and design.max_score))
+    prior = stacked([kernel_prior(each) for each in design.hyperpriors.values()])
+    return Target(cells, prior, observed.groups.astype(np.int64) - 1), cell
 
 
 class Layout:
-    """Converts between PyMC's points and the kernels' states."""
+    """Converts between PyMC's points and the kernels' states, with covariates' effects last."""
 
     def __init__(self, design: Design) -> None:
         teams = len(design.observed.teams)
@@ -63,19 +68,23 @@ class Layout:
             name: slice(k * teams, (k + 1) * teams) for k, name in enumerate(design.terms)
         }
         self.places |= {name: self.terms + k for k, name in enumerate(design.hyperpriors)}
-        self._free = {f"{name}_log__": self.places[name] for name in design.free}
-        fixed = [1.0 if isinstance(at, LogNormal) else at for at in design.hyperpriors.values()]
-        self._blank = np.append(np.zeros(self.terms), np.log(fixed))
+        self.size = self.terms + len(design.hyperpriors)
+        effects = len(design.covariates or ())
+        self.places[EFFECT] = slice(self.size, self.size + effects)
+        self.keys = {name: name if name == EFFECT else f"{name}_log__" for name in design.free}
+        fixed = [kernel_prior(prior)[MEAN] for prior in design.hyperpriors.values()]
+        fixed += [kernel_prior(design.covariate_prior, False)[MEAN] for _ in range(effects)]
+        self._blank = np.append(np.zeros(self.terms), fixed)
 
     def state(self, point: Point) -> np.ndarray:
         state = self._blank.copy()
-        for name, place in self._free.items():
-            state[place] = point[name]
+        for name, key in self.keys.items():
+            state[self.places[name]] = point[key]
         return state
 
-    def point(self, states: np.ndarray) -> Point:
-        """Views of a state, or of rows of states."""
-        return {name: states[..., place] for name, place in self._free.items()}
+    def point(self, states: np.ndarray, names: Iterable[str] | None = None) -> Point:
+        """Views of a state, or of rows of states: of every free variable, or of `names`."""
+        return {self.keys[name]: states[..., self.places[name]] for name in names or self.keys}
 
 
 type _Scores = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, sparse.coo_array]
@@ -123,23 +132,28 @@ def _cells(
     exposures: np.ndarray,
     parts: sparse.coo_array,
     bound: int | None,
-) -> Cells:
+    merged: bool,
+) -> tuple[Cells, np.ndarray]:
     # In diagonal order, so that one cell's write to a part need not wait for the last cell's.
     size = int(parts.shape[0])
-    keys, cell = np.unique((second - first) % size * size + first, return_inverse=True)
+    keys, cell = (second - first) % size * size + first, np.arange(len(first))
+    if merged:
+        keys, cell = np.unique(keys, return_inverse=True)
     gap, first = np.divmod(keys, size)
     parts.sum_duplicates()  # Sorts the entries by part.
-    return Cells(
+    cells = Cells(
         first.astype(np.uint32),  # Unsigned, or numba tests every index for being negative.
         ((first + gap) % size).astype(np.uint32),
         np.bincount(cell, counts),
         np.bincount(cell, exposures),
+        np.ones(len(keys)),
         parts.row.astype(np.uint32),
         parts.col.astype(np.uint32),
         parts.data.astype(float),
         size,
         bound,
     )
+    return cells, cell
 
 
 def starting_state(design: Design, rng: np.random.Generator) -> np.ndarray:
@@ -169,7 +183,10 @@ def starting_state(design: Design, rng: np.random.Generator) -> np.ndarray:
     return np.append(logs, hypers)
 
 
-def _start(prior: LogNormal | float, near: float | None, rng: np.random.Generator) -> float:
-    if not isinstance(prior, LogNormal):
-        return np.log(prior)
-    return rng.normal(prior.mu if near is None else near, min(prior.sigma, 0.5))
+def _start(given: Hyperprior, near: float | None, rng: np.random.Generator) -> float:
+    prior = kernel_prior(given)
+    if not prior[SD]:
+        return prior[MEAN]
+    return within_support(
+        prior, rng.normal(prior[MEAN] if near is None else near, min(prior[SD], 0.5))
+    )

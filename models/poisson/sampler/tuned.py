@@ -1,121 +1,154 @@
-"""The default sampler: its sweep, its adaptation and the PyMC step that runs them."""
+"""The default sampler: its sweep, and PyMC steps for each of its blocks or for them all."""
 
-import math
+from typing import NamedTuple
 
 import numpy as np
 import pymc as pm
+from pymc.step_methods import BlockedStep
 
+from ...covariates import EFFECT
+from ...graph.evaluation import at_point
+from ...graph.record import known_terms, record_of
 from ...sampling.compiling import kernel
-from ...sampling.step import KernelStep, Point, Stats
+from ...sampling.step import KernelStep, Move, Point
 from ..design import Design
-from . import hamiltonian, ridge, spikes
-from .density import cell_rates, likelihood_slopes, sum_by_term
+from . import hamiltonian, regression, ridge, spikes
+from .adaptation import Adaptation
 from .hamiltonian import Tuning, Work
+from .regression import Regression
 from .target import Layout, Target, starting_state, target_of
 
-BLOCKS = ["accept_hamiltonian", "accept_ridge", "accept_spikes"]
+# Each move's column among the rates of acceptance.
+HAMILTONIAN, RIDGE, SPIKES, COVARIATES = range(4)
+_LONGEST_BATCH = 500
 
-_ACCEPTANCE = 0.91
-# In posterior standard deviations. Past a quarter turn (1.57), successive draws anticorrelate.
-_PATH_LENGTH = 2.8
-_MOST_LEAPS = 100
+
+class Moved(NamedTuple):
+    """What a sweep moves: anything by a trajectory, whose terms, and the covariates' effects."""
+
+    by_trajectory: bool
+    populations: np.ndarray
+    effects: bool
 
 
 @kernel
 def sweeps(
     target: Target,
     jumps: spikes.Spikes | None,
+    factors: Regression | None,
+    moved: Moved,
     tuning: Tuning,
     work: Work,
-    state: np.ndarray,
+    flat: np.ndarray,
     draws: int,
     thin: int,
     rng: np.random.Generator,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """`draws` states, `thin` sweeps apart, and the acceptance of `BLOCKS`. Writes to `state`."""
-    states, accepted = np.empty((draws, len(state))), np.zeros((3, draws))
+    """`draws` rows like `flat`, `thin` sweeps apart, and each move's acceptance.
+
+    Writes to `flat`, which is the state and then the covariates' effects.
+    """
+    state, effects = flat[: len(tuning.step)], flat[len(tuning.step) :]
+    states, accepted = np.empty((draws, len(flat))), np.zeros((draws, COVARIATES + 1))
+    if factors is not None:
+        regression.expose(target.cells, factors, effects)
     for draw in range(draws):
+        rates = accepted[draw]
         for _ in range(thin):
-            accepted[0, draw] += hamiltonian.move(target, tuning, work, state, rng) / thin
-            accepted[1, draw] += ridge.move(target, state, rng) / thin
-            if jumps is not None:
-                accepted[2, draw] += spikes.move(target, jumps, state, rng) / thin
-        for i in range(len(state)):
-            states[draw, i] = state[i]
+            if moved.by_trajectory:
+                rates[HAMILTONIAN] += hamiltonian.move(target, tuning, work, state, rng) / thin
+            if len(moved.populations):
+                rates[RIDGE] += ridge.move(target, moved.populations, state, rng) / thin
+                if jumps is not None:
+                    rates[SPIKES] += (
+                        spikes.move(target, jumps, moved.populations, state, rng) / thin
+                    )
+            if factors is not None:  # noqa: SIM102 (numba settles this test while compiling)
+                if moved.effects:
+                    rates[COVARIATES] += (
+                        regression.move(target, factors, state, effects, rng) / thin
+                    )
+        for i in range(len(flat)):
+            states[draw, i] = flat[i]
     return states, accepted
 
 
-class Adaptation:
-    """Learns a chain's `Tuning` from its warm-up, forgetting the early part."""
-
-    def __init__(self, target: Target, start: np.ndarray) -> None:
-        self._target, self._count = target, len(start) - len(target.prior)
-        self._history = start[None]
-        self._step_size, self._windows = 0.3, 0
-        self._hyper_spread = np.minimum(target.prior[:, 1], 1 / math.sqrt(2 * len(target.group)))
-        self.tuning = self._tuning(start[None])
-
-    def learn(self, states: np.ndarray, acceptance: float) -> None:
-        """Take in one window's draws."""
-        self._windows += 1
-        # Rejections grow with the square of the step. The margin damps a lucky window.
-        excess = (1 - acceptance + 0.05) / (1 - _ACCEPTANCE + 0.05)
-        self._step_size /= excess ** (0.5 * min(1, 3 / self._windows))
-        self._history = np.concatenate([self._history, states])
-        recent = self._history[len(self._history) // 3 :]
-        if self._windows > 2:
-            seen = recent[:, self._count :].var(axis=0) * (self._target.prior[:, 1] > 0)
-            trust = len(recent) / (len(recent) + 10)
-            self._hyper_spread = np.sqrt(trust * seen + (1 - trust) * self._hyper_spread**2)
-        self.tuning = self._tuning(recent)
-
-    def _tuning(self, states: np.ndarray) -> Tuning:
-        """Match each term's `a` and `b` to the likelihood's curvature and slope at the mean."""
-        cells = self._target.cells
-        terms = np.exp(states[:, : self._count]).mean(axis=0) + 1e-100
-        precision = np.maximum(cells.exposure, 0) / cell_rates(cells, terms)
-        a = terms**2 * sum_by_term(cells, precision, cells.coefficient**2, self._count)
-        slopes = np.empty_like(terms)
-        likelihood_slopes(cells, terms, np.empty((cells.parts, 2)), slopes)
-        b = np.maximum(a / terms - slopes, 0)
-        # Weak data do not rule out a term near zero, as `term**a` does, so they get less say.
-        say = a / (a + 2)
-        step = self._step_size * np.append(np.ones(self._count), self._hyper_spread)
-        leaps = min(_PATH_LENGTH / self._step_size, float(_MOST_LEAPS))
-        return Tuning(say * terms * (b + slopes), say * b, step, leaps)
+def tuned_steps(model: pm.Model, fused: bool) -> list[BlockedStep]:
+    """Each population's terms, its alpha and mu, and the covariates' effects."""
+    record = record_of(model)
+    assert record
+    design, offset = record.design, known_terms(model).offset
+    blocks = {"covariates": [EFFECT]}
+    for population in design.populations:
+        blocks[f"{population.prefix}terms"] = list(population.terms)
+        blocks[f"{population.prefix}alpha_mu"] = list(population.hyperpriors)
+    blocks = {block: [n for n in names if n in design.free] for block, names in blocks.items()}
+    blocks = {"hamiltonian": design.free} if fused else blocks
+    return [TunedStep(model, design, offset, *block) for block in blocks.items() if block[1]]
 
 
 class TunedStep(KernelStep):
-    """Metropolis-within-Gibbs: a Hamiltonian block of every parameter, then the ridge."""
+    """Metropolis-within-Gibbs on `names`: a Hamiltonian path, the ridge, and then the covariates.
 
-    batch = 500
+    A path that moves alpha or mu takes their terms along.
+    """
 
-    def __init__(self, design: Design, model: pm.Model) -> None:
-        self._design, self._target, self._layout = design, target_of(design), Layout(design)
-        self._jumps = spikes.spikes_of(self._target)
-        self._blocks = BLOCKS if self._jumps else BLOCKS[:2]
-        super().__init__(model, self._blocks)
+    def __init__(
+        self, model: pm.Model, design: Design, offset: object, block: str, names: list[str]
+    ) -> None:
+        self.block, self._design, self.layout = block, design, Layout(design)
+        has_factors = bool(design.covariates) or offset is not None
+        self.target, cell = target_of(design, has_factors)
+        self._jumps, self._work = spikes.spikes_of(self.target), Work.of(self.target)
+        self._factors = regression.set_up(design, cell) if has_factors else None
+        self._offset = None if offset is None else at_point(model, [offset])
+
+        self._coordinates = np.zeros(self.layout.size, bool)
+        for name in set(names) - {EFFECT}:
+            self._coordinates[self.layout.places[name]] = True
+        own = [k for k, each in enumerate(design.populations) if each.terms[0] in names]
+        self._moved = Moved(bool(self._coordinates.any()), np.array(own, np.int64), EFFECT in names)
+        carried = (each.terms for each in design.populations if each.hyperpriors.keys() & names)
+        self._changed = list(dict.fromkeys([*names, *(name for pair in carried for name in pair)]))
+
+        path = Move(f"TunedStep: {block}", "a Hamiltonian path on normal scores", f"accept_{block}")
+        newton = Move("TunedStep: covariates", "normal, about a Newton step", "accept_covariates")
+        moves = {name: newton if name == EFFECT else path for name in names}
+        stats = {
+            each.stat: COVARIATES if each is newton else HAMILTONIAN for each in moves.values()
+        }
+        if block == "hamiltonian":
+            stats |= {"accept_ridge": RIDGE} | ({"accept_spikes": SPIKES} if self._jumps else {})
+        super().__init__(model, moves, stats)
 
     def setup_chain(self, rng: np.random.Generator, tune: int, draws: int) -> None:
         super().setup_chain(rng, tune, draws)
-        self._start = starting_state(self._design, self.rng)
-        self._adaptation = Adaptation(self._target, self._start)
+        state, effects = starting_state(self._design, self.rng), np.empty(0)
+        if self._factors:
+            effects = regression.starting_effects(self._factors, self.rng)
+            self._factors.offset[:] = 0
+            regression.expose(self.target.cells, self._factors, effects)
+        self._start = np.append(state, effects)
+        self.adaptation = Adaptation(self.target, state, self._coordinates)
 
     def disperse(self, point: Point) -> Point:
-        return point | self._layout.point(self._start)
+        return self.layout.point(self._start, self.moves)
 
     def batch_size(self) -> int:
         if self.tune:
             return max(5, min(self.draws_made // 3, self.tune_draws // 6))
         # Short enough for Ctrl-C and the progress bar to answer.
-        return max(1, min(self.batch, 2_000_000 // (self.thin * len(self._target.cells.count))))
+        return max(1, min(_LONGEST_BATCH, 2_000_000 // (self.thin * len(self.target.cells.count))))
 
-    def advance(self, point: Point, draws: int) -> tuple[Point, Stats]:
-        state, tuning = self._layout.state(point), self._adaptation.tuning
-        work = Work.of(self._target)
-        states, accepted = sweeps(
-            self._target, self._jumps, tuning, work, state, draws, self.thin, self.rng
-        )
-        if self.tune:
-            self._adaptation.learn(states, accepted[0].mean())
-        return self._layout.point(states), dict(zip(self._blocks, accepted, strict=False))
+    def advance(self, point: Point, draws: int) -> tuple[np.ndarray, np.ndarray]:
+        if self._factors and self._offset:
+            self._factors.offset[:] = self._offset(point)[0].reshape(-1, 2).T.ravel()
+        how = self._jumps, self._factors, self._moved, self.adaptation.tuning, self._work
+        return sweeps(self.target, *how, self.layout.state(point), draws, self.thin, self.rng)
+
+    def points(self, states: np.ndarray) -> Point:
+        return self.layout.point(states, self._changed)
+
+    def adapt(self, states: np.ndarray, rates: np.ndarray) -> None:
+        if self._moved.by_trajectory:
+            self.adaptation.learn(states[:, : self.layout.size], rates[:, HAMILTONIAN].mean())

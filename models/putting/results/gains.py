@@ -7,7 +7,7 @@ import pandas as pd
 
 from sportsbayes.data_io.errors import OptionError
 
-from ..outcomes import Putter
+from ..outcomes import DistanceModel
 from .totals import LEVELS, PLAYER, interval
 
 # Fewer players than this are no field: centred on each other, they would all score about 0.
@@ -24,7 +24,7 @@ class Baseline(NamedTuple):
     holing: np.ndarray
 
     @classmethod
-    def of_tour(cls, tour: Putter, feet: np.ndarray) -> Self:
+    def of_tour(cls, tour: DistanceModel, feet: np.ndarray) -> Self:
         log_rate = tour.curve(feet)
         return cls("tour", tour.expected_putts(log_rate)[0], tour.chances(log_rate)[0, 0])
 
@@ -34,7 +34,7 @@ class Baseline(NamedTuple):
         return cls("fit", *columns)
 
     @classmethod
-    def of_table(cls, table: pd.DataFrame, tour: Putter, feet: np.ndarray) -> Self:
+    def of_table(cls, table: pd.DataFrame, tour: DistanceModel, feet: np.ndarray) -> Self:
         """A table gives no chance of holing, so that is the Tour's at the same expected putts."""
         expected = np.interp(feet, table["feet"], table["expected_putts"])
         along = cls.of_tour(tour, np.geomspace(0.5, 1000, 200))

@@ -1,8 +1,8 @@
 """Predictions at any spot, on greens and for players that the fit has or has not seen."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,64 +13,94 @@ from sportsbayes.data_io import DataError, name_key, read_locations
 
 from ...fit import summarise
 from ...sampling.runs import one_blas_thread
+from ...sampling.tabulating import kernel_prior, prior_sample
+from .. import terms
 from ..covariance import JITTER, DeltaNodes, correlation, cross_correlation, nearest_node
-from ..design import GREEN_KEYS, HOLE_KEYS, feet_from_hole
-from ..slices import directions
-
-if TYPE_CHECKING:
-    from ..fit import PuttingFit
+from ..design import GREEN_KEYS, HOLE_KEYS, Members, feet_from_hole, loadings
+from ..predictor import Predictor
+from ..terms import FIELD, Loading, Term
 
 UNSEEN = -1
 # Where delta is continuous, draws this close in its logarithm share a factorisation of V.
 _LOG_DELTA_ROUNDING = 0.02
+# Each term's place among the streams of noise. Saved fits predict by these, so they stay.
+_STREAMS = ("beta", FIELD, "hole_effect", "player_effect", "sigma")
+
+# Rows of the spots, and their log rates as (draw, row).
+type Runs = Iterator[tuple[np.ndarray, np.ndarray]]
 
 
-class _Noise(NamedTuple):
+def predict(predictor: Predictor, locations: Any, at_nodes: bool) -> pd.DataFrame:
+    """One row for each of `locations`, in order. `at_nodes`: whether V was at delta's nodes."""
+    design, counts = predictor.design, predictor.counts
+    needed = design.table.columns if predictor.hook else predictor.spec.covariates
+    spots = read_locations(locations, keep_if_present=list(needed))
+    green = np.where(spots["x"].isna(), UNSEEN, _find(spots, design.greens[GREEN_KEYS]))
+    hole, player = _find(spots, design.holes[HOLE_KEYS]), _find_players(spots, design.players)
+    runs = _stock_log_rates(predictor, spots, Members(green, green, hole, player), at_nodes)
+    names = [f"p{putts + 1}" for putts in range(predictor.spec.max_putts)]
+    answers = np.empty((len(names) + 3, len(spots)))
+    with one_blas_thread():
+        for rows, log_rate in _through_hook(predictor, spots, runs) if predictor.hook else runs:
+            expected = summarise("expected_putts", counts.expected_putts(log_rate))
+            answers[:, rows] = [*counts.chances(log_rate).mean(axis=1), *expected.values()]
+    results = dict(zip([*names, "expected_putts", "lower", "upper"], answers, strict=True))
+    return spots.assign(
+        **results,
+        seen_green=(green != UNSEEN) & (predictor.has("beta") or predictor.has(FIELD)),
+        seen_player=(player != UNSEEN) & predictor.has("player_effect"),
+    )
+
+
+def _stock_log_rates(
+    predictor: Predictor, spots: pd.DataFrame, members: Members, at_nodes: bool
+) -> Runs:
+    """Green by green. What the fit has not seen is drawn from its population."""
+    spec, design, noise = predictor.spec, predictor.design, _noise(predictor.size)
+    xy, feet = spots[["x", "y"]].to_numpy(), feet_from_hole(spots)
+    numbers = np.append(design.greens["hole"], 0)[members.green].astype(np.int64)
+    loaded = loadings(spec, spots.assign(hole=numbers), design.covariates, members, design.slices)
+    for green in np.unique(members.green):
+        field = _FieldOnGreen(predictor, green, noise, at_nodes) if predictor.has(FIELD) else None
+        for rows in predictor.distance_model.runs(np.flatnonzero(members.green == green)):
+            taken = {
+                term.name: field.at(xy[rows])
+                if field and term.name == FIELD
+                else _taken(predictor, term, loaded[term.name].of(rows), noise)
+                for term in predictor.terms
+            }
+            curve = partial(predictor.distance_model.curve, feet[rows])
+            yield rows, terms.log_rate(curve, predictor.terms, taken)
+
+
+def _taken(
+    predictor: Predictor, term: Term, loading: Loading, noise: dict[str, np.ndarray]
+) -> np.ndarray:
+    seen = loading.apply(predictor.flat(term))
+    if term.scale is None:
+        return seen
+    population = predictor.values(term.scale, term.prior)[:, None] * noise[term.name]
+    return np.where(loading.weight.any(axis=0), seen, population)
+
+
+def _through_hook(predictor: Predictor, spots: pd.DataFrame, runs: Runs) -> Runs:
+    assert predictor.hook
+    stock = np.empty((predictor.size, len(spots)), np.float32)
+    for rows, log_rate in runs:
+        stock[:, rows] = log_rate
+    hooked = predictor.hook.on(spots)(stock, np.arange(predictor.size))
+    return (
+        (rows, hooked[:, rows]) for rows in predictor.distance_model.runs(np.arange(len(spots)))
+    )
+
+
+def _noise(draws: int) -> dict[str, np.ndarray]:
     """A standard normal for each draw and each term that the posterior does not pin down.
 
     All rows share them, so that a row's prediction depends on no other row.
     """
-
-    beta: np.ndarray
-    field: np.ndarray
-    hole: np.ndarray
-    player: np.ndarray
-    sigma: np.ndarray
-
-
-def predict(fit: PuttingFit, locations: Any) -> pd.DataFrame:
-    """One row for each of `locations`, in order."""
-    spots, design, putter = read_locations(locations), fit.design, fit.putter
-    xy, feet = spots[["x", "y"]].to_numpy(), feet_from_hole(spots)
-    green = np.where(np.isnan(xy[:, 0]), UNSEEN, _find(spots, design.greens[GREEN_KEYS]))
-    hole, player = _find(spots, design.holes[HOLE_KEYS]), _find_players(spots, design.players)
-    noise = _noise(len(putter.nu))
-    outcomes = np.arange(1, putter.max_putts + 1)
-    names = [*(f"p{putts}" for putts in outcomes), "expected_putts", "lower", "upper"]
-    answers = np.empty((len(names), len(spots)))
-    with one_blas_thread():
-        for this in np.unique(green):
-            field = _FieldOnGreen(fit, this, noise) if fit.has("field") else None
-            for rows in putter.runs(np.flatnonzero(green == this)):
-                log_rate = putter.curve(feet[rows], _beta(fit, this, xy[rows], noise))
-                log_rate += field.at(xy[rows]) if field else 0
-                log_rate += _effect(fit, "hole", hole[rows], noise.hole)
-                log_rate += _effect(fit, "player", player[rows], noise.player)
-                chances = putter.chances(log_rate)
-                expected = summarise("expected_putts", np.tensordot(outcomes, chances, 1))
-                answers[:, rows] = [*chances.mean(axis=1), *expected.values()]
-    results = dict(zip(names, answers, strict=True))
-    # Seen means that the answer is that green's or that player's own.
-    return spots.assign(
-        **results,
-        seen_green=(green != UNSEEN) & (fit.has("beta") or fit.has("field")),
-        seen_player=(player != UNSEEN) & fit.has("player_effect"),
-    )
-
-
-def _noise(draws: int) -> _Noise:
     rng, quantiles = np.random.default_rng(0), ndtri((np.arange(draws) + 0.5) / draws)
-    return _Noise(*(rng.permutation(quantiles)[:, None] for _ in _Noise._fields))
+    return {name: rng.permutation(quantiles)[:, None] for name in _STREAMS}
 
 
 def _find(spots: pd.DataFrame, known: pd.DataFrame) -> np.ndarray:
@@ -106,50 +136,34 @@ def _find_players(spots: pd.DataFrame, players: pd.DataFrame) -> np.ndarray:
     return np.where(by_name, _find(spots, players[["player"]]), found)
 
 
-def _effect(fit: PuttingFit, kind: str, index: np.ndarray, noise: np.ndarray) -> Any:
-    if not fit.has(f"{kind}_effect"):
-        return 0.0
-    unseen = fit.draws(f"sigma_{kind}")[:, None] * noise
-    return np.where(index == UNSEEN, unseen, fit.draws(f"{kind}_effect").take(index, axis=1))
-
-
-def _beta(fit: PuttingFit, green: int, xy: np.ndarray, noise: _Noise) -> Any:
-    if not fit.has("beta"):
-        return 0.0
-    if green == UNSEEN:
-        learned = fit.has("sigma_beta")
-        return noise.beta * (fit.draws("sigma_beta")[:, None] if learned else fit.spec.sigma_beta)
-    holes = np.full(len(xy), fit.design.greens["hole"].iloc[green])
-    slices, weights = directions(fit.spec, holes, xy)
-    return (fit.draws("beta")[:, green, slices] * weights).sum(axis=1)
-
-
 class _FieldOnGreen:
     """The Gaussian process, given its draws at the green's balls."""
 
-    def __init__(self, fit: PuttingFit, green: int, noise: _Noise) -> None:
-        spec, self.noise = fit.spec, noise.field
+    def __init__(
+        self, predictor: Predictor, green: int, noise: dict[str, np.ndarray], at_nodes: bool
+    ) -> None:
+        spec, design = predictor.spec, predictor.design
+        self.noise, self.covariance = noise[FIELD], spec.covariance
         self.groups: list[tuple[float, np.ndarray, np.ndarray, np.ndarray]] = []
-        sigma, delta = fit.draws("sigma"), fit.draws("delta")
-        if not spec.pooled:
-            sigma, delta = sigma[:, green], delta[:, green]
+        sigma, delta = predictor.values("sigma", spec.sigma), predictor.values("delta", spec.delta)
+        sigma, delta = (each if each.ndim == 1 else each[:, green] for each in (sigma, delta))
         self.sigma = sigma[:, None]
         if green == UNSEEN:
-            if spec.sigma and not spec.pooled:
-                self.sigma = spec.sigma.sigma * abs(noise.sigma)
+            if not spec.pooled:
+                self.sigma = prior_sample(spec.sigma, noise["sigma"])
             return
-        balls = fit.design.on_green(green)
-        self.xy, values = fit.design.xy[fit.design.balls[balls]], fit.draws("field")[:, balls]
-        if fit.sampler == "gibbs":
-            nodes = DeltaNodes.of(spec)
+        balls = design.on_green(green)
+        self.xy, values = design.xy[design.balls[balls]], predictor.draws(FIELD)[:, balls]
+        if at_nodes:
+            nodes = DeltaNodes.of(kernel_prior(spec.delta), spec.delta_nodes)
             delta = nodes.values()[nearest_node(nodes, delta.astype(float))]
-        else:
+        elif predictor.has("delta"):
             delta = np.exp(
                 np.round(np.log(delta, dtype=float) / _LOG_DELTA_ROUNDING) * _LOG_DELTA_ROUNDING
             )
         for shared in np.unique(delta):
             draws = np.flatnonzero(delta == shared)
-            factor = cholesky(correlation(self.xy, shared), lower=True)
+            factor = cholesky(correlation(self.xy, shared, self.covariance), lower=True)
             standard = solve_triangular(factor, values[draws].T, lower=True).T
             self.groups.append((shared, draws, factor, standard))
 
@@ -157,6 +171,7 @@ class _FieldOnGreen:
         """(draw, spot): a draw of the field at each spot."""
         mean, variance = np.zeros((len(self.sigma), len(xy))), np.ones((len(self.sigma), len(xy)))
         for delta, draws, factor, standard in self.groups:
-            weights = solve_triangular(factor, cross_correlation(self.xy, xy, delta), lower=True)
+            across = cross_correlation(self.xy, xy, delta, self.covariance)
+            weights = solve_triangular(factor, across, lower=True)
             mean[draws], variance[draws] = standard @ weights, 1 - (weights**2).sum(axis=0)
         return mean + self.sigma * self.noise * np.sqrt(variance + JITTER)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ...fit import summarise
-from ..outcomes import Putter
+from ..outcomes import DistanceModel
 from .shrinkage import Population, shrunk
 from .totals import HOLES_A_ROUND, PLAYER
 
@@ -18,15 +18,15 @@ def table(players: pd.DataFrame, player: np.ndarray, draws: np.ndarray) -> pd.Da
     return skill.sort_values("skill", ascending=False, kind="stable").reset_index(drop=True)
 
 
-def from_effects(effects: np.ndarray, putter: Putter, feet: np.ndarray) -> np.ndarray:
+def from_effects(effects: np.ndarray, by_distance: DistanceModel, feet: np.ndarray) -> np.ndarray:
     """The putts that each effect saves, against the field's mean, over a typical round's spots."""
     effects = effects.astype(float)
     field = effects.mean(axis=1, keepdims=True)
     feet = np.quantile(feet, (np.arange(100) + 0.5) / 100)
-    typical = putter.curve(feet).mean(axis=0) + field.mean()
+    typical = by_distance.curve(feet).mean(axis=0) + field.mean()
     grid = np.linspace(-6, 6, 241)
-    putter = putter._replace(nu=np.full(len(grid), putter.nu.mean()))
-    a_round = HOLES_A_ROUND * putter.expected_putts(typical + grid[:, None]).mean(axis=1)
+    by_distance = by_distance._replace(nu=np.full(len(grid), by_distance.nu.mean()))
+    a_round = HOLES_A_ROUND * by_distance.expected_putts(typical + grid[:, None]).mean(axis=1)
     putts = np.interp(effects - field, grid, a_round)
     return putts.mean(axis=1, keepdims=True) - putts
 

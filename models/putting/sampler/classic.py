@@ -5,47 +5,52 @@ thesis's, its acceptance ratios have their Hastings terms and the declared prior
 """
 
 from abc import abstractmethod
+from typing import Any
 
 import numpy as np
 import pymc as pm
 from pymc.step_methods import BlockedStep
 from scipy.linalg import cho_solve, cholesky
 
+from ...graph.record import record_of
 from ...sampling.compiling import kernel
-from ...sampling.step import Point, Stats, Step
+from ...sampling.step import Move, Point, Stats, Step
 from ..covariance import correlation
 from ..design import Design
-from ..outcomes import Putter
-from ..spec import SpatialPutting
+from ..outcomes import DistanceModel
 
 _LAMBDA_PROPOSAL_VARIANCE = 0.4
 _DELTA_PROPOSAL_SHAPE = 0.25
 
 
-def classic_steps(spec: SpatialPutting, design: Design, model: pm.Model) -> list[BlockedStep]:
+def classic_steps(model: pm.Model) -> list[BlockedStep]:
     """The four steps, in the thesis's order."""
-    greens = _Greens(spec, design)
+    record = record_of(model)
+    assert record
+    greens = _Greens(record.options, record.design)
     return [kind(model, greens) for kind in (LambdaStep, BetaStep, SigmaStep, DeltaStep)]
 
 
 class _Greens:
     """What the steps share: the data ball by ball, and V's inverse at each green's delta."""
 
-    def __init__(self, spec: SpatialPutting, design: Design) -> None:
+    def __init__(self, spec: Any, design: Design) -> None:
         self.spec, self.design = spec, design
-        self.putter = Putter.known(spec.curve, spec.typical_nu, spec.max_putts)
+        self.distance_model = DistanceModel.fixed(spec.curve, spec.nu, spec.max_putts)
         self.count, self.feet = design.count[design.balls], design.feet[design.balls]
-        self.slice = design.directions.slice[0, design.balls]
+        self.slice = design.term("beta").loading.member[0, design.balls]
         self.balls = [design.on_green(green) for green in range(len(design.greens))]
         self._inverses: dict[int, tuple[float, np.ndarray]] = {}
 
     def mean(self, beta: np.ndarray) -> np.ndarray:
         """The thesis's mu."""
-        return self.putter.curve(self.feet, beta.ravel()[self.slice])[0]
+        return self.distance_model.curve(self.feet, beta.ravel()[self.slice])[0]
 
     def factor(self, green: int, log_delta: float) -> np.ndarray:
         xy = self.design.xy[self.design.balls[self.balls[green]]]
-        return cholesky(correlation(xy, np.exp(log_delta)), lower=True, check_finite=False)
+        return cholesky(
+            correlation(xy, np.exp(log_delta), self.spec.covariance), lower=True, check_finite=False
+        )
 
     def inverse(self, green: int, log_delta: float) -> np.ndarray:
         if self._inverses.get(green, (None,))[0] != log_delta:
@@ -93,11 +98,12 @@ def _update_in_turn(
 
 
 class _ClassicStep(Step):
-    block: str
-    moves: tuple[str, ...]
+    variable: str
+    proposal: str
 
     def __init__(self, model: pm.Model, greens: _Greens) -> None:
-        super().__init__(model, self.moves, [f"accept_{self.block}"])
+        move = Move(type(self).__name__, self.proposal, f"accept_{self.block}")
+        super().__init__(model, {self.variable: move}, [move.stat])
         self.greens, self.spec = greens, greens.spec
 
     @abstractmethod
@@ -112,7 +118,7 @@ class _ClassicStep(Step):
 class LambdaStep(_ClassicStep):
     """Each lambda_i in turn, proposed from a normal around g(r_i)."""
 
-    block, moves = "lambda", ("field",)
+    block, variable, proposal = "lambda", "field", "normal about g, ball by ball"
 
     def setup_chain(self, rng: np.random.Generator, tune: int, draws: int) -> None:
         super().setup_chain(rng, tune, draws)
@@ -139,7 +145,7 @@ class LambdaStep(_ClassicStep):
 
         def log_weight(log_rate: np.ndarray) -> np.ndarray:
             hastings = (log_rate - centre) ** 2 / (2 * _LAMBDA_PROPOSAL_VARIANCE)
-            return greens.putter.log_likelihood(greens.count, log_rate[None])[0] + hastings
+            return greens.distance_model.log_likelihood(greens.count, log_rate[None])[0] + hastings
 
         proposal = self.rng.normal(centre, np.sqrt(_LAMBDA_PROPOSAL_VARIANCE))
         margins = log_weight(proposal) - log_weight(mean + point["field"])
@@ -151,7 +157,7 @@ class LambdaStep(_ClassicStep):
 class BetaStep(_ClassicStep):
     """Each beta_j in turn, proposed from its prior."""
 
-    block, moves = "beta", ("beta", "field")
+    block, variable, proposal = "beta", "beta", "from the prior, with lambda held"
 
     def update(self, point: Point) -> tuple[Point, np.ndarray]:
         greens, beta = self.greens, point["beta"]
@@ -165,7 +171,7 @@ class BetaStep(_ClassicStep):
 class SigmaStep(_ClassicStep):
     """The inverse-gamma draw that is exact under a 1/sigma prior, corrected to the half-normal."""
 
-    block, moves = "sigma", ("sigma",)
+    block, variable, proposal = "sigma", "sigma", "inverse gamma, given the field"
 
     def update(self, point: Point) -> tuple[Point, np.ndarray]:
         greens, field, log_sigma = self.greens, point["field"], point["sigma_log__"]
@@ -176,7 +182,7 @@ class SigmaStep(_ClassicStep):
         proposal = np.log(misfits / self.rng.chisquare(np.diff(greens.design.starts))) / 2
 
         def log_prior(log_scale: np.ndarray) -> np.ndarray:
-            return log_scale - (np.exp(log_scale) / self.spec.sigma.sigma) ** 2 / 2  # type: ignore[union-attr]
+            return log_scale - (np.exp(log_scale) / self.spec.sigma.sigma) ** 2 / 2
 
         margins = self.rng.standard_exponential(len(proposal))
         kept = log_prior(proposal) - log_prior(log_sigma) + margins > 0
@@ -186,7 +192,7 @@ class SigmaStep(_ClassicStep):
 class DeltaStep(_ClassicStep):
     """Each green's delta, proposed from Gamma(0.25, 1)."""
 
-    block, moves = "delta", ("delta",)
+    block, variable, proposal = "delta", "delta", "Gamma(0.25, 1)"
 
     def update(self, point: Point) -> tuple[Point, np.ndarray]:
         log_delta = point["delta_log__"]

@@ -1,10 +1,11 @@
-"""The move for theta = (level, log rises, log nu), which the data tie closely together."""
+"""The move for theta = (level, log rises, log nu, covariates' effects), all at once."""
 
 import math
 
 import numpy as np
 
 from ...sampling.compiling import kernel
+from ...sampling.prior_density import log_prior, log_prior_slope
 from .likelihood import count_weights, curve_at, expectations, log_likelihood, ramp
 from .proposals import accepts, adopt, overwrite, plus, total, varied
 from .state import CURVE, Current, CurvePrior, Putts
@@ -13,13 +14,26 @@ _LEAPFROG_STEPS = 4
 
 
 @kernel
+def _regression(
+    putts: Putts, theta: np.ndarray, rises: np.ndarray, places: np.ndarray
+) -> np.ndarray:
+    """What `theta` adds to each log rate: g, and the covariates' terms."""
+    values = curve_at(putts.knots, theta[0], rises, places)
+    for k in range(len(putts.covariates)):
+        effect, column = theta[len(rises) + 2 + k], putts.covariates[k]
+        for i in range(len(values)):
+            values[i] += effect * column[i]
+    return values
+
+
+@kernel
 def implied(putts: Putts, theta: np.ndarray, places: np.ndarray, rest: np.ndarray) -> Current:
-    """What `theta` implies for putts at `places` on the curve, with `rest` added to g."""
-    rises = np.empty(len(theta) - 2)
+    """What `theta` implies for putts at `places` on the curve, with `rest` added."""
+    rises = np.empty(len(putts.knots.places) - 1)
     for segment in range(len(rises)):
         rises[segment] = math.exp(theta[1 + segment])
-    weights = count_weights(math.exp(theta[-1]), putts.scores.shape[1])
-    log_rate = plus(curve_at(putts.knots, theta[0], rises, places), 1.0, rest)
+    weights = count_weights(math.exp(theta[1 + len(rises)]), putts.scores.shape[1])
+    log_rate = plus(_regression(putts, theta, rises, places), 1.0, rest)
     return Current(rises, weights, log_rate, log_likelihood(putts.counts, log_rate, weights))
 
 
@@ -33,19 +47,21 @@ def density_and_gradient(
     gradient[0] = total(residual)
     for segment in range(len(now.rises)):
         origin, slope, low, high = ramp(putts.knots, segment)
-        pull = 0.0
+        by_rise = 0.0
         for i in range(len(places)):
-            pull += residual[i] * min(max(slope * (places[i] - origin), low), high)
-        gradient[1 + segment] = now.rises[segment] * pull
-    nu, observed = math.exp(theta[-1]), 0.0
+            by_rise += residual[i] * min(max(slope * (places[i] - origin), low), high)
+        gradient[1 + segment] = now.rises[segment] * by_rise
+    at_nu = 1 + len(now.rises)
+    nu, observed = math.exp(theta[at_nu]), 0.0
     for count in putts.counts:
         observed += putts.scores[2, int(count)]
-    gradient[-1] = nu * (total(means[2]) - observed)
+    gradient[at_nu] = nu * (total(means[2]) - observed)
+    for k in range(len(putts.covariates)):
+        gradient[at_nu + 1 + k] = np.dot(putts.covariates[k], residual)
     density = total(now.log_likelihood) - nu * observed
     for k in range(len(theta)):
-        standard = (theta[k] - prior.mean[k]) / prior.sd[k]
-        density -= standard**2 / 2
-        gradient[k] -= standard / prior.sd[k]
+        density += log_prior(prior.priors[k], theta[k])
+        gradient[k] += log_prior_slope(prior.priors[k], theta[k])
     return density, gradient
 
 
@@ -65,7 +81,7 @@ def move_curve(
     Writes to `theta`, `now` and `accepted`.
     """
     step = varied(rng, steps[CURVE]) * math.pi / 2 / _LEAPFROG_STEPS
-    rest = plus(now.log_rate, -1.0, curve_at(putts.knots, theta[0], now.rises, places))
+    rest = plus(now.log_rate, -1.0, _regression(putts, theta, now.rises, places))
     momentum = np.empty(len(prior.root))
     for k in range(len(momentum)):
         momentum[k] = rng.standard_normal()

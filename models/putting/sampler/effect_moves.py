@@ -1,4 +1,4 @@
-"""Moves for the betas, the hole and player effects, and the sd of each."""
+"""Moves for a kind of effect, such as the betas or the players', and for its sd."""
 
 import numpy as np
 
@@ -9,36 +9,56 @@ from .proposals import (
     adopt,
     deviation_of,
     overwrite,
+    pcn_proposal,
     plus,
     propose_scale,
-    renewed,
     total,
     value_of,
     varied,
 )
-from .state import BETA, FIRST_SCALE, Current, Effects, Putts, State
+from .state import FIRST_EFFECT, Current, EffectKinds, Effects, Putts, State
 
 # A wide proposal heeds this share of the likelihood, and ignores this share of the prior.
 _TRUST, _LOOSENING = 0.3, 0.6
 
 
 @kernel
+def effects_of(kinds: EffectKinds, kind: int) -> Effects:
+    layers = slice(kinds.layer_starts[kind], kinds.layer_starts[kind + 1])
+    return Effects(
+        kinds.member[layers],
+        kinds.weight[layers],
+        values_of(kinds, kind, kinds.layer),
+        kinds.slope[kind],
+        kinds.stretches[kind],
+        kinds.scale_prior[kind],
+    )
+
+
+@kernel
+def values_of(kinds: EffectKinds, kind: int, values: np.ndarray) -> np.ndarray:
+    """A view of one kind's entries in an array that has one for every effect."""
+    return values[kinds.value_starts[kind] : kinds.value_starts[kind + 1]]
+
+
+@kernel
 def by_putt(effects: Effects, values: np.ndarray) -> np.ndarray:
-    """Each putt's effect, which is 0 if the model has none."""
+    """Each putt's effect."""
     index, weight = effects.member, effects.weight
     total = np.zeros(index.shape[1])
-    for layer in range(len(index) if len(values) else 0):
+    for layer in range(len(index)):
         for i in range(len(total)):
             total[i] += weight[layer, i] * values[index[layer, i]]
     return total
 
 
 @kernel
-def term(
-    putts: Putts, level: float, rises: np.ndarray, kind: int, effect: np.ndarray
+def _added(
+    putts: Putts, level: float, rises: np.ndarray, effects: Effects, values: np.ndarray
 ) -> np.ndarray:
-    """What the effects add to the log rate. For the betas that is all of g."""
-    if kind != BETA:
+    """What the effects add to the log rate. For those that stretch distances, that is all of g."""
+    effect = by_putt(effects, values)
+    if not effects.stretches:
         return effect
     return curve_at(putts.knots, level, rises, curve_places(putts.knots, putts.feet, effect))
 
@@ -64,6 +84,7 @@ def move_effects(
     putts: Putts,
     effects: Effects,
     kind: int,
+    values: np.ndarray,
     centre: np.ndarray,
     state: State,
     now: Current,
@@ -72,22 +93,22 @@ def move_effects(
 ) -> None:
     """Renew each effect, a layer at a time, then move their sd with all of them.
 
-    Writes to `state.effects[kind]`, `state.scales[kind]`, `now` and `accepted`.
+    Writes to `values`, `state.scales[kind]`, `now` and `accepted`.
     """
-    values, level, size = state.effects[kind], state.theta[0], len(putts.counts)
-    rest = plus(now.log_rate, -1.0, term(putts, level, now.rises, kind, by_putt(effects, values)))
+    level, size, own = state.theta[0], len(putts.counts), FIRST_EFFECT + 2 * kind
+    rest = plus(now.log_rate, -1.0, _added(putts, level, now.rises, effects, values))
     # Expanding at a fixed centre keeps the proposal free of the effects' present values.
-    central = plus(rest, 1.0, term(putts, level, now.rises, kind, by_putt(effects, centre)))
+    central = plus(rest, 1.0, _added(putts, level, now.rises, effects, centre))
     gradient, curvature = _expand(putts, effects, central, now.weights)
     for k in range(len(values)):
         gradient[k] += curvature[k] * centre[k]
 
     # g bends, so the betas get a second turn, with wider proposals that reach the tails.
     layers = len(effects.member)
-    renewals = 2 * layers if kind == BETA else layers
-    for move in range(renewals + (effects.scale_prior > 0)):
+    renewals = (2 * layers if effects.stretches else layers) * (steps[own] > 0)
+    for move in range(renewals + (steps[own + 1] > 0)):
         renews, layer, scale = move < renewals, move % layers, state.scales[kind]
-        block = kind if renews else FIRST_SCALE + kind
+        block = own if renews else own + 1
         wide = layers <= move < renewals
         step, new_scale, hastings = varied(rng, steps[block]), scale, 0.0
         if not renews:
@@ -99,14 +120,14 @@ def move_effects(
         for k in range(len(values)):
             if renews and effects.layer[k] != layer:
                 continue
-            pull, stiffness = gradient[k], curvature[k]
+            slope, precision = gradient[k], curvature[k]
             if wide:
-                pull, stiffness = _TRUST * pull, _TRUST * stiffness - _LOOSENING / scale**2
-            deviation = deviation_of(values[k], pull, stiffness, scale**2)
-            moved = renewed(rng, deviation, step) if renews else deviation
-            proposal[k], weight = value_of(moved, pull, stiffness, new_scale**2)
-            log_ratio[k] = weight - value_of(deviation, pull, stiffness, scale**2)[1]
-        log_rate = plus(rest, 1.0, term(putts, level, now.rises, kind, by_putt(effects, proposal)))
+                slope, precision = _TRUST * slope, _TRUST * precision - _LOOSENING / scale**2
+            deviation = deviation_of(values[k], slope, precision, scale**2)
+            moved = pcn_proposal(rng, deviation, step) if renews else deviation
+            proposal[k], weight = value_of(moved, slope, precision, new_scale**2)
+            log_ratio[k] = weight - value_of(deviation, slope, precision, scale**2)[1]
+        log_rate = plus(rest, 1.0, _added(putts, level, now.rises, effects, proposal))
         likelihood = log_likelihood(putts.counts, log_rate, now.weights)
         if renews:
             kept = _accept_each(rng, effects, layer, log_ratio, log_rate, likelihood, now)

@@ -13,9 +13,10 @@ from .proposals import (
     adopt,
     deviation_of,
     overwrite,
+    pcn_proposal,
     plus,
+    propose_positive,
     propose_scale,
-    renewed,
     total,
     value_of,
     varied,
@@ -30,7 +31,7 @@ class _Whitened(NamedTuple):
     delta: np.ndarray
     gradient: np.ndarray
     deviation: np.ndarray
-    stiffness: float  # the likelihood's present curvature, as a multiple of W
+    curvature_ratio: float  # the likelihood's present curvature, over W
 
 
 @kernel
@@ -66,7 +67,7 @@ def _coefficients(field: Field, white: _Whitened) -> tuple[np.ndarray, np.ndarra
     values, weights = np.empty(len(variance)), np.empty(len(variance))
     for k in range(len(variance)):
         values[k], weights[k] = value_of(
-            white.deviation[k], white.gradient[k], white.stiffness, variance[k]
+            white.deviation[k], white.gradient[k], white.curvature_ratio, variance[k]
         )
     return values, weights
 
@@ -75,8 +76,8 @@ def _coefficients(field: Field, white: _Whitened) -> tuple[np.ndarray, np.ndarra
 def _renew_field(rng: np.random.Generator, white: _Whitened, step: float) -> _Whitened:
     deviation = white.deviation.copy()
     for k in range(len(deviation)):
-        deviation[k] = renewed(rng, deviation[k], step)
-    return _Whitened(white.sigma, white.delta, white.gradient, deviation, white.stiffness)
+        deviation[k] = pcn_proposal(rng, deviation[k], step)
+    return _Whitened(white.sigma, white.delta, white.gradient, deviation, white.curvature_ratio)
 
 
 @kernel
@@ -89,7 +90,7 @@ def _propose_sigma(
     gradient = white.gradient.copy()
     for k in range(len(gradient)):
         gradient[k] *= math.sqrt(curvature[k])
-        curvature[k] *= white.stiffness
+        curvature[k] *= white.curvature_ratio
     for owner in range(len(sigma)):
         balls = slice(field.starts[owner * greens], field.starts[(owner + 1) * greens])
         sigma[owner], hastings[owner] = propose_scale(
@@ -97,36 +98,40 @@ def _propose_sigma(
         )
         if sigma[owner] == white.sigma[owner]:
             hastings[owner] = -math.inf  # So that staying put does not count as accepted.
-    return _Whitened(sigma, white.delta, white.gradient, white.deviation, white.stiffness)
+    return _Whitened(sigma, white.delta, white.gradient, white.deviation, white.curvature_ratio)
 
 
 @kernel
 def _propose_delta(
-    rng: np.random.Generator, field: Field, white: _Whitened, step: float, gradient: np.ndarray
+    rng: np.random.Generator,
+    field: Field,
+    white: _Whitened,
+    step: float,
+    gradient: np.ndarray,
+    hastings: np.ndarray,
 ) -> _Whitened:
-    delta, (mean, sd) = white.delta.copy(), field.log_delta_prior
+    """Writes each pair's log Hastings ratio to `hastings`."""
+    delta = white.delta.copy()
     for owner in range(len(delta)):
-        delta[owner] = math.exp(
-            mean + sd * renewed(rng, (math.log(delta[owner]) - mean) / sd, step)
-        )
+        delta[owner], hastings[owner] = propose_positive(rng, delta[owner], field.delta_prior, step)
     # Deviations are held ball by ball, not in the basis, so that a small move changes little.
     old, new = nearest_node(field.nodes, white.delta), nearest_node(field.nodes, delta)
     deviation = _rotated(field, new, _rotated(field, old, white.deviation, False), True)
     return _Whitened(
-        white.sigma, delta, _rotated(field, new, gradient, True), deviation, white.stiffness
+        white.sigma, delta, _rotated(field, new, gradient, True), deviation, white.curvature_ratio
     )
 
 
 @kernel
-def _whiten(field: Field, state: State, gradient: np.ndarray, stiffness: float) -> _Whitened:
+def _whiten(field: Field, state: State, gradient: np.ndarray, curvature_ratio: float) -> _Whitened:
     node, scaled = nearest_node(field.nodes, state.delta), state.field.copy()
     for i in range(len(scaled)):
         scaled[i] *= field.root_curvature[i]
     gradient, values = _rotated(field, node, gradient, True), _rotated(field, node, scaled, True)
     variance = _variances(field, state.sigma, node)
     for k in range(len(values)):
-        values[k] = deviation_of(values[k], gradient[k], stiffness, variance[k])
-    return _Whitened(state.sigma, state.delta, gradient, values, stiffness)
+        values[k] = deviation_of(values[k], gradient[k], curvature_ratio, variance[k])
+    return _Whitened(state.sigma, state.delta, gradient, values, curvature_ratio)
 
 
 @kernel
@@ -134,17 +139,17 @@ def _expand(
     putts: Putts, field: Field, centre: np.ndarray, rest: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, float]:
     """The quadratic that touches the log likelihood at `centre`: its gradient at a field of 0,
-    over W^1/2, and its stiffness."""
+    over W^1/2, and its curvature over W."""
     moments = expectations(plus(rest, 1.0, centre), weights, putts.scores[:2])
     mean, square, root = moments[0], moments[1], field.root_curvature
     curvature, assumed = 0.0, 0.0
     for i in range(len(root)):
         curvature += square[i] - mean[i] ** 2
         assumed += root[i] ** 2
-    gradient, stiffness = np.empty(len(root)), curvature / assumed
+    gradient, curvature_ratio = np.empty(len(root)), curvature / assumed
     for i in range(len(root)):
-        gradient[i] = (putts.counts[i] - mean[i]) / root[i] + stiffness * root[i] * centre[i]
-    return gradient, stiffness
+        gradient[i] = (putts.counts[i] - mean[i]) / root[i] + curvature_ratio * root[i] * centre[i]
+    return gradient, curvature_ratio
 
 
 @kernel
@@ -163,19 +168,21 @@ def move_field(
     Writes to `state.field`, `state.sigma`, `state.delta`, `now` and `accepted`.
     """
     rest = plus(now.log_rate, -1.0, state.field)
-    gradient, stiffness = _expand(putts, field, centre, rest, now.weights)
-    white = _whiten(field, state, gradient, stiffness)
+    gradient, curvature_ratio = _expand(putts, field, centre, rest, now.weights)
+    white = _whiten(field, state, gradient, curvature_ratio)
     weights = _coefficients(field, white)[1]
 
     greens = len(field.owner)
     for block in (LAMBDA, SIGMA, DELTA):
+        if steps[block] == 0:
+            continue
         step, hastings = varied(rng, steps[block]), np.zeros(len(state.sigma))
         if block == LAMBDA:
             proposal = _renew_field(rng, white, step)
         elif block == SIGMA:
             proposal = _propose_sigma(rng, field, white, step, hastings)
         else:
-            proposal = _propose_delta(rng, field, white, step, gradient)
+            proposal = _propose_delta(rng, field, white, step, gradient, hastings)
         coefficients, new_weights = _coefficients(field, proposal)
         values = _rotated(field, nearest_node(field.nodes, proposal.delta), coefficients, False)
         for i in range(len(values)):

@@ -8,45 +8,46 @@ import math
 import numpy as np
 
 from ...sampling.compiling import kernel
+from ...sampling.prior_density import MEAN, SD, log_prior
 from ..covariance import nearest_node
 from .proposals import accepts, total
 from .state import CurvePrior, Field, State
 
 
 @kernel
-def redraw_scale(rng: np.random.Generator, prior: float, kind: int, state: State) -> None:
-    """The effects' sd given the effects, proposed as if its prior were 1 / sd.
-
-    Writes to `state.scales[kind]`.
-    """
-    spread, chi_square = 0.0, 0.0
-    for value in state.effects[kind]:
-        spread, chi_square = spread + value**2, chi_square + rng.standard_normal() ** 2
-    old, new = state.scales[kind], math.sqrt(spread / chi_square)
-    if accepts(rng, math.log(new / old) - (new**2 - old**2) / prior**2 / 2):
-        state.scales[kind] = new
+def redraw_scale(
+    rng: np.random.Generator, prior: np.ndarray, values: np.ndarray, scale: float
+) -> float:
+    """The effects' sd given their `values`, proposed as if its prior were 1 / sd."""
+    squares, chi_square = 0.0, 0.0
+    for value in values:
+        squares, chi_square = squares + value**2, chi_square + rng.standard_normal() ** 2
+    new = math.sqrt(squares / chi_square)
+    ratio = log_prior(prior, math.log(new)) - log_prior(prior, math.log(scale))
+    return new if accepts(rng, ratio) else scale
 
 
 @kernel
-def trade_effects(rng: np.random.Generator, prior: CurvePrior, kind: int, state: State) -> None:
+def trade_effects(
+    rng: np.random.Generator, prior: CurvePrior, values: np.ndarray, scale: float, state: State
+) -> None:
     """Draw how much of the effects' mean belongs to the curve's level, which no putt can tell.
 
-    Writes to `state.effects[kind]` and `state.theta`.
+    Writes to `values` and `state.theta`.
     """
-    values, variance = state.effects[kind], state.scales[kind] ** 2
-    _trade(rng, prior, state, values, len(values) / variance, total(values) / variance)
+    _trade(rng, prior, state, values, len(values) / scale**2, total(values) / scale**2)
 
 
 @kernel
 def trade_field(rng: np.random.Generator, prior: CurvePrior, field: Field, state: State) -> None:
     """The same for the field, which must cover every putt. Writes to it and to `state.theta`."""
-    node, precision, pull = nearest_node(field.nodes, state.delta), 0.0, 0.0
+    node, precision, gradient = nearest_node(field.nodes, state.delta), 0.0, 0.0
     for green, owner in enumerate(field.owner):
         balls = slice(field.starts[green], field.starts[green + 1])
         weights, variance = field.inverse_sums[node[owner], balls], state.sigma[owner] ** 2
         precision += total(weights) / variance
-        pull += np.dot(weights, state.field[balls]) / variance
-    _trade(rng, prior, state, state.field, precision, pull)
+        gradient += np.dot(weights, state.field[balls]) / variance
+    _trade(rng, prior, state, state.field, precision, gradient)
 
 
 @kernel
@@ -56,12 +57,13 @@ def _trade(
     state: State,
     values: np.ndarray,
     precision: float,
-    pull: float,
+    gradient: float,
 ) -> None:
-    """`precision` and `pull` are what the prior of `values` says of an amount taken from each."""
-    precision += 1 / prior.sd[0] ** 2
-    pull += (prior.mean[0] - state.theta[0]) / prior.sd[0] ** 2
-    shift = pull / precision + rng.standard_normal() / precision**0.5
+    """`precision` and `gradient` are those of the values' prior, in an amount taken from each."""
+    mean, variance = prior.priors[0, MEAN], prior.priors[0, SD] ** 2
+    precision += 1 / variance
+    gradient += (mean - state.theta[0]) / variance
+    shift = gradient / precision + rng.standard_normal() / precision**0.5
     state.theta[0] += shift
     for k in range(len(values)):
         values[k] -= shift

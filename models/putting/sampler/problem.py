@@ -1,101 +1,147 @@
 """Sets the tuned sampler up: finds the mode of the distance model, and expands around it."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import optimize
 
-from ...priors import HalfNormal, LogNormal
+from ...sampling.prior_density import MEAN, SD, normal, stacked, within_support
+from ...sampling.tabulating import kernel_prior
 from ..covariance import DeltaNodes, correlation
 from ..curve import LearnedCurve
 from ..design import Design
+from ..options import PuttingOptions
 from ..slices import layers, slice_edges
-from ..spec import SpatialPutting
+from ..terms import FIELD, Term
 from .curve_move import density_and_gradient, implied
 from .likelihood import Knots, curve_at, curve_places, expectations, moment_scores
-from .state import CurvePrior, Effects, Field, Problem, Putts
+from .state import CurvePrior, EffectKinds, Field, Problem, Putts
 
 # Keeps the basis well conditioned where a tap-in says nothing about the field.
 _LEAST_CURVATURE = 0.02
 _TYPICAL_BETA = 0.15
 
 
-def set_up(spec: SpatialPutting, design: Design) -> tuple[Problem, np.ndarray]:
-    """The kernels' view of the model, and theta at the mode."""
-    order = np.append(design.balls, np.flatnonzero(design.green < 0))
+class SetUp(NamedTuple):
+    """The kernels' view of the model, and Laplace's approximation to theta's posterior."""
+
+    problem: Problem
+    mode: np.ndarray
+    hessian: np.ndarray
+
+    def moving(self, elements: np.ndarray, level_is_ours: bool) -> Problem:
+        """The problem for a step that moves those `elements` of theta."""
+        priors, root = self.problem.curve.priors, np.eye(len(self.mode))[elements]
+        if len(root):
+            curvatures, axes = np.linalg.eigh(root @ self.hessian @ root.T)
+            least = 1 / priors[elements, SD].max() ** 2
+            root = (axes / np.sqrt(np.maximum(curvatures, least))).T @ root
+        return self.problem._replace(curve=CurvePrior(priors, root, level_is_ours))
+
+
+def kernel_order(design: Design) -> np.ndarray:
+    """The putts green by green, and then those with no spot."""
+    return np.append(design.balls, np.flatnonzero(design.green < 0))
+
+
+def set_up(spec: PuttingOptions, design: Design, offset: np.ndarray, ours: frozenset[str]) -> SetUp:
+    """`offset` is a typical one, and `ours` names the terms that kernels will move."""
+    order = kernel_order(design)
     knots, scores = Knots.of(spec.curve), moment_scores(spec.max_putts)
-    putts = Putts(design.count[order].astype(float), design.feet[order], knots, scores)
-    zeros = np.zeros(len(order))
+    covariates = np.ascontiguousarray(design.covariates.standardised(design.table)[order, 0].T)
+    counts, zeros = design.count[order].astype(float), np.zeros(len(order))
+    putts = Putts(counts, design.feet[order], covariates, offset.copy(), knots, scores)
     places = curve_places(knots, putts.feet, zeros)
-    prior, mode = _curve_prior(spec, putts, places)
-    at_mode = implied(putts, mode, places, zeros)
+    priors = _theta_priors(spec)
+    mode, hessian = _laplace(putts, priors, places)
+    at_mode = implied(putts, mode, places, putts.offset)
     mean, mean_square, _ = expectations(at_mode.log_rate, at_mode.weights, scores)
     shorter, longer = (
         curve_at(knots, mode[0], at_mode.rises, curve_places(knots, putts.feet, zeros + beta))
         for beta in (-_TYPICAL_BETA, _TYPICAL_BETA)
     )
-    effects = (
-        _betas(spec, design, order, (longer - shorter) / (2 * _TYPICAL_BETA)),
-        _group_effects(design.hole[order], spec.sigma_hole),
-        _group_effects(design.player[order], spec.sigma_player),
-    )
-    return Problem(putts, prior, effects, _field(spec, design, mean_square - mean**2)), mode
+    effects = _effects(spec, design, order, (longer - shorter) / (2 * _TYPICAL_BETA))
+    field = _field(spec, design, mean_square - mean**2, FIELD in ours)
+    still = CurvePrior(priors, np.empty((0, len(mode))), False)
+    return SetUp(Problem(putts, still, effects, field), mode, hessian)
 
 
-def _curve_prior(
-    spec: SpatialPutting, putts: Putts, places: np.ndarray
-) -> tuple[CurvePrior, np.ndarray]:
-    curve, nu = spec.curve, spec.nu
-    mean = np.array([curve.level, *np.log(curve.rises), np.log(spec.typical_nu)])
-    sd = np.full(len(mean), np.inf)
+def _theta_priors(spec: PuttingOptions) -> np.ndarray:
+    curve = spec.curve
+    means, sds = [curve.level, *np.log(curve.rises)], [0.0] * len(curve.feet)
     if isinstance(curve, LearnedCurve):
-        sd[0], sd[1:-1] = curve.level_sd, curve.rise_sd
-    if isinstance(nu, LogNormal):
-        sd[-1] = nu.sigma
-    learned = np.eye(len(mean))[np.isfinite(sd)]
-    prior = CurvePrior(mean, sd, learned, isinstance(curve, LearnedCurve))
+        sds = [curve.level_sd, *[curve.rise_sd] * len(curve.rises)]
+    of_curve = list(map(normal, means, sds))
+    of_effects = [kernel_prior(spec.covariate_prior, False) for _ in spec.covariates]
+    return stacked([*of_curve, kernel_prior(spec.nu), *of_effects])
+
+
+def _laplace(putts: Putts, priors: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mode of theta and the curvature there, with each prior taken for a normal one."""
+    mean, learned = priors[:, MEAN], np.eye(len(priors))[priors[:, SD] > 0]
     if not len(learned):
-        return prior, mean
+        return mean.copy(), np.zeros((len(mean), len(mean)))
+    prior = CurvePrior(stacked(list(map(normal, mean, priors[:, SD]))), learned, False)
+    scale = learned * np.minimum(priors[:, SD], 1)
 
     def loss(shift: np.ndarray) -> tuple[float, np.ndarray]:
-        theta = mean + shift @ learned
-        now = implied(putts, theta, places, np.zeros(len(places)))
+        theta = mean + shift @ scale
+        now = implied(putts, theta, places, putts.offset)
         density, gradient = density_and_gradient(putts, prior, theta, places, now)
-        return -density, -learned @ gradient
+        return -density, -scale @ gradient
 
     shift = optimize.minimize(loss, np.zeros(len(learned)), jac=True, method="L-BFGS-B").x
     hessian = np.atleast_2d(optimize.approx_fprime(shift, lambda at: loss(at)[1], 1e-5))
-    curvatures, axes = np.linalg.eigh((hessian + hessian.T) / 2)
-    root = axes / np.sqrt(np.maximum(curvatures, 1 / (learned @ np.nan_to_num(sd)).max() ** 2))
-    return prior._replace(root=root.T @ learned), mean + shift @ learned
+    unscale = np.linalg.pinv(scale)
+    mode = np.array(list(map(within_support, priors, mean + shift @ scale)))
+    return mode, unscale @ (hessian + hessian.T) / 2 @ unscale.T
 
 
-def _scale_prior(scale: HalfNormal | float | None) -> float:
-    return scale.sigma if isinstance(scale, HalfNormal) else 0.0
+def _effects(
+    spec: PuttingOptions, design: Design, order: np.ndarray, slope: np.ndarray
+) -> EffectKinds:
+    """`slope` is roughly that of g in a putt's stretch."""
+    terms = [term for term in design.terms if term.is_effect]
+    layer = [_layers(spec, design, term) for term in terms]
+    used = [each.max(initial=0) + 1 for each in layer]
+    loadings = [term.loading.of(order) for term in terms]
+
+    def by_layer(part: int, dtype: type) -> np.ndarray:
+        rows = [
+            row for each, count in zip(loadings, used, strict=True) for row in each[part][:count]
+        ]
+        return np.array(rows, dtype).reshape(-1, len(order))
+
+    slopes = [slope if term.stretches else np.ones(len(order)) for term in terms]
+    return EffectKinds(
+        member=by_layer(0, np.uint32),
+        weight=by_layer(1, float),
+        layer=np.concatenate([np.empty(0, np.int64), *layer]),
+        slope=np.array(slopes).reshape(-1, len(order)),
+        stretches=np.array([term.stretches for term in terms], bool),
+        scale_prior=stacked([kernel_prior(term.prior) for term in terms]),
+        layer_starts=np.cumsum([0, *used]),
+        value_starts=np.cumsum([0, *map(len, layer)]),
+    )
 
 
-def _betas(spec: SpatialPutting, design: Design, order: np.ndarray, slope: np.ndarray) -> Effects:
+def _layers(spec: PuttingOptions, design: Design, term: Term) -> np.ndarray:
+    """The layer of each of a term's values."""
+    if not term.stretches:
+        return np.zeros(term.loading.member.max() + 1, dtype=np.int64)
     layer = np.zeros((len(design.greens), design.slices), dtype=np.int64)
     for green, hole in enumerate(design.greens["hole"].tolist()):
         slices = len(slice_edges(spec, hole))
         layer[green, :slices] = layers(spec, slices)
-    index, weight = (np.ascontiguousarray(part[:, order]) for part in design.directions)
-    used = layer.max(initial=0) + 1
-    return Effects(
-        index[:used].astype(np.uint32),
-        weight[:used],
-        layer.ravel(),
-        slope,
-        _scale_prior(spec.sigma_beta),
+    return layer.ravel()
+
+
+def _field(spec: PuttingOptions, design: Design, curvature: np.ndarray, ours: bool) -> Field:
+    starts = design.starts if ours else design.starts[:1]
+    sigma_prior, delta_prior = (
+        np.array(kernel_prior(each or 1.0)) for each in (spec.sigma, spec.delta)
     )
-
-
-def _group_effects(group: np.ndarray, scale: HalfNormal | None) -> Effects:
-    ones, layer = np.ones(len(group)), np.zeros(group.max() + 1, dtype=np.int64)
-    return Effects(group[None].astype(np.uint32), ones[None], layer, ones, _scale_prior(scale))
-
-
-def _field(spec: SpatialPutting, design: Design, curvature: np.ndarray) -> Field:
-    starts = design.starts if spec.sigma else design.starts[:1]
-    greens, nodes = len(starts) - 1, DeltaNodes.of(spec)
+    greens, nodes = len(starts) - 1, DeltaNodes.of(delta_prior, spec.delta_nodes)
     root = np.sqrt(np.maximum(curvature[: starts[-1]], _LEAST_CURVATURE))
     basis_starts = np.append(0, (np.diff(starts) ** 2).cumsum())
     eigenvalues, inverse_sums = np.empty((2, nodes.size, starts[-1]))
@@ -104,7 +150,9 @@ def _field(spec: SpatialPutting, design: Design, curvature: np.ndarray) -> Field
         balls = design.on_green(green)
         xy, weights = design.xy[design.balls[balls]], np.outer(root[balls], root[balls])
         for node, delta in enumerate(nodes.values()):
-            eigenvalues[node, balls], basis = np.linalg.eigh(weights * correlation(xy, delta))
+            eigenvalues[node, balls], basis = np.linalg.eigh(
+                weights * correlation(xy, delta, spec.covariance)
+            )
             ones = root[balls] @ basis / eigenvalues[node, balls]
             inverse_sums[node, balls] = root[balls] * (basis @ ones)
             bases[node, basis_starts[green] : basis_starts[green + 1]] = basis.ravel()
@@ -117,6 +165,6 @@ def _field(spec: SpatialPutting, design: Design, curvature: np.ndarray) -> Field
         bases=bases,
         basis_starts=basis_starts,
         nodes=nodes,
-        sigma_prior=_scale_prior(spec.sigma),
-        log_delta_prior=(spec.delta.mu, spec.delta.sigma),
+        sigma_prior=sigma_prior,
+        delta_prior=delta_prior,
     )

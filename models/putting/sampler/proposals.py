@@ -11,10 +11,20 @@ import math
 import numpy as np
 
 from ...sampling.compiling import kernel
+from ...sampling.prior_density import (
+    FORM,
+    HALF_NORMAL,
+    MEAN,
+    NORMAL,
+    SD,
+    half_normal_sigma,
+    log_prior,
+)
 from ...sampling.vector_math import log
 from .state import Current
 
 _CHEAP_STEPS = 8
+_WALK_SDS = 2.0
 
 
 @kernel
@@ -48,8 +58,8 @@ def varied(rng: np.random.Generator, step: float) -> float:
 
 
 @kernel
-def renewed(rng: np.random.Generator, standard: float, step: float) -> float:
-    """A proposal that is reversible for the standard normal. A step of 1 forgets the past."""
+def pcn_proposal(rng: np.random.Generator, standard: float, step: float) -> float:
+    """Preconditioned Crank-Nicolson step, which is reversible for the standard normal."""
     return math.sqrt(1 - step**2) * standard + step * rng.standard_normal()
 
 
@@ -57,32 +67,43 @@ def renewed(rng: np.random.Generator, standard: float, step: float) -> float:
 def propose_scale(
     rng: np.random.Generator,
     scale: float,
-    prior: float,
+    prior: np.ndarray,
     step: float,
     gradient: np.ndarray,
     curvature: np.ndarray,
 ) -> tuple[float, float]:
-    """A new scale under a HalfNormal(`prior`), and the log of its Hastings ratio and prior ratio.
+    """A new scale, and the log of its Hastings ratio and prior ratio.
 
-    It takes a few cheap Metropolis steps on the approximate marginal of terms whose prior
-    variance is the scale squared, so that the one exact evaluation is seldom wasted.
+    Delayed acceptance: it takes a few cheap Metropolis steps on the approximate marginal of terms
+    whose prior variance is the scale squared, so that the one exact evaluation is seldom wasted.
     """
     # Tuning shortens the step where the approximation misleads, and then it is best left out.
     if rng.random() > 2 * step:
-        return _nearby_scale(rng, scale, prior, step), 0.0
+        return propose_positive(rng, scale, prior, step)
     first = marginal = _log_marginal(scale, gradient, curvature)
     for _ in range(_CHEAP_STEPS):
-        candidate = _nearby_scale(rng, scale, prior, step * (0.3 + 0.7 * rng.random()))
+        candidate, ratio = propose_positive(rng, scale, prior, step * (0.3 + 0.7 * rng.random()))
         candidate_marginal = _log_marginal(candidate, gradient, curvature)
-        if accepts(rng, candidate_marginal - marginal):
+        if accepts(rng, ratio + candidate_marginal - marginal):
             scale, marginal = candidate, candidate_marginal
     return scale, first - marginal
 
 
 @kernel
-def _nearby_scale(rng: np.random.Generator, scale: float, prior: float, step: float) -> float:
-    """A proposal that is reversible for HalfNormal(`prior`)."""
-    return prior * abs(renewed(rng, scale / prior, step))
+def propose_positive(
+    rng: np.random.Generator, value: float, prior: np.ndarray, step: float
+) -> tuple[float, float]:
+    """A nearby value, and the log of its Hastings ratio and prior ratio: a pCN step where the
+    prior is Gaussian on some scale, and otherwise a random walk on the logarithm."""
+    if prior[FORM] == HALF_NORMAL:
+        sigma = half_normal_sigma(prior)
+        return sigma * abs(pcn_proposal(rng, value / sigma, step)), 0.0
+    old, mean, sd = math.log(value), prior[MEAN], prior[SD]
+    if prior[FORM] == NORMAL:
+        return math.exp(mean + sd * pcn_proposal(rng, (old - mean) / sd, step)), 0.0
+    new = old + _WALK_SDS * sd * step * rng.standard_normal()
+    ratio = log_prior(prior, new) - log_prior(prior, old)
+    return (math.exp(new), ratio) if ratio > -math.inf else (value, -math.inf)
 
 
 @kernel

@@ -11,14 +11,9 @@ import numpy as np
 from ..covariance import DeltaNodes
 from .likelihood import Knots
 
-# Each block has a step size and an acceptance rate at its position here.
-BLOCKS = (
-    *("beta", "hole", "player"),
-    *("sigma_beta", "sigma_hole", "sigma_player"),
-    *("lambda", "sigma", "delta", "curve"),
-)
-EFFECTS = ("beta", "hole_effect", "player_effect")
-BETA, FIRST_SCALE, LAMBDA, SIGMA, DELTA, CURVE = 0, 3, 6, 7, 8, 9
+# Each block has a step size and an acceptance rate at its position here. A step of 0 leaves the
+# block alone. Each kind of effect has two: its values at FIRST_EFFECT + 2 k, and then their sd.
+CURVE, LAMBDA, SIGMA, DELTA, FIRST_EFFECT = range(5)
 
 
 class Putts(NamedTuple):
@@ -26,27 +21,42 @@ class Putts(NamedTuple):
 
     counts: np.ndarray
     feet: np.ndarray
+    covariates: np.ndarray  # (covariate, putt)
+    offset: np.ndarray  # what a user's terms now add to each log rate
     knots: Knots
     scores: np.ndarray  # from `moment_scores`
 
 
 class CurvePrior(NamedTuple):
-    """The normal prior of theta = (level, log rises, log nu), and the shape of its proposals."""
+    """The prior of theta = (level, log rises, log nu, covariates' effects), and its proposals."""
 
-    mean: np.ndarray
-    sd: np.ndarray
-    root: np.ndarray  # of the posterior's covariance; one row for each element that is learned
-    level_is_learned: bool
+    priors: np.ndarray  # a row of `prior_density` for each element
+    root: np.ndarray  # of the posterior's covariance; one row for each element that moves
+    level_is_ours: bool  # whether any move may shift the level
 
 
 class Effects(NamedTuple):
-    """Betas, hole effects or player effects: which one each putt takes, as in `Directions`."""
+    """One kind of effect: what each putt takes of it, as in `Loading`."""
+
+    member: np.ndarray
+    weight: np.ndarray
+    layer: np.ndarray  # of each value
+    slope: np.ndarray  # roughly, the change in each putt's log rate per unit of effect
+    stretches: bool
+    scale_prior: np.ndarray
+
+
+class EffectKinds(NamedTuple):
+    """Any number of `Effects`, end to end: a tuple of them would compile once for each length."""
 
     member: np.ndarray
     weight: np.ndarray
     layer: np.ndarray
-    slope: np.ndarray  # roughly, the change in each putt's log rate per unit of effect
-    scale_prior: float  # the half-normal's sigma, or 0 if the effects' sd is fixed
+    slope: np.ndarray
+    stretches: np.ndarray
+    scale_prior: np.ndarray
+    layer_starts: np.ndarray
+    value_starts: np.ndarray
 
 
 class Field(NamedTuple):
@@ -61,14 +71,14 @@ class Field(NamedTuple):
     bases: np.ndarray  # (node, every green's flattened U)
     basis_starts: np.ndarray
     nodes: DeltaNodes
-    sigma_prior: float
-    log_delta_prior: tuple[float, float]
+    sigma_prior: np.ndarray
+    delta_prior: np.ndarray
 
 
 class Problem(NamedTuple):
     putts: Putts
     curve: CurvePrior
-    effects: tuple[Effects, Effects, Effects]
+    effects: EffectKinds
     field: Field
 
 
@@ -77,7 +87,7 @@ class State(NamedTuple):
 
     flat: np.ndarray
     theta: np.ndarray
-    effects: tuple[np.ndarray, np.ndarray, np.ndarray]
+    effects: np.ndarray
     scales: np.ndarray
     field: np.ndarray
     sigma: np.ndarray

@@ -4,27 +4,36 @@ import numpy as np
 
 from ...sampling.compiling import kernel
 from .curve_move import implied, move_curve
-from .effect_moves import by_putt, move_effects
+from .effect_moves import by_putt, effects_of, move_effects, values_of
 from .field_moves import move_field
 from .likelihood import curve_places
 from .prior_moves import redraw_scale, trade_effects, trade_field
 from .proposals import overwrite, plus
-from .state import BETA, Current, Problem, State, Tuning
+from .state import CURVE, DELTA, FIRST_EFFECT, LAMBDA, SIGMA, Current, Problem, State, Tuning
 
 
 @kernel
-def _places(problem: Problem, state: State) -> np.ndarray:
-    beta = by_putt(problem.effects[BETA], state.effects[BETA])
-    return curve_places(problem.putts.knots, problem.putts.feet, beta)
+def _sum_of_effects(problem: Problem, state: State, stretching: np.bool_) -> np.ndarray:
+    kinds, summed = problem.effects, np.zeros(len(problem.putts.counts))
+    for kind in range(len(state.scales)):
+        if kinds.stretches[kind] == stretching:
+            values = values_of(kinds, kind, state.effects)
+            summed = plus(summed, 1.0, by_putt(effects_of(kinds, kind), values))
+    return summed
+
+
+@kernel
+def places_of(problem: Problem, state: State) -> np.ndarray:
+    putts = problem.putts
+    return curve_places(putts.knots, putts.feet, _sum_of_effects(problem, state, np.bool_(True)))
 
 
 @kernel
 def current(problem: Problem, state: State) -> Current:
     """Each putt's log rate and likelihood, from scratch."""
-    rest = plus(np.zeros(len(problem.putts.counts)), 1.0, state.field)
-    for kind in range(BETA + 1, len(state.effects)):
-        rest = plus(rest, 1.0, by_putt(problem.effects[kind], state.effects[kind]))
-    return implied(problem.putts, state.theta, _places(problem, state), rest)
+    rest = plus(_sum_of_effects(problem, state, np.bool_(False)), 1.0, state.field)
+    rest = plus(rest, 1.0, problem.putts.offset)
+    return implied(problem.putts, state.theta, places_of(problem, state), rest)
 
 
 @kernel
@@ -37,28 +46,35 @@ def run_sweeps(
     sweeps: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     """`state.flat` after every `sweeps` sweeps, and each block's acceptances. Writes to `state`."""
-    putts, curve, effects, field = problem
+    putts, curve, kinds, field = problem
     now, steps = current(problem, state), tuning.steps
     trace, acceptances = np.empty((draws, len(state.flat))), np.zeros((draws, len(steps)))
     for draw in range(draws):
         accepted = acceptances[draw]
         for _ in range(sweeps):
-            if len(curve.root):
-                places = _places(problem, state)
+            if steps[CURVE]:
+                places = places_of(problem, state)
                 move_curve(rng, putts, curve, state.theta, places, now, steps, accepted)
-            for kind in range(len(effects)):
-                if len(state.effects[kind]):
-                    centre = tuning.centre.effects[kind]
+            for kind in range(len(state.scales)):
+                renews, rescales = (
+                    steps[FIRST_EFFECT + 2 * kind],
+                    steps[FIRST_EFFECT + 2 * kind + 1],
+                )
+                effects, values = effects_of(kinds, kind), values_of(kinds, kind, state.effects)
+                if renews or rescales:
+                    centre = values_of(kinds, kind, tuning.centre.effects)
                     move_effects(
-                        rng, putts, effects[kind], kind, centre, state, now, steps, accepted
+                        rng, putts, effects, kind, values, centre, state, now, steps, accepted
                     )
-                    if effects[kind].scale_prior:
-                        redraw_scale(rng, effects[kind].scale_prior, kind, state)
-                    if kind != BETA and curve.level_is_learned:
-                        trade_effects(rng, curve, kind, state)
-            if len(state.field):
+                if rescales:
+                    state.scales[kind] = redraw_scale(
+                        rng, effects.scale_prior, values, state.scales[kind]
+                    )
+                if renews and curve.level_is_ours and not effects.stretches:
+                    trade_effects(rng, curve, values, state.scales[kind], state)
+            if steps[LAMBDA] or steps[SIGMA] or steps[DELTA]:
                 move_field(rng, putts, field, tuning.centre.field, state, now, steps, accepted)
-                if curve.level_is_learned and len(state.field) == len(putts.counts):
-                    trade_field(rng, curve, field, state)
+            if steps[LAMBDA] and curve.level_is_ours and len(state.field) == len(putts.counts):
+                trade_field(rng, curve, field, state)
         overwrite(trace[draw], state.flat, 0, len(state.flat))
     return trace, acceptances

@@ -129,7 +129,7 @@ def test_a_bound_holds_in_every_forecast():
 
 
 def test_bounded_draws_follow_the_truncated_distribution():
-    drawn = scores.draw(np.full(40_000, 3.5), 4, np.random.default_rng(0))
+    drawn = scores.PoissonScores(4).draw(np.full(40_000, 3.5), None, np.random.default_rng(0))
     chances = stats.poisson.pmf(range(5), 3.5) / stats.poisson.cdf(4, 3.5)
     assert stats.chisquare(np.bincount(drawn), len(drawn) * chances).pvalue > 0.01
 

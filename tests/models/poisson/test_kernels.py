@@ -5,10 +5,19 @@ import pandas as pd
 import pytest
 from scipy import special, stats
 
-from sportsbayes.models import CompositePoisson, SimplifiedPoisson, season_totals, simulate_matches
+from sportsbayes.models import (
+    CompositePoisson,
+    HalfNormal,
+    Normal,
+    Prior,
+    SimplifiedPoisson,
+    season_totals,
+    simulate_matches,
+)
 from sportsbayes.models.poisson.sampler import classic, density, hamiltonian
+from sportsbayes.models.poisson.sampler.adaptation import Adaptation
 from sportsbayes.models.poisson.sampler.target import Layout, starting_state, target_of
-from sportsbayes.models.poisson.sampler.tuned import Adaptation
+from sportsbayes.models.sampling.prior_density import SD, normal, stacked
 from sportsbayes.models.sampling.runs import INTERPRETED
 from support.samplers import density_gap
 
@@ -23,6 +32,12 @@ CASES = {
     "bounded far above the scores": (SimplifiedPoisson(max_score=300), ULTIMATE),
     "weighted and bounded": (CompositePoisson(half_life=100, max_score=7), MATCHES),
     "fixed": (CompositePoisson(alpha=0.01, home_mu=0.2), MATCHES),
+    "priors": (
+        CompositePoisson(
+            alpha=Prior("Gamma", mu=5, sigma=3), mu=HalfNormal(1), home_mu=Normal(0, 1)
+        ),
+        MATCHES,
+    ),
     "totals": (SimplifiedPoisson(), season_totals(ULTIMATE)),
 }
 
@@ -51,28 +66,28 @@ def gap(design, model, log_density):
 
 def test_the_kernel_has_the_models_density(case):
     design, model = case
-    target = target_of(design)
+    target = target_of(design)[0]
     assert gap(design, model, lambda state: density.log_posterior(target, state)) < 1e-7
 
 
 def test_a_dropped_jacobian_fails_the_density_test():
     design, model = CompositePoisson().design(MATCHES), CompositePoisson().build(MATCHES)
-    target = target_of(design)
+    target = target_of(design)[0]
     assert gap(design, model, lambda x: density.log_posterior(target, x) - x[:-4].sum()) > 1
 
 
 def test_the_force_is_the_slope_of_the_energy(case):
     design, _ = case
-    target, (state, reference, *_) = target_of(design), states(design)
-    tuning, work = Adaptation(target, reference).tuning, hamiltonian.Work.of(target)
+    target, (state, reference, *_) = target_of(design)[0], states(design)
+    tuning, work = Adaptation(target, reference, 1).tuning, hamiltonian.Work.of(target)
 
     def pull(position):
         moved, force = np.empty_like(state), np.empty_like(state)
-        hamiltonian.pull(target, tuning, work, position, moved, force)
+        hamiltonian.gradient(target, tuning, work, position, moved, force)
         return moved, force, hamiltonian.energy(target, work, moved, np.zeros(1))
 
     position = hamiltonian.position_of(tuning, work, state)
-    free = np.append(np.ones(len(tuning.a), bool), target.prior[:, 1] > 0)
+    free = np.append(np.ones(len(tuning.a), bool), target.prior[:, SD] > 0)
     nudges = 1e-5 * np.eye(len(state))[free]
     slopes = [(pull(position - nudge)[2] - pull(position + nudge)[2]) / 2e-5 for nudge in nudges]
     np.testing.assert_allclose(pull(position)[1][free], slopes, rtol=1e-4, atol=1e-4)
@@ -81,12 +96,12 @@ def test_the_force_is_the_slope_of_the_energy(case):
 @pytest.mark.parametrize("log_term", [-600, -50, -8, -3, -1, 0, 2, 5, 12])
 def test_the_normal_scores_can_be_undone(log_term):
     design = CompositePoisson().design(MATCHES)
-    target, state = target_of(design), states(design)[0]
-    tuning, work = Adaptation(target, state).tuning, hamiltonian.Work.of(target)
+    target, state = target_of(design)[0], states(design)[0]
+    tuning, work = Adaptation(target, state, 1).tuning, hamiltonian.Work.of(target)
     state[:-4] = log_term
     back, force = np.empty((2, len(state)))
     position = hamiltonian.position_of(tuning, work, state)
-    hamiltonian.pull(target, tuning, work, position, back, force)
+    hamiltonian.gradient(target, tuning, work, position, back, force)
     np.testing.assert_allclose(back, state, rtol=1e-9, atol=1e-9)
 
 
@@ -105,14 +120,18 @@ def test_the_classic_marginal_is_negative_binomial():
         return counts.sum() + stats.norm.logpdf(hypers, *prior.T).sum()
 
     points = np.random.default_rng(0).normal(0, 2, (8, 2))
-    gaps = [classic.log_marginal(at, prior, goals, games) - reference(at) for at in points]
+    gaps = [
+        classic.log_marginal(at, stacked([normal(*row) for row in prior]), goals, games)
+        - reference(at)
+        for at in points
+    ]
     assert np.ptp(gaps) < 1e-8
 
 
 def test_the_partition_shares_out_every_goal():
     design = CompositePoisson().design(MATCHES)
     terms = np.exp(states(design)[0][:-4])
-    goals = classic.partition_goals(target_of(design).cells, terms, np.random.default_rng(0))
+    goals = classic.partition_goals(target_of(design)[0].cells, terms, np.random.default_rng(0))
     assert goals.sum() == design.observed.scores.sum()
 
 

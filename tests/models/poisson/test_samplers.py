@@ -17,7 +17,9 @@ from sportsbayes.models import (
     simulate_matches,
 )
 from sportsbayes.models.poisson.sampler import classic, density, hamiltonian, spikes, tuned
+from sportsbayes.models.poisson.sampler.adaptation import Adaptation
 from sportsbayes.models.poisson.sampler.target import Layout, starting_state, target_of
+from sportsbayes.models.sampling.prior_density import SD
 from support.leagues import rates_by_hand, results
 from support.samplers import P_LIMIT, Z_LIMIT, calibration_p, rank_of, worst_z
 
@@ -65,18 +67,19 @@ def scores_given(terms, design, rng):
 
 def tuned_sweep(design, rng, move=None):
     """One sweep with tuning off, or only `move(target, tuning, work, state)` if that is given."""
-    layout, first = Layout(design), target_of(design)
-    tuning = tuned.Adaptation(first, starting_state(design, rng)).tuning
-    tuning = tuning._replace(step=np.append(tuning.step[: layout.terms], 0.15 * first.prior[:, 1]))
+    layout, first = Layout(design), target_of(design)[0]
+    tuning = Adaptation(first, starting_state(design, rng), np.ones(layout.size)).tuning
+    tuning = tuning._replace(step=np.append(tuning.step[: layout.terms], 0.15 * first.prior[:, SD]))
     # Which terms are partners is fixed, like the tuning, before the data change.
     jumps, work = spikes.spikes_of(first), hamiltonian.Work.of(first)
+    moved = tuned.Moved(True, np.arange(len(design.populations)), False)
 
     def sweep(point, target):
         state = layout.state(point)
         if move:
             move(target, tuning, work, state, rng)
         else:
-            tuned.sweeps(target, jumps, tuning, work, state, 1, 1, rng)
+            tuned.sweeps(target, jumps, None, moved, tuning, work, state, 1, 1, rng)
         return layout.point(state)
 
     return sweep
@@ -102,7 +105,7 @@ def geweke_z(design, sweep, rng, draws=6000):
     for _ in range(draws):
         observed = replace(design.observed, scores=scores_given(values, design, rng))
         point = {f"{name}_log__": np.log(value) for name, value in values.items()}
-        point = sweep(point, target_of(replace(design, observed=observed)))
+        point = sweep(point, target_of(replace(design, observed=observed))[0])
         values = {name: np.exp(point[f"{name}_log__"]) for name in values}
         chain.append(values)
     moved = {name: np.log([[each[name] for each in chain]]) for name in values}
@@ -145,12 +148,12 @@ def test_geweke_fails_with_the_rate_as_the_paper_prints_it(monkeypatch):
 def goals_counted_twice(monkeypatch):
     """Plant an error that leaves the means about right and makes the intervals too narrow."""
 
-    def doubled(design):
-        target = target_of(design)
+    def doubled(*arguments):
+        target, cell = target_of(*arguments)
         cells = target.cells
         return target._replace(
             cells=cells._replace(count=2 * cells.count, exposure=2 * cells.exposure)
-        )
+        ), cell
 
     for module in (tuned, classic):
         monkeypatch.setattr(module, "target_of", doubled)
@@ -244,7 +247,7 @@ def test_a_seed_gives_the_same_draws_on_any_number_of_cores(sampler):
     assert one.idata.posterior.to_dataset().equals(two.idata.posterior.to_dataset())
 
 
-@pytest.mark.parametrize(("sampler", "count"), [("gibbs", 1), ("classic", 7)])
+@pytest.mark.parametrize(("sampler", "count"), [("gibbs", 4), ("classic", 7)])
 def test_the_steps_run_in_pm_sample_from_dispersed_starts(sampler, count):
     spec = CompositePoisson()
     model = spec.build(LEAGUE, sampler)
@@ -259,12 +262,13 @@ def test_the_steps_run_in_pm_sample_from_dispersed_starts(sampler, count):
     )
 
 
-def test_the_steps_refuse_a_changed_model():
+def test_a_changed_model_gets_nuts_and_never_the_classic_steps():
     spec = CompositePoisson()
     with spec.build(LEAGUE) as model:
         pm.Potential("extra", -model["mu"])
-    with pytest.raises(ValueError, match="another density"):
-        spec.steps(model)
+    assert [type(step) for step in spec.steps(model)] == [pm.NUTS]
+    with pytest.raises(ValueError, match="paper's own model"):
+        spec.steps(model, "classic")
 
 
 def test_the_starts_are_the_papers_dispersed():

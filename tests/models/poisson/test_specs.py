@@ -50,7 +50,7 @@ def test_the_classic_sampler_refuses_where_it_is_not_exact(spec, data, cause):
 @pytest.mark.parametrize(
     ("spec", "data", "message"),
     [
-        (CompositePoisson(), TOTALS, "use SimplifiedPoisson"),
+        (CompositePoisson(), TOTALS, "use the simplified model"),
         (CompositePoisson(), results("A B", "B A"), "No match has a score"),
         (CompositePoisson(max_score=3), results("A B 1 0", "B A 0 4"), "B v A has a score of 4"),
         (CompositePoisson(half_life=9), results("A B 1 0", date=None), "needs a date"),

@@ -6,11 +6,11 @@ import pytest
 
 from sportsbayes.models import SimplifiedPoisson, SpatialPutting, simulate_matches, simulate_putts
 from sportsbayes.models.putting.curve import LearnedCurve
-from sportsbayes.models.putting.outcomes import Putter
+from sportsbayes.models.putting.outcomes import DistanceModel
 from sportsbayes.models.putting.results.shrinkage import Population, shrunk, shrunk_in_groups
 
 QUICK = {"seed": 1, "draws": 150, "chains": 2, "cores": 1}
-TOUR = Putter.known(LearnedCurve(), 7.5, 3)
+TOUR = DistanceModel.fixed(LearnedCurve(), 7.5, 3)
 FEET = np.arange(1.0, 101)
 HARSH = pd.DataFrame({"feet": FEET, "expected_putts": TOUR.expected_putts(TOUR.curve(FEET) - 1)[0]})
 

@@ -40,7 +40,9 @@ def test_replicated_putts_follow_the_predictions(fit):
 
 
 def test_predictions_at_the_balls_are_the_fitted_values(fit):
-    fitted = fit.putter.expected_putts(fit.log_rate(np.arange(len(fit.data)))).mean(axis=0)
+    fitted = fit.predictor.counts.expected_putts(
+        fit.predictor.log_rate(np.arange(len(fit.data)))
+    ).mean(axis=0)
     predicted = fit.predict(fit.data)
     np.testing.assert_allclose(predicted["expected_putts"], fitted, atol=0.003)
     np.testing.assert_allclose(predicted[["p1", "p2", "p3"]].sum(axis=1), 1)
@@ -124,7 +126,7 @@ def test_a_four_putt_costs_four():
 def test_a_lone_player_is_measured_against_the_tour():
     sheet = pd.DataFrame({"player": "Ann", "distance": np.linspace(4, 20, 54), "putts": 3})
     fit = SpatialPutting().fit(sheet, seed=1)
-    assert fit.spec == SpatialPutting.distance_only()
+    assert fit.spec == SpatialPutting(sigma=None, sigma_beta=None, sigma_hole=None)
     (round_,) = fit.strokes_gained().itertuples()
     assert (round_.adjust, round_.baseline) == ("none", "tour")
     assert round_.sg_distance == pytest.approx(round_.sg_spatial) == pytest.approx(-54 * 1.35, 0.05)
@@ -181,7 +183,7 @@ def test_slices_by_count_by_edges_and_by_hole():
     xy = np.column_stack([np.cos(angles), np.sin(angles)])
 
     def slices(hole=1, **options):
-        return list(directions(SpatialPutting(**options), np.full(6, hole), xy).slice[0])
+        return list(directions(SpatialPutting(**options), np.full(6, hole), xy).member[0])
 
     assert slices() == [0, 0, 1, 3, 4, 7]
     assert slices(slices=3) == [0, 0, 0, 1, 1, 2]

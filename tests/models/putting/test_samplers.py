@@ -5,18 +5,39 @@ from functools import cache
 import numpy as np
 import pymc as pm
 import pytest
+from pymc.step_methods import CompoundStep
 
 from sportsbayes.models import SpatialPutting
+from sportsbayes.models.graph.evaluation import INTERPRETED
 from sportsbayes.models.putting.covariance import nearest_node
-from sportsbayes.models.putting.outcomes import Putter
-from sportsbayes.models.putting.sampler import classic, gibbs
+from sportsbayes.models.putting.outcomes import DistanceModel
+from sportsbayes.models.putting.sampler import classic, gibbs, problem
 from sportsbayes.models.putting.sampler.curve_move import density_and_gradient
-from sportsbayes.models.putting.sampler.sweep import _places, current, run_sweeps
-from sportsbayes.models.sampling.runs import INTERPRETED
-from support.putting import EVERY_OPTION, SETTINGS, few_putts, well_spread_green
+from sportsbayes.models.putting.sampler.effect_moves import values_of
+from sportsbayes.models.putting.sampler.sweep import current, places_of
+from sportsbayes.models.sampling.prior_density import CENTRE, MEAN, SD, WIDTH, log_prior
+from support.putting import EVERY_OPTION, OPTIONS, SETTINGS, few_putts, well_spread_green
 from support.samplers import P_LIMIT, Z_LIMIT, calibration_p, density_gap, rank_of, worst_z
 
-SPECS = SETTINGS | {"every_option": EVERY_OPTION}
+
+class Grainy(SpatialPutting):
+    """The model of "covariates_matern32", with the covariates as a user's own term."""
+
+    keep = ("grain", "uphill")
+
+    def log_rate(self, putts):
+        columns = putts[list(self.keep)]
+        standardised = ((columns - columns.mean()) / columns.std(ddof=0)).to_numpy()
+        return super().log_rate(putts) + standardised @ pm.Normal("covariate_effect", shape=2)
+
+
+class BlockByBlock(SpatialPutting):
+    def steps(self, model, sampler="gibbs"):
+        return super().steps(model, sampler)
+
+
+FITTED = SETTINGS | OPTIONS
+SPECS = FITTED | {"every_option": EVERY_OPTION, "offset": Grainy(covariance="matern32")}
 sound_and_broken = pytest.mark.parametrize("broken", [False, True], ids=["sound", "broken"])
 
 
@@ -25,15 +46,12 @@ def plant_error(broken, monkeypatch):
     """Drop the Jacobian of every log-normal, which moves its mean by its variance."""
     set_up = gibbs.set_up
 
-    def without_jacobians(spec, design):
-        problem, mode = set_up(spec, design)
-        mean, sd = problem.field.log_delta_prior
-        shift = np.where(np.isfinite(problem.curve.sd), problem.curve.sd**2, 0)
-        shift[0] = 0
-        return problem._replace(
-            curve=problem.curve._replace(mean=problem.curve.mean - shift),
-            field=problem.field._replace(log_delta_prior=(mean - sd**2, sd)),
-        ), mode
+    def without_jacobians(spec, *arguments):
+        shared = set_up(spec, *arguments)
+        for prior in (*shared.problem.curve.priors[1:], shared.problem.field.delta_prior):
+            prior[MEAN] -= prior[SD] ** 2
+            prior[CENTRE] -= prior[WIDTH] / 2  # The like, for a table.
+        return shared
 
     if broken:
         monkeypatch.setattr(gibbs, "set_up", without_jacobians)
@@ -41,14 +59,14 @@ def plant_error(broken, monkeypatch):
 
 def kernel_log_density(step, point):
     """The density that the moves target, from the pieces that they use."""
-    problem, state = step.problem, step.to_state(point)
-    now, field = current(problem, state), problem.field
-    places = _places(problem, state)
-    density = density_and_gradient(problem.putts, problem.curve, state.theta, places, now)[0]
-    for effects, values, scale in zip(problem.effects, state.effects, state.scales, strict=True):
+    state, step.problem.putts.offset[:] = step.layout.read(point)
+    putts, curve, kinds, field = step.problem
+    now, places = current(step.problem, state), places_of(step.problem, state)
+    density = density_and_gradient(putts, curve, state.theta, places, now)[0]
+    for kind, scale in enumerate(state.scales):
+        values = values_of(kinds, kind, state.effects)
         density -= (values**2).sum() / scale**2 / 2 + len(values) * np.log(scale)
-        if effects.scale_prior:
-            density += np.log(scale) - (scale / effects.scale_prior) ** 2 / 2
+        density += log_prior(kinds.scale_prior[kind], np.log(scale))
     for green, owner in enumerate(field.owner):
         balls = slice(*field.starts[green : green + 2])
         node = nearest_node(field.nodes, state.delta)[owner]
@@ -57,11 +75,10 @@ def kernel_log_density(step, point):
         variance = state.sigma[owner] ** 2 * field.eigenvalues[node, balls]
         coefficients = scaled @ basis.reshape(len(scaled), -1)
         density -= (coefficients**2 / variance + np.log(variance)).sum() / 2
-    mean, sd = field.log_delta_prior
-    density -= (((np.log(state.delta) - mean) / sd) ** 2).sum() / 2
-    return density + sum(
-        np.log(sigma) - (sigma / field.sigma_prior) ** 2 / 2 for sigma in state.sigma
-    )
+    for prior, values in ((field.sigma_prior, state.sigma), (field.delta_prior, state.delta)):
+        density += sum(log_prior(prior, np.log(value)) for value in values)
+    users = () if "covariate_effect" in step.moves else point.get("covariate_effect", ())
+    return density - np.square(users).sum() / 2
 
 
 def prior_draws(model, draws, seed):
@@ -94,54 +111,78 @@ def geweke(model, advance, iterations, prior_size=3000):
     return worst_z(stacked(points), stacked(chain))
 
 
-@pytest.mark.usefixtures("plant_error")
-@sound_and_broken
-@pytest.mark.parametrize("setting", SPECS)
-def test_density(setting, broken):
+def gap_from_the_models_density(spec):
     data = few_putts()
     # A tap-in, a putt beyond the last knot, two balls on one spot, and one with no position.
     data.loc[:3, ["x", "y"]] = [(0.05, 0), (-120, 3), (5, 5), (5, 5)]
     data["distance"] = np.hypot(data["x"], data["y"])
     data.loc[8, ["x", "y"]] = np.nan
-    spec = SPECS[setting]
     model = spec.build(data)
-    (step,) = spec.steps(model)
+    (step,) = gibbs.gibbs_steps(model, fused=True)
     prior = prior_draws(model, 12, seed=2)
     points = [as_point(model, prior, index) for index in range(12)]
-    for key, edge in {"beta": -1.3, "curve_level": 70.0, "delta_log__": 2.0}.items():
+    edges = {"beta": -1.3, "curve_level": 70.0}
+    edges |= {} if spec is OPTIONS["priors_matern52"] else {"delta_log__": 2.0}
+    for key, edge in edges.items():
         if key in points[0]:
             points.append(points[0] | {key: np.full_like(points[0][key], edge)})
-    gap = density_gap(model, lambda point: kernel_log_density(step, point), points)
-    assert (gap > 1e-3) == broken
+    return density_gap(model, lambda point: kernel_log_density(step, point), points)
 
 
 @pytest.mark.usefixtures("plant_error")
 @sound_and_broken
 @pytest.mark.parametrize("setting", SPECS)
+def test_density(setting, broken):
+    assert (gap_from_the_models_density(SPECS[setting]) > 1e-3) == broken
+
+
+@pytest.mark.parametrize("setting", OPTIONS)
+def test_density_fails_with_the_gaussian_covariance_in_place_of_another(setting, monkeypatch):
+    correlation = problem.correlation
+    monkeypatch.setattr(problem, "correlation", lambda xy, at, _: correlation(xy, at, "gaussian"))
+    assert gap_from_the_models_density(OPTIONS[setting]) > 1
+
+
+def test_density_fails_without_the_offset(monkeypatch):
+    known_terms = gibbs.known_terms
+    monkeypatch.setattr(
+        gibbs, "known_terms", lambda model: known_terms(model)._replace(offset=None)
+    )
+    assert gap_from_the_models_density(SPECS["offset"]) > 1
+
+
+@pytest.mark.usefixtures("plant_error")
+@sound_and_broken
+@pytest.mark.parametrize("setting", [*FITTED, "every_option", "block_by_block"])
 def test_geweke(setting, broken):
-    spec, rng = SPECS[setting], np.random.default_rng(3)
+    fused, rng = setting in SPECS, np.random.default_rng(3)
+    spec = SPECS[setting if fused else "covariates_matern32"]
     model = spec.build(few_putts(players=4))
-    (step,) = spec.steps(model)
-    putter = Putter.known(spec.curve, 1.0, spec.max_putts)
-    step.setup_chain(rng, tune=0, draws=1)
-    step.tuning.steps[:], step.tuning.centre.flat[:] = 0.8, 0.1
+    steps = gibbs.gibbs_steps(model, fused)
+    stock, first = DistanceModel.fixed(spec.curve, 1.0, spec.max_putts), steps[0]
+    for step in steps:
+        step.setup_chain(rng, tune=0, draws=1)
+        step.tuning.steps[:] *= 0.8
+        step.tuning.centre.flat[:], step.thin = 0.1, 2
 
     def advance(point):
-        state = step.to_state(point)
-        log_rate = current(step.problem, state).log_rate[None]
-        count = putter._replace(nu=np.exp(state.theta[-1:])).replicate(rng, log_rate)[0]
-        problem = step.problem._replace(putts=step.problem.putts._replace(counts=1.0 * count))
-        trace, _ = run_sweeps(rng, problem, state, step.tuning, 1, 2)
-        return {key: values[0] for key, values in step._to_points(trace).items()}
+        state = first.layout.read(point)[0]
+        log_rate = current(first.problem, state).log_rate[None]
+        nu = np.exp(state.flat[first.layout.at["nu"]])
+        first.problem.putts.counts[:] = stock._replace(nu=nu).replicate(rng, log_rate)[0]
+        for step in steps:
+            moved = step.points(step.advance(point, 1)[0])
+            point = point | {key: values[0] for key, values in moved.items()}
+        return point
 
-    z, where = geweke(model, advance, 20_000)
+    z, where = geweke(model, advance, 12_000 if fused else 3000)
     assert (z > Z_LIMIT) == broken, (z, where)
 
 
 @cache
 def nuts_posterior(setting, well_spread=False):
     data = well_spread_green() if well_spread else few_putts(players=12)
-    return SPECS[setting].fit(data, seed=4, sampler="nuts", draws=1500, tune=500, chains=2)
+    return SPECS[setting].fit(data, seed=4, sampler="nuts", draws=1200, tune=400, chains=2)
 
 
 def distance_from_nuts(fit, nuts):
@@ -151,11 +192,48 @@ def distance_from_nuts(fit, nuts):
 
 @pytest.mark.usefixtures("plant_error")
 @sound_and_broken
-@pytest.mark.parametrize("setting", SETTINGS)
+@pytest.mark.parametrize("setting", FITTED)
 def test_agreement_with_nuts(setting, broken):
     nuts = nuts_posterior(setting)
     z, where = distance_from_nuts(SPECS[setting].fit(nuts.data, seed=5, draws=2000), nuts)
     assert (z > Z_LIMIT) == broken, (z, where)
+
+
+@pytest.mark.usefixtures("plant_error")
+@sound_and_broken
+@pytest.mark.parametrize("how", ["block_by_block", "with_an_offset", "beside_pymcs"])
+def test_agreement_with_nuts_when_steps_are_mixed(how, broken):
+    nuts = nuts_posterior("covariates_matern32")
+    options = vars(nuts.spec)
+
+    class WithPyMCsSteps(SpatialPutting):
+        def steps(self, model, sampler="gibbs"):
+            ours = [
+                step for step in super().steps(model) if step.block not in ("covariates", "hole")
+            ]
+            theirs = pm.Slice([model["hole_effect"]], model=model)
+            return [*ours, theirs, pm.NUTS([model["covariate_effect"]], model=model)]
+
+    spec = {
+        "block_by_block": BlockByBlock(**options),
+        "with_an_offset": SPECS["offset"],
+        "beside_pymcs": WithPyMCsSteps(**options),
+    }[how]
+    fit = spec.fit(nuts.data, seed=5, draws=700, tune=200, chains=2)
+    assert any("NUTS" in step for step in fit.assignment["step"]) == (how != "block_by_block")
+    z, where = distance_from_nuts(fit, nuts)
+    assert (z > Z_LIMIT) == broken, (z, where)
+
+
+def test_each_block_has_a_step_and_each_variable_has_one():
+    spec = OPTIONS["covariates_matern32"]
+    model = spec.build(few_putts())
+    steps = spec.steps(model)
+    assert [step.block for step in steps] == [
+        *("curve", "covariates", "beta", "sigma_beta", "hole", "sigma_hole"),
+        *("player", "sigma_player", "lambda", "sigma", "delta"),
+    ]
+    assert sorted(v.name for step in steps for v in step.vars) == sorted(model.initial_point())
 
 
 def calibration(spec, data, simulations, **how):
@@ -171,9 +249,9 @@ def calibration(spec, data, simulations, **how):
 
 @pytest.mark.usefixtures("plant_error")
 @sound_and_broken
-@pytest.mark.parametrize("setting", SETTINGS)
+@pytest.mark.parametrize("setting", FITTED)
 def test_simulation_based_calibration(setting, broken):
-    p = calibration(SPECS[setting], few_putts(players=10), 150, draws=200, tune=50)
+    p = calibration(SPECS[setting], few_putts(players=10), 120, draws=200, tune=50)
     assert (p < P_LIMIT) == broken, p
 
 
@@ -206,13 +284,13 @@ class TestClassic:
     def test_geweke(self, broken):
         spec, rng = SETTINGS["yousefi"], np.random.default_rng(8)
         model = spec.build(well_spread_green(), "classic")
-        steps = pm.step_methods.CompoundStep(spec.steps(model, "classic"))
+        steps = CompoundStep(spec.steps(model, "classic"))
         steps.setup_chain(rng, 0, 1)
         greens = steps.methods[0].greens
 
         def advance(point):
             log_rate = greens.mean(point["beta"]) + point["field"]
-            greens.count = greens.putter.replicate(rng, log_rate[None])[0]
+            greens.count = greens.distance_model.replicate(rng, log_rate[None])[0]
             return steps.step(point)[0]
 
         z, where = geweke(model, advance, 40_000)

@@ -1,0 +1,97 @@
+"""A fit as one netCDF file: ArviZ's groups, the data as one more, and the spec as JSON."""
+
+import io
+import json
+import sys
+from contextlib import AbstractContextManager, nullcontext
+from importlib.metadata import version
+from os import PathLike
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from sportsbayes.data_io import DataError, atomic_write
+
+FORMAT_VERSION = 2
+_DATA_GROUP = "sportsbayes_data"
+# The columns that netCDF would refuse or alter, as the bytes of one Parquet table.
+_PACKED = "packed_columns"
+
+
+class Saved(NamedTuple):
+    spec: str
+    data: pd.DataFrame
+    idata: xr.DataTree
+
+
+def write(saved: Saved, path: str | PathLike[str]) -> None:
+    """Write to `path`, replacing what is there only once the new file is whole."""
+    tree = saved.idata.copy()
+    tree.attrs = saved.idata.attrs | {
+        "format_version": FORMAT_VERSION,
+        "sportsbayes_version": version("sportsbayes"),
+        "spec": saved.spec,
+    }
+    tree[_DATA_GROUP] = _table_to_dataset(saved.data)
+    with _without_dask(), atomic_write(path) as temporary:
+        # By way of memory, because HDF5 crashes the process if the disk fills while it writes.
+        temporary.write_bytes(tree.to_netcdf(engine="h5netcdf"))
+
+
+def read(path: str | PathLike[str]) -> Saved:
+    """What `write` wrote, in this format or an earlier one."""
+    tree = xr.load_datatree(path, engine="h5netcdf")
+    found = tree.attrs.get("format_version")
+    if found is None:
+        raise DataError(f"{path} is a netCDF file, but not one that a fit's save method wrote.")
+    if found not in range(1, FORMAT_VERSION + 1):
+        raise DataError(
+            f"{path} is in format version {found}, and this release reads up to version "
+            f"{FORMAT_VERSION}. Upgrade sportsbayes to open it."
+        )
+    data = _dataset_to_table(tree[_DATA_GROUP].to_dataset())
+    del tree[_DATA_GROUP]
+    return Saved(tree.attrs.pop("spec"), data, tree)
+
+
+def _without_dask() -> AbstractContextManager[object]:
+    """While a Dask client is open, xarray would ask the cluster to lock a file held in memory."""
+    dask = sys.modules.get("dask")
+    return dask.config.set(scheduler="synchronous") if dask else nullcontext()
+
+
+def _table_to_dataset(table: pd.DataFrame) -> xr.Dataset:
+    table = table.rename(columns=str)
+    plain = [name for name in table if _survives_netcdf(name, table[name])]
+    columns = {name: ("row", table[name].to_numpy()) for name in plain}
+    if len(plain) < len(table.columns):
+        rest = table.drop(columns=plain)
+        rest = rest.astype({name: "str" for name in rest if _is_mixed(rest[name])})
+        rest.attrs = {}
+        columns[_PACKED] = "byte", np.frombuffer(rest.to_parquet(index=False), np.uint8)
+    dtypes = {name: str(dtype) for name, dtype in table.dtypes.items()}
+    return xr.Dataset(columns, attrs={"dtypes": json.dumps(dtypes)})
+
+
+def _survives_netcdf(name: str, column: pd.Series) -> bool:
+    numbers = isinstance(column.dtype, np.dtype) and column.dtype.kind in "biufM"
+    text = column.dtype == "str" and not column.hasnans
+    return (numbers or text) and name.isidentifier() and name not in ("row", "byte", _PACKED)
+
+
+def _is_mixed(column: pd.Series) -> bool:
+    return pd.api.types.infer_dtype(column).startswith("mixed")
+
+
+def _dataset_to_table(dataset: xr.Dataset) -> pd.DataFrame:
+    dtypes, packed = json.loads(dataset.attrs["dtypes"]), pd.DataFrame()
+    if _PACKED in dataset:
+        packed = pd.read_parquet(io.BytesIO(dataset[_PACKED].values.tobytes()))
+    return pd.DataFrame(
+        {
+            name: packed[name] if name in packed else pd.Series(dataset[name].values).astype(dtype)
+            for name, dtype in dtypes.items()
+        }
+    )

@@ -1,0 +1,83 @@
+"""A trace that compiles nothing: it keeps points as they come, and converts them all at the end."""
+
+import math
+from typing import Any
+
+import numpy as np
+import pymc as pm
+import xarray as xr
+from pymc.backends.ndarray import NDArray
+
+from ..graph.evaluation import over_draws
+
+# Variables with this many elements are most of a trace, so they are kept in single precision.
+_LARGE_VARIABLE = 500
+
+
+def value_shapes(model: pm.Model) -> dict[str, tuple[int, ...]]:
+    """Each free variable's shape on its sampler's scale. Evaluating is the slow way to learn it."""
+    if all(_is_plain(model, rv) for rv in model.free_RVs):
+        return {rv.name: _named_shape(model, rv.name) for rv in model.free_RVs}
+    start = model.initial_point(0)
+    return {rv.name: start[model.rvs_to_values[rv].name].shape for rv in model.free_RVs}
+
+
+class PointTrace(NDArray):
+    """Records points under their variables' names, where PyMC's would call a function on each."""
+
+    @classmethod
+    def of(cls, model: pm.Model) -> "PointTrace | None":
+        """The trace, unless some variable has no named dims or another shape when transformed."""
+        if not all(_is_plain(model, each) for each in model.free_RVs + model.deterministics):
+            return None
+        shapes = value_shapes(model)
+        large = {name for name, shape in shapes.items() if math.prod(shape) >= _LARGE_VARIABLE}
+        dtypes = {
+            rv.name: np.dtype("float32" if rv.name in large and rv.dtype == "float64" else rv.dtype)
+            for rv in model.free_RVs
+        }
+        return cls(
+            model=model,
+            vars=model.free_RVs,
+            fn=lambda *values: values,
+            var_shapes=shapes,
+            var_dtypes=dtypes,
+        )
+
+    def setup(self, *args: Any) -> None:
+        self.samples: dict[str, np.ndarray] = {}  # Each chain gets a shallow copy of this trace.
+        super().setup(*args)
+
+
+def constrained(model: pm.Model, points: xr.Dataset) -> xr.Dataset:
+    """Undo the model's transforms and add its deterministics, for all draws at once."""
+    derived = [rv for rv in model.free_RVs if model.rvs_to_transforms[rv]] + model.deterministics
+    if not derived:
+        return points
+    size = points.sizes["chain"], points.sizes["draw"]
+    stacked = {model.rvs_to_values[rv]: points[rv.name].values for rv in model.free_RVs}
+    draws = {
+        value: each.reshape(math.prod(size), *each.shape[2:]) for value, each in stacked.items()
+    }
+    outputs = model.replace_rvs_by_values(derived)
+    variables = {
+        rv.name: (("chain", "draw", *_dims(model, rv.name)), value.reshape(size + value.shape[1:]))
+        for rv, value in zip(derived, over_draws(outputs, draws), strict=True)
+    }
+    new_dims = {dim for rv in derived for dim in _dims(model, rv.name)} - set(points.coords)
+    return points.assign(variables).assign_coords({d: list(model.coords[d]) for d in new_dims})
+
+
+def _is_plain(model: pm.Model, variable: Any) -> bool:
+    dims, transform = _dims(model, variable.name), model.rvs_to_transforms.get(variable)
+    elementwise = transform is None or transform.name in ("log", "logodds", "interval")
+    labelled = all(model.coords.get(dim) is not None for dim in dims)
+    return elementwise and labelled and len(dims) == variable.ndim
+
+
+def _named_shape(model: pm.Model, name: str) -> tuple[int, ...]:
+    return tuple(len(model.coords[dim]) for dim in _dims(model, name))
+
+
+def _dims(model: pm.Model, name: str) -> tuple[str, ...]:
+    return tuple(model.named_vars_to_dims.get(name, ()))
