@@ -39,13 +39,14 @@ def use_as_defaults(context: typer.Context, path: Path | None) -> Path | None:
     for key, value in read_config(path).items():
         if is_section(key, value):
             continue
-        if key not in known - {"config", "changes"}:
+        if key not in known - {"config", "changes", "define"}:
             raise InputError(
                 f"{path}: {key!r} is not a flag. The options of a model go in a table: "
                 f"{', '.join(f'[{table}]' for table in MODEL_TABLES)}."
             )
         if key in own:
             texts = [_located(text, path) if key in _PATHS else text for text in _texts(value)]
+            texts = [located_rules(text, path) if key == "rules" else text for text in texts]
             if len(texts) != 1 and not own[key].multiple:
                 raise InputError(f"{path}: {key} takes one value, not {value!r}.")
             context.default_map[key] = texts if own[key].multiple else texts[0]
@@ -57,6 +58,11 @@ def _texts(value: Any) -> list[str]:
     if isinstance(value, dict):
         return [f"{name}={each}" for name, each in value.items()]
     return [str(each) for each in (value if isinstance(value, list) else [value])]
+
+
+def located_rules(text: str, config: Path) -> str:
+    """Rules are a name, or a file."""
+    return _located(text, config) if text.lower().endswith(".toml") else text
 
 
 def _located(text: str, config: Path) -> str:

@@ -14,9 +14,9 @@ from sportsbayes.workflows.results import FIT, RATINGS, REPORT, STROKES_GAINED
 from . import flags, tables, terminal
 from .flags import flag
 from .folders import Output
-from .selection import choose
 from .settings import Settings
 from .status import Status
+from .understanding import tell, understanding
 
 _DEMO_ROWS = 8
 _log = logging.getLogger(__name__)
@@ -48,6 +48,7 @@ def demo(
     for name, (spec, table) in cases.items():
         terminal.show(f"== Simulated {name}: {type(spec).__name__} ==")
         with terminal.notices() as notices:
+            tell(data_io.describe(spec.read(table)), notices)
             statuses.append(
                 fit_and_write(
                     spec, table, outputs[name], [], sampling, {}, notices, most=_DEMO_ROWS
@@ -69,6 +70,7 @@ def putting(
     ] = None,
     settings: Settings,
     gains: flags.Gains,
+    green: flags.Green = None,
     reading: flags.PuttReading,
     season: flags.Season = None,
     tournament: Annotated[
@@ -85,11 +87,13 @@ def putting(
     """
     with terminal.notices() as notices:
         spec = settings.spec("putting", model)
-        table = data_io.read_putts(files, **reading.options(spec))
-        table = choose(table, season=season, tournament=tournament)
+        with understanding(notices) as understood:
+            table = data_io.read_putts(files, **reading.options(spec))
+            table = data_io.narrowed(table, season=season, tournament=tournament)
+            understood(table)
         output = Output.of(out, (FIT, STROKES_GAINED), no_report)
         inputs = [*files, *reading.files, gains.baseline]
-        options = gains.options() | {"title": title}
+        options = gains.options() | {"green": green, "title": title}
         return fit_and_write(spec, table, output, inputs, sampling, options, notices, cores)
 
 
@@ -120,18 +124,29 @@ def goals(
     """
     with terminal.notices() as notices:
         spec = settings.spec("goals", model)
-        table = data_io.read_results(files, **reading.options(spec))
-        table = choose(table, competition=competition, season=season)
+        with understanding(notices) as understood:
+            table = data_io.read_results(files, **reading.options(spec))
+            table = _of_competition(table, competition, season)
+            understood(table)
         if data_io.is_totals(table):
             spec = settings.spec("goals", model, default="simplified")
         else:
             table = _rated_matches(table, pool)
-        options = standings.options() | {"rules": settings.rules(standings.rules, table)}
+        options = standings.options() | {"rules": settings.rules(standings.rules)}
         if options["deductions"] or options["divisions"]:
             _check_standings(table, **options)
         output, inputs = Output.of(out, (FIT, RATINGS), no_report), [*files, *reading.files]
         options |= {"title": title}
         return fit_and_write(spec, table, output, inputs, sampling, options, notices, cores)
+
+
+def _of_competition(table: Any, competition: str | None, season: str | None) -> Any:
+    """A league keeps its matches from before a change of name."""
+    from sportsbayes.models.competitions.formats.choice import under_one_name
+
+    if not data_io.is_totals(table):
+        table = under_one_name(table, competition)
+    return data_io.narrowed(table, competition=competition, season=season)
 
 
 def _rated_matches(matches: Any, pool: bool) -> Any:
@@ -149,10 +164,10 @@ def _rated_matches(matches: Any, pool: bool) -> Any:
 
 def _check_standings(table: Any, rules: Any, deductions: Any, divisions: Any) -> None:
     """Refuse an unknown team now, not after sampling."""
-    from sportsbayes.models.competitions import standings
-    from sportsbayes.models.competitions.rules import choose_rules
+    from sportsbayes.models.competitions.formats.choice import read_rules
+    from sportsbayes.models.competitions.leagues import standings
 
-    standings.tables(table, None, None, choose_rules(rules, table), deductions, divisions)
+    standings.tables(table, read_rules(rules), None, None, deductions, divisions)
 
 
 def fit_and_write(

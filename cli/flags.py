@@ -9,6 +9,7 @@ import typer
 from typer import Option
 
 from sportsbayes.data_io.errors import InputError
+from sportsbayes.workflows.results import read_baseline
 
 
 def flag(panel: str, metavar: str | None, text: str, *names: str, **more: Any) -> Any:
@@ -78,6 +79,10 @@ class Reading:
     aliases: Annotated[
         str | None, flag("Reading", "FILE", "Two columns: a name as found, and the name to use.")
     ] = None
+    dayfirst: Annotated[
+        bool | None,
+        flag("Reading", None, "Whether 01/02 is in February, if a file leaves it open."),
+    ] = None
     keep: Annotated[
         list[str] | None,
         flag("Reading", "COLUMN", "Carry a column of yours into the fit's data. Repeat for more."),
@@ -108,9 +113,9 @@ class MatchReading(Reading):
         list[str] | None,
         flag("Reading", "FILE", "A table of full names, with abbreviations or divisions."),
     ] = None
-    dayfirst: Annotated[
+    neutral: Annotated[
         bool | None,
-        flag("Reading", None, "Whether 01/02 is in February, if a file leaves it open."),
+        flag("Reading", None, "Whether all matches are at neutral venues. Else as the data say."),
     ] = None
 
     @property
@@ -127,26 +132,29 @@ class AnyReading(MatchReading, PuttReading):
 class Gains:
     baseline: Annotated[
         str | None,
-        flag("Strokes gained", "FILE", "A table of feet and expected_putts, for sg_distance."),
+        flag("Strokes gained", "FILE", "A table of feet and expected_putts, or a saved fit."),
     ] = None
     adjust: Annotated[
         Literal["field", "none"] | None,
-        flag(
-            "Strokes gained", "HOW", "field or none. Else field, in rounds of 20 or more players."
-        ),
+        flag("Strokes gained", "HOW", "field or none. Else field, if most rounds have 20 players."),
     ] = None
 
     def options(self) -> dict[str, Any]:
         """The arguments of `strokes_gained`, with the baseline read and so known to be good."""
-        from sportsbayes import data_io
-
-        baseline = None if self.baseline is None else data_io.read_baseline(self.baseline)
-        return {"baseline": baseline, "adjust": self.adjust}
+        return {"baseline": read_baseline(self.baseline), "adjust": self.adjust}
 
 
+Green = Annotated[
+    list[str] | None,
+    flag("Strokes gained", "LABEL", "A green to draw, such as 'R4 H7' or H7. Repeat for more."),
+]
 RulesName = Annotated[
-    Literal["football", "audl", "hockey"] | None,
-    flag("League table", "NAME", "football, audl or hockey. Else the scores suggest which."),
+    str | None,
+    flag(
+        "League table",
+        "NAME|FILE",
+        "A format: a name such as E0, NHL or football, or a TOML file. Else the name in the data.",
+    ),
 ]
 
 

@@ -53,6 +53,7 @@ def refit(
             out,
             exclude=exclude or [],
             force=force,
+            say=terminal.say,
             report=not no_report,
             season=season,
             competition=competition,

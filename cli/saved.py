@@ -1,8 +1,11 @@
 """The commands that work from saved fits: `report` and `compare`."""
 
 import os
+import runpy
+import sys
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -14,9 +17,19 @@ from . import flags, tables, terminal
 from .folders import Output
 from .settings import Settings
 from .status import Status
+from .understanding import tell
 
 Seed = Annotated[
     int | None, Option(min=0, metavar="N", help="No effect: a saved fit carries its own seed.")
+]
+Define = Annotated[
+    list[Path] | None,
+    Option(
+        metavar="FILE.py",
+        exists=True,
+        dir_okay=False,
+        help="Run this file first, which defines the class of a model of yours.",
+    ),
 ]
 
 
@@ -28,9 +41,11 @@ def report(
         Option("--out", "-o", metavar="PATH", help="A folder or an .html file. Else by the fit."),
     ] = None,
     title: flags.Title = None,
+    define: Define = None,
     seed: Seed = None,
     settings: Settings,
     gains: flags.Gains,
+    green: flags.Green = None,
     standings: flags.Standings,
 ) -> int:
     """Write the report of a saved fit."""
@@ -40,11 +55,12 @@ def report(
         out /= REPORT
     with terminal.notices() as notices:
         with terminal.working("Loading the fit"):
-            fit = models.load(path)
-        if "putts" in fit.data:
-            options = gains.options()
-        else:
-            options = standings.options() | {"rules": settings.rules(standings.rules, fit.data)}
+            (fit,) = _loaded([path], define)
+        _tell_of(fit, notices)
+        given = gains.options() | standings.options()
+        given |= {"green": green, "rules": settings.rules(standings.rules)}
+        # One TOML file serves every command, so it may hold other families' options.
+        options = {name: given[name] for name in given.keys() & diagnostics.report_options(fit)}
         output = Output(out.parent, (out.name,))
         output.check([path, gains.baseline])
         with output.writing() as stage:
@@ -65,6 +81,7 @@ def compare(
         Path | None,
         Option("--out", "-o", metavar="DIR", help="A folder for comparison.csv and .html."),
     ] = None,
+    define: Define = None,
     seed: Seed = None,
 ) -> int:
     """Rank saved fits of the same data by how well they predict it."""
@@ -73,8 +90,11 @@ def compare(
     if output:
         output.check(paths)
     with terminal.notices() as notices:
+        with terminal.working("Loading the fits"):
+            fits = dict(zip(named, _loaded(named.values(), define), strict=True))
+        _tell_of(next(iter(fits.values())), notices)
         with terminal.working("Comparing"):
-            table = diagnostics.compare({name: models.load(path) for name, path in named.items()})
+            table = diagnostics.compare(fits)
         if output:
             with output.writing() as stage:
                 data_io.write_csv(table.rename_axis("fit").reset_index(), stage / COMPARISON)
@@ -83,6 +103,18 @@ def compare(
     if output:
         output.announce()
     return Status.of(table["converged"].all())
+
+
+def _loaded(paths: Iterable[Path], definitions: list[Path] | None) -> list[Any]:
+    for file in definitions or []:
+        sys.path.insert(0, str(file.parent))  # As Python does for a script, to find its imports.
+        runpy.run_path(str(file), run_name=file.stem)
+    return [models.load(path) for path in paths]
+
+
+def _tell_of(fit: Any, notices: list[str]) -> None:
+    """A new kind of model may have a table that no reader knows."""
+    tell(data_io.describe(fit.data) if fit.spec.reads else [f"{len(fit.data):,} rows."], notices)
 
 
 def _named(paths: list[Path]) -> dict[str, Path]:

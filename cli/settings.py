@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from sportsbayes import models
 from sportsbayes.data_io.errors import InputError
 
-from .config import MODEL_TABLES, is_section, read_config, use_as_defaults
+from .config import MODEL_TABLES, is_section, located_rules, read_config, use_as_defaults
 from .flags import flag, pairs
 from .values import as_table, merged, parsed
 
@@ -26,18 +26,21 @@ MODELS = {
 }
 
 
+Config = Annotated[
+    Path | None,
+    flag(
+        "Options and priors",
+        "FILE",
+        "A TOML file of flags, options and priors. Flags given here override it.",
+        callback=use_as_defaults,
+        is_eager=True,
+    ),
+]
+
+
 @dataclass
 class Settings:
-    config: Annotated[
-        Path | None,
-        flag(
-            "Options and priors",
-            "FILE",
-            "A TOML file of flags, options and priors. Flags given here override it.",
-            callback=use_as_defaults,
-            is_eager=True,
-        ),
-    ] = None
+    config: Config = None
     changes: Annotated[
         list[str] | None,
         flag(
@@ -75,19 +78,18 @@ class Settings:
         return specs
 
     def rules(self, preset: str | None, table: Any = None) -> Any:
-        """What `[rules]` and `--set` make of `preset`, or else of the rules that suit `table`."""
-        options = merged(self._file.get("rules", {}), self._set.get("rules", {}))
-        preset = preset or options.get("preset")
-        options.pop("preset", None)
-        if preset is None and not options:
+        """What `[rules]` and `--set` make of `preset`, or else of each competition's format."""
+        in_file = dict(self._file.get("rules", {}))
+        if self.config and isinstance(in_file.get("preset"), str):
+            in_file["preset"] = located_rules(in_file["preset"], self.config)
+        options = merged(in_file, self._set.get("rules", {})) | (
+            {"preset": preset} if preset else {}
+        )
+        if not options:
             return None
-        from sportsbayes.models.competitions.rules import PRESETS, choose_rules
+        from sportsbayes.models.competitions.formats.choice import read_rules
 
-        if preset is not None:
-            return _changed(_choice("The rules", PRESETS, preset), options)
-        if table is None:
-            raise InputError(f"Say which rules to change, with --rules {'|'.join(PRESETS)}.")
-        return _changed(choose_rules(None, table), options)
+        return read_rules(options)
 
     def _base(self, table: str, model: str | None, default: str | None) -> Any:
         default = default or next(iter(MODELS[table]))
@@ -127,12 +129,14 @@ def _in_place_of(old: Any, value: Any) -> Any:
     if isinstance(old, tuple):
         return [value] if isinstance(value, str) else value
     value = as_table(value)
-    if isinstance(value, dict) and is_dataclass(old):
-        numbers = vars(old)
-        if value.keys() <= numbers.keys():
-            return asdict(old) | value  # type: ignore[arg-type]
-        if value.keys() == {"name", *numbers} and value["name"] == type(old).__name__:
-            return {key: value[key] for key in numbers}
+    if not isinstance(value, dict):
+        return value
+    if is_dataclass(old) and value.keys() <= vars(old).keys():
+        return asdict(old) | value  # type: ignore[arg-type]
+    for prior in (models.HalfNormal, models.LogNormal, models.Normal):
+        numbers = [field.name for field in fields(prior)]
+        if value.get("name") == prior.__name__ and value.keys() == {"name", *numbers}:
+            return {number: value[number] for number in numbers}
     return value
 
 

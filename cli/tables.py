@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+from sportsbayes import diagnostics
+from sportsbayes.data_io.errors import InputError
 from sportsbayes.workflows.results import main_table
 
 from .terminal import show, show_table
@@ -51,12 +54,17 @@ def _show_whole(fit: Any, options: dict[str, Any], most: int) -> None:
 def _show_leaderboard(fit: Any, options: dict[str, Any], most: int) -> None:
     gains = {name: options.get(name) for name in ("baseline", "adjust")}
     table = fit.strokes_gained(by="tournament", **gains)
+    family: Any = diagnostics.family_of(fit).with_options(**gains)
     formats = {"rounds": "d", "putts": "d", "sg_distance": "+z.2f", "sg_spatial": "+z.2f"}
     events = table.groupby(["season", "tournament"], sort=False)
     for (season, tournament), rows in events:
         title = f"Strokes gained putting: {tournament} {season}".strip(": ")
         each = max(_LEAST_ROWS, most // events.ngroups)
+        if family.ranks_by_rate:
+            rows = rows.iloc[(-rows["sg_spatial"] / rows["holes"]).argsort()]
         show_table(title, rows, {"player": ""} | formats | _INTERVAL, each)
+    order = ", in order of strokes gained a hole" if family.ranks_by_rate else ""
+    show(f"Against {family.against}{order}. One event is mostly luck: the report estimates skill.")
 
 
 def _show_ratings(fit: Any, options: dict[str, Any], most: int) -> None:
@@ -70,6 +78,11 @@ def _show_ratings(fit: Any, options: dict[str, Any], most: int) -> None:
             name, rows = f", {rows['division'].iloc[0]}", rows.drop(columns="division")
         each = max(_LEAST_ROWS, most // groups.ngroups)
         show_table(f"Team ratings{name} (a small defence is good)", rows, formats, each)
+    league = {name: options.get(name) for name in ("rules", "deductions", "divisions")}
+    # A changed model may have ratings and no league table.
+    with suppress(InputError):
+        for competition, format in fit.standings(**league).attrs["rules"].items():
+            show(f"{competition or 'The table'}: {format}")
 
 
 # The main tables that need more than their columns side by side.

@@ -35,7 +35,8 @@ def say(message: str) -> None:
 
 
 def error(problem: Exception) -> None:
-    say(f"Error: {describe(problem)}")
+    for line in f"Error: {describe(problem)}".split("\n"):
+        say(line)
 
 
 @contextmanager

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Mapping, Sequence
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sportsbayes import data_io, diagnostics
+from sportsbayes import data_io, diagnostics, models
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,6 +46,17 @@ _USUAL_DRAWS = 500
 def expected_bytes(spec: Spec, table: pd.DataFrame, draws: int | None, chains: int) -> int:
     """Roughly the disk that a fit of `table` and its report need."""
     return REPORT_BYTES + 6 * (spec.numbers_kept(table) + 50) * (draws or _USUAL_DRAWS) * chains
+
+
+def read_baseline(source: Any) -> Any:
+    """A table of expected putts or a saved fit, read now so that it is known to be good."""
+    if isinstance(source, str | PathLike) and Path(source).suffix == ".nc":
+        return models.load(Path(source).expanduser())
+    import pandas as pd
+
+    # Asking whether it is a fit would import PyMC.
+    is_table = isinstance(source, str | PathLike | list | pd.DataFrame)
+    return data_io.read_baseline(source) if is_table else source
 
 
 def main_table(fit: Fit, options: Mapping[str, Any]) -> pd.DataFrame:

@@ -81,7 +81,14 @@ def test_forecast_with_hostile_names_from_file_to_report(here):
     flags = ["--model", "composite", "--deduct", "=1+1=50", "--markets"]
     ended = run("forecast", "odd.csv", "--out", "out", *flags)
     assert ended.status == 0
-    assert visible(here / "out") == {"forecast.csv", "season.csv", "markets.csv", "report.html"}
+    assert visible(here / "out") == {
+        "forecast.csv",
+        "season.csv",
+        "markets.csv",
+        "fit.nc",
+        "ratings.csv",
+        "report.html",
+    }
     assert len(pd.read_csv("out/forecast.csv")) == matches["home_score"].isna().sum()
     assert pd.read_csv("out/season.csv")["team"].iloc[-1] == "'=1+1"
     assert all(name in ended.out for name in HOSTILE)
@@ -96,7 +103,7 @@ def test_forecast_and_backtest_use_dynamic_ratings(here):
     assert backtest.status == 0
     assert len(pd.read_csv("out/backtest.csv")) == 15
     assert "rps" in backtest.out
-    assert "still holds forecast.csv, season.csv" in backtest.err
+    assert "still holds fit.nc, forecast.csv, ratings.csv, season.csv" in backtest.err
 
 
 def test_report_and_compare_work_from_saved_fits(here):

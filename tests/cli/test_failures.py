@@ -72,6 +72,7 @@ def test_bad_input_gets_one_message_and_no_results(here, no_sampling, command, c
     [
         ("--help", 0),
         ("putting league.csv --out out", 2),
+        ("check league.csv putts.csv", 0),
         ("goals league.csv --out league.csv", 2),
         ("forecast league.csv --out out --simulations 0", 2),
         ("backtest league.csv --out out --start 2099-01-01", 2),
@@ -82,7 +83,7 @@ def test_help_and_bad_input_do_not_import_pymc(here, command, status):
     assert ended.status == status
     assert "typer" in ended.imported
     assert not ended.imported & {"pymc", "numba", "xarray", "matplotlib"}
-    assert status or "pandas" not in ended.imported
+    assert command != "--help" or "pandas" not in ended.imported
 
 
 def test_a_full_disk_is_found_before_sampling(here, no_sampling, monkeypatch):

@@ -13,12 +13,15 @@ from sportsbayes.models import (
     DynamicRatings,
     HalfNormal,
     LogNormal,
+    Prior,
     SimplifiedPoisson,
     SpatialPutting,
     load,
-    simulate_matches,
 )
+from sportsbayes.workflows.failures import MENDABLE
 from support.command import run
+
+GAMMA = Prior("Gamma", mu=0.2, sigma=0.05)
 
 
 def test_set_takes_numbers_lists_none_and_parts_of_priors():
@@ -31,17 +34,40 @@ def test_set_takes_numbers_lists_none_and_parts_of_priors():
         assert spec == DynamicRatings(evidence)
 
 
+@pytest.mark.parametrize(
+    ("changes", "prior"),
+    [
+        (["Gamma(mu=0.2, sigma=0.05)"], GAMMA),
+        (['{name="Gamma", mu=0.2, sigma=0.05}'], GAMMA),
+        (["HalfNormal(sigma=0.4)"], HalfNormal(0.4)),
+        (["LogNormal(median=0.1, sigma=1)"], LogNormal(0.1, 1)),
+        (["Uniform(lower=-1, upper=1)"], Prior("Uniform", lower=-1, upper=1)),
+        (["0.25"], 0.25),
+    ],
+)
+def test_set_takes_any_prior(changes, prior):
+    spec = Settings(changes=[f"sigma_player={text}" for text in changes]).spec("putting", None)
+    assert spec.sigma_player == prior
+
+
+@pytest.mark.parametrize(
+    "text", ["Gamma(mu=open('made', 'w'), sigma=1)", "Gamma(2, 1)", "Gama(mu=1)", "Gamma(mew=1)"]
+)
+def test_a_prior_is_data_and_is_never_run(here, text):
+    ended = run("putting", "putts.csv", "--out", "out", "--set", f"sigma_player={text}")
+    assert (ended.status, (here / "made").exists()) == (2, False)
+    assert "Gam" in ended.err
+
+
 def test_an_option_goes_to_the_model_that_has_it():
     specs = Settings(changes=["slices=4", "goals.alpha=2"]).specs({"putting": None, "goals": None})
     assert specs == {"putting": SpatialPutting(slices=4), "goals": CompositePoisson(alpha=2)}
 
 
-def test_rules_start_from_the_preset_named_or_suggested():
-    changed = Settings(changes=["rules.top=2"])
-    for rules in (changed.rules("audl"), changed.rules(None, simulate_matches("ultimate", seed=1))):
-        assert (rules.top, rules.win) == (2, 1)
-    with pytest.raises(ValueError, match="--rules"):
-        changed.rules(None)
+def test_rules_are_changed_from_the_format_named_or_found(here, no_reports):
+    flags = ["--rules", "football", "--set", "rules.win=7", "--draws", 20, "--chains", 1]
+    assert "7 points" in run("goals", "league.csv", "--out", "out", *flags).out
+    assert Settings().rules(None) is None
 
 
 def test_the_manuals_toml_file_is_valid(here, no_reports):
@@ -53,7 +79,9 @@ def test_the_manuals_toml_file_is_valid(here, no_reports):
     assert ended.status == 3
     assert load("out/fit.nc").spec == CompositePoisson(alpha=LogNormal(8, 1))
     options = Settings(here / "options.toml")
-    assert options.spec("putting", None) == SpatialPutting(slices=12, sigma=HalfNormal(0.3))
+    assert options.spec("putting", None) == SpatialPutting(
+        slices=12, sigma=HalfNormal(0.3), sigma_player=GAMMA, covariance="matern52"
+    )
     assert options.spec("forecast", None) == DynamicRatings(("goals", "shots"))
 
 
@@ -103,5 +131,5 @@ def test_any_change_gives_a_spec_or_a_one_line_message(changes):
     try:
         assert isinstance(Settings(changes=changes).spec("putting", None), SpatialPutting)
         Settings(changes=changes).rules(None)
-    except ValueError as error:
+    except MENDABLE as error:
         assert "\n" not in describe(error)

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,10 +13,11 @@ from filelock import FileLock, Timeout
 from sportsbayes import data_io, models
 from sportsbayes.data_io import DataError
 from sportsbayes.models import Spec
+from sportsbayes.models.competitions.formats.choice import read_rules
 from sportsbayes.models.spec import sampling_options
 
 from ..executors import check_executor
-from ..results import RATINGS, ROUNDS, STROKES_GAINED
+from ..results import RATINGS, ROUNDS, STROKES_GAINED, read_baseline
 from .catalogue import Catalogue
 from .inputs import LOCK, list_files
 from .ledger import Ledger
@@ -51,9 +52,11 @@ def refit(
     teams: Any = None,
     units: str | None = None,
     dayfirst: bool | None = None,
+    neutral: bool | None = None,
     season: str | None = None,
     competition: str | None = None,
     progress: bool | None = None,
+    say: Callable[[str], None] | None = None,
 ) -> pd.DataFrame:
     """Fit each tournament and league season under `folder`, and write the results under `out`.
 
@@ -71,6 +74,7 @@ def refit(
         report: Whether each event gets a report, which takes longer than a small fit does.
         keep: Columns that a model's hooks use, beyond its covariates.
         season, competition: Fit only this one. Rows that name none take it.
+        say: Is given each line of what the folder was found to hold, before anything is fitted.
 
     The other options are those of `Spec.fit`, of the reports and of the readers.
 
@@ -82,15 +86,17 @@ def refit(
     check_executor(jobs, scheduler)
     sampling = sampling_options(draws=draws, tune=tune, chains=chains) | {"sampler": sampler}
     seed = sampling_options(seed=seed).get("seed")
-    gains = {"baseline": None if baseline is None else data_io.read_baseline(baseline)}
+    gains = {"baseline": read_baseline(baseline)}
+    league = {"rules": None if rules is None else read_rules(rules)}
     putting, goals = putting or models.SpatialPutting(), goals or models.CompositePoisson()
-    totals = goals if isinstance(goals, models.SimplifiedPoisson) else models.SimplifiedPoisson()
+    totals = goals if "totals" in goals.reads else models.SimplifiedPoisson()
     methods = {
         "putts": Method(putting, (STROKES_GAINED, ROUNDS), sampling, gains | {"adjust": adjust}),
-        "matches": Method(goals, (RATINGS,), sampling, {"rules": rules}),
-        "totals": Method(totals, (RATINGS,), sampling, {"rules": rules}),
+        "matches": Method(goals, (RATINGS,), sampling, league),
+        "totals": Method(totals, (RATINGS,), sampling, league),
     }
     reading = {"columns": columns, "aliases": aliases, "teams": teams, "units": units}
+    reading |= {"dayfirst": dayfirst, "neutral": neutral}
     # A folder mixes kinds, so a column need not be in every file. A model that lacks one says so.
     reading["keep_if_present"] = sorted({*_names(keep), *putting.keep, *goals.keep})
     chosen = {"season": season, "competition": competition}
@@ -98,9 +104,9 @@ def refit(
     patterns = _names(exclude)
     with _locked(out):
         listing = list_files(folder, out, patterns, used=_paths([aliases, teams, baseline]))
-        catalogue = Catalogue(folder, out / _CATALOGUE, reading | {"dayfirst": dayfirst}, labels)
+        catalogue = Catalogue(folder, out / _CATALOGUE, reading, labels)
         run = RefitRun(catalogue, Ledger(out), methods, seed, force, report)
-        run.plan(listing)
+        run.plan(listing, say or _log.info)
         try:
             run.fit_pending(jobs, scheduler, progress)
         finally:

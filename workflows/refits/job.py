@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from sportsbayes import data_io, diagnostics
 from sportsbayes.data_io.errors import InputError
 from sportsbayes.models import Spec
 
@@ -63,6 +64,7 @@ def run_job(job: Job) -> Outcome:
 
 def _fit(job: Job, folder: Path, notices: list[str]) -> dict[str, Any]:
     fit = job.spec.fit(job.table, cores=1, progress=False, **job.sampling)
+    notices = [*map(diagnostics.Understood, data_io.describe(job.table)), *notices]
     table, _ = write_results(fit, folder, notices, job.reporting | {"title": job.name}, job.report)
     if (folder / STROKES_GAINED).exists():
         # The same again with its types, for the season's table.

@@ -48,6 +48,7 @@ class Ledger:
         self.out = out
         self.entries: dict[str, Entry] = {}
         self.other_files: list[Entry] = []
+        self.understood: list[str] = []
         self.earlier: dict[str, Entry] = {}
         sweep(out)
         for path in filter(is_half_written, out.iterdir()):
@@ -95,10 +96,11 @@ class Ledger:
             report=[self._report(folder) for folder in table["folder"]],
             sources=table["sources"].map(", ".join),
         )[["name", "status", "report", "rows", "max_rhat", "min_ess", "sources", "message"]]
+        understood = map(diagnostics.Understood, self.understood)
         with staged(self.out, stale=[SEASON_GAINS]) as stage:
             if season is not None:
                 data_io.write_csv(season.assign(note=NOT_ADJUSTED), stage / SEASON_GAINS)
-            diagnostics.write_index(shown, stage / INDEX, season=season)
+            diagnostics.write_index(shown, stage / INDEX, season=season, notices=understood)
             write_json(self._manifest(), stage / MANIFEST)
 
     def _manifest(self) -> dict[str, Any]:

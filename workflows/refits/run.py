@@ -2,7 +2,7 @@
 
 import logging
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import PurePath
@@ -24,6 +24,7 @@ from .events import Event, find_events
 from .inputs import Listing
 from .job import Job, Outcome, run_job
 from .ledger import Entry, Ledger
+from .overview import overview
 
 _log = logging.getLogger(__name__)
 
@@ -57,10 +58,15 @@ class RefitRun:
     report: bool
     pending: list[Event] = field(default_factory=list)
 
-    def plan(self, listing: Listing) -> None:
+    def plan(self, listing: Listing, say: Callable[[str], None]) -> None:
         parts = self._survey(listing)
         events = sorted(find_events(parts, self.catalogue), key=lambda e: (e.sources, e.name))
         self.catalogue.remember()
+        self.ledger.understood = overview(events)
+        for line in self.ledger.understood:
+            say(line)
+        for message in listing.failed.values():
+            _log.warning("Failed: %s", message)
         if listing.ignored:
             reasons = (f"{name} ({why})" for name, why in listing.ignored.items())
             _log.warning("Ignored %s.", listed(reasons))
@@ -92,8 +98,6 @@ class RefitRun:
                 listing.ignored[name] = contents.side
             elif contents.error:
                 listing.failed[name] = contents.error
-        for message in listing.failed.values():
-            _log.warning("Failed: %s", message)
         return parts
 
     def _entry(self, event: Event, failed: dict[str, str]) -> Entry:
