@@ -107,7 +107,7 @@ def _acceptance(fit: Fit, remedy: str) -> Check:
 
 
 def _divergences(fit: Fit) -> Check:
-    stats = fit.idata["sample_stats"]
+    stats = fit.idata["sample_stats"].to_dataset()
     # Where several steps are NUTS, each statistic has one more dimension.
     diverged = stats["diverging"].values.reshape(stats.sizes["chain"], stats.sizes["draw"], -1)
     table = pd.DataFrame({"divergences": diverged.any(axis=2).sum(axis=1)}).rename_axis("chain")

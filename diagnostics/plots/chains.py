@@ -9,7 +9,7 @@ import arviz_plots
 import numpy as np
 import pandas as pd
 import xarray as xr
-from matplotlib.artist import setp
+from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -54,8 +54,10 @@ def plot_ranks(fit: Fit, parameters: Sequence[str] | None = None) -> Figure:
     posterior = for_arviz(draws[..., ::every])
     figure = _drawn(arviz_plots.plot_rank, names, {"posterior": posterior}, visuals)
     for axes in figure.axes:
-        setp(axes.texts, size=7)
-        setp(axes.collections, sizes=[4])
+        for p_value in axes.texts:
+            p_value.set(size=7)
+        for marks in axes.findobj(PathCollection):
+            marks.set_sizes([4])
     return figure
 
 

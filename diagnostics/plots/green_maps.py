@@ -95,12 +95,12 @@ class GreenMap:
             contours = axes.contour(line, line, inches, locator=levels, **look)
             axes.clabel(contours, fontsize=6.5, fmt="%+g in")
         if "approach" in self.putts and np.isfinite(angle := self.putts["approach"].iloc[0]):
-            tail = self.reach * np.exp(1j * np.radians(angle))
+            x, y = _pairs(self.reach * np.exp(1j * np.radians(angle)))
             arrow: Look = {"arrowstyle": "-|>", "color": INK, "linewidth": 1.2}
             text: Look = {"ha": "center", "va": "center", "size": 7.5, "in_layout": False}
             text["bbox"] = {"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 1}
             axes.annotate(
-                "approach", _pairs(0.62 * tail), _pairs(0.9 * tail), arrowprops=arrow, **text
+                "approach", (0.62 * x, 0.62 * y), (0.9 * x, 0.9 * y), arrowprops=arrow, **text
             )
 
 

@@ -9,8 +9,6 @@ from sportsbayes.models.interval import INTERVAL
 
 from ..checks.diagnosis import Diagnosis, diagnosis_of
 from ..families import Family, family_of
-from ..families.family import title_of as title_of
-from ..plots import forecasts
 from .page import Target, write_page
 
 
@@ -41,11 +39,7 @@ def write_fit_page(
     template: str, fit: Fit, path: Target, title: str, notices: Iterable[str], **content: Any
 ) -> Diagnosis:
     """Write another page that extends `fit.html`, and return the fit's diagnosis."""
-    return _write(template, family_of(fit), path, title, notices, **{"plots": forecasts} | content)
-
-
-def team_sections(fit: Fit) -> dict[str, Any]:
-    return {}
+    return _write(template, family_of(fit), path, title, notices, **content)
 
 
 def _write(

@@ -16,10 +16,11 @@ from .totals import HOLES_A_ROUND, PLAYER
 
 # In feet: putts to hole, putts to try for, and putts to lag.
 BANDS = (0, 8, 20, np.inf)
-# In strokes a putt, or in the chance of holing one. Tour players differ by about 0.03.
-_IN_A_BAND = Population(centre=0.03, spread=0.03, exceptions=0.1, exception_sd=0.2)
+# In strokes a putt, or in the chance of holing one. Tour players differ by about 0.03. A team
+# is either close to its baseline or of another class.
+_IN_A_BAND = Population(centre_sds=(0.02, 0.15), spread=0.03, exceptions=0.1, exception_sd=0.2)
 # In strokes a round, from a player's first date to the last.
-_CHANGE = Population(centre=0.3, spread=0.3, exceptions=0.1, exception_sd=2.5)
+_CHANGE = Population(centre_sds=(0.2, 1.5), spread=0.3, exceptions=0.1, exception_sd=2.5)
 _LEAST_VARIANCE = 1e-3
 
 

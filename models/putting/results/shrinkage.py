@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import expit, logsumexp, softmax
 
 DRAWS = 4000
 # Midpoints for a half-normal sd, in its own scale: closer together near 0.
@@ -13,13 +13,14 @@ _AROUND = np.sinh(np.linspace(-5, 5, 61))
 
 
 class Population(NamedTuple):
-    """True values are Normal(centre, spread), with centre ~ Cauchy(0, `centre`) and spread ~
-    HalfNormal(`spread`). A share `exceptions` stray further, by Normal(0, `exception_sd`).
+    """True values are Normal(centre, spread). The centre is normal about 0, with an sd that is
+    any one of `centre_sds`, and the spread is HalfNormal(`spread`). A share `exceptions` stray
+    further, by Normal(0, `exception_sd`).
 
     The exceptions let one real weakness stand out without loosening everybody else.
     """
 
-    centre: float
+    centre_sds: tuple[float, ...]
     spread: float
     exceptions: float = 0.0
     exception_sd: float = 0.0
@@ -31,7 +32,7 @@ def shrunk(
     """(draw, unit): the true values behind `observed`, whose errors have `variance`."""
     precision = np.sum(1 / variance)
     near_data = np.sum(observed / variance) / precision + _AROUND / np.sqrt(precision)
-    centres = np.union1d(near_data, prior.centre * _AROUND)[:, None]
+    centres = np.union1d(near_data, min(prior.centre_sds) * _AROUND)[:, None]
     spreads = prior.spread * _SPREADS
 
     def log_densities(centre: np.ndarray, spread: np.ndarray) -> list[np.ndarray]:
@@ -47,7 +48,8 @@ def shrunk(
         [np.logaddexp(*log_densities(centres, spread)).sum(axis=1) for spread in spreads]
     )
     log_posterior += _SPREAD_LOG_WEIGHTS[:, None]
-    log_posterior += np.log(np.gradient(centres[:, 0]) / (prior.centre**2 + centres[:, 0] ** 2))
+    log_posterior += logsumexp(_log_normal(centres, np.square(prior.centre_sds)), axis=1)
+    log_posterior += np.log(np.gradient(centres[:, 0]))
     at_spread, at_centre = _drawn(log_posterior, rng)
     centre, spread = centres[at_centre], spreads[at_spread, None]
     usual, exceptional = log_densities(centre, spread)

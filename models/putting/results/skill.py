@@ -9,7 +9,7 @@ from .shrinkage import Population, shrunk
 from .totals import HOLES_A_ROUND, PLAYER
 
 # In strokes a round: a group may be far from its baseline, and its members are closer together.
-_SKILL = Population(centre=3.0, spread=0.6)
+_SKILL = Population(centre_sds=(3.0,), spread=0.6)
 
 
 def table(players: pd.DataFrame, player: np.ndarray, draws: np.ndarray) -> pd.DataFrame:

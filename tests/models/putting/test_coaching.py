@@ -116,6 +116,14 @@ def test_each_weakness_is_found_and_equal_players_are_seldom_accused():
     assert own["made"] < own["make_rate"] + 0.02 < own["make_upper"] + 0.02 < own["baseline_rate"]
 
 
+def test_a_drill_gains_what_is_made_beyond_the_baseline_s_chance():
+    sheet = pd.DataFrame({"player": "Ann", "distance": [5, 50], "made": [4, 0], "attempts": 10})
+    fit = SpatialPutting().fit(sheet, **QUICK)
+    holing = TOUR.chances(TOUR.curve(np.array([5.0, 50.0])))[0, 0]
+    assert fit.strokes_gained()["sg_distance"].item() == pytest.approx(4 - 10 * holing.sum())
+    np.testing.assert_allclose(fit.by_distance()[["made", "baseline_rate"]].T, [[0.4, 0], holing])
+
+
 def test_bands_hold_every_putt(club):
     bands = club.by_distance(bands=(5, 10))
     assert sorted(set(zip(bands["from"], bands["to"], strict=True))) == [
@@ -145,12 +153,12 @@ def test_a_hard_green_and_a_hard_pin_rank_first_and_the_easy_side_is_named():
 
 
 def test_the_shrunk_intervals_cover_truths_drawn_from_their_prior():
-    rng, prior = np.random.default_rng(0), Population(0.5, 1.0, 0.1, 4.0)
+    rng, prior = np.random.default_rng(0), Population((0.3, 3.0), 1.0, 0.1, 4.0)
     variance, group, ranks = rng.uniform(0.2, 2, 12), np.repeat(range(4), 3), []
     for _ in range(60):
         spread, outer, inner = abs(rng.normal(size=3))
         strays = rng.normal(0, 4, 12) * (rng.random(12) < 0.1)
-        alone = 0.5 * rng.standard_cauchy() + rng.normal(0, spread, 12) + strays
+        alone = rng.normal(0, rng.choice(prior.centre_sds)) + rng.normal(0, spread, 12) + strays
         nested = rng.normal(0, outer, 4)[group] + rng.normal(0, inner, 12)
         seen = rng.normal([alone, nested], np.sqrt(variance))
         draws = (
