@@ -80,6 +80,7 @@ class Outlook:
                 raise InputError("Deductions and divisions are for leagues, not tournaments.")
             draw = Draw.of(listing, matches, teams, choice, new)
             coming = still_to_play(draw.fixtures).drop(columns=["group", "stage"], errors="ignore")
+            coming = coming.sort_values("date", kind="stable")
             return cls(Planner(matches, choice), coming, list(new), listing=listing)
         if fixtures is not None:
             fixtures = _of_known_teams(fixtures, own, teams, competition)

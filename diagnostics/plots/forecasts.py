@@ -57,7 +57,7 @@ def plot_tournament(tournament: pd.DataFrame) -> Figure:
     rounds = [tournament.attrs.get("rounds", {}).get(name, name[2:]) for name in columns]
     chances, teams = columns.to_numpy()[:_MOST_TEAMS], tournament["team"][:_MOST_TEAMS]
     figure, axes = panel(0.75 + 0.19 * len(teams))
-    _heat_map(axes, chances, 0.005, 8.5)
+    _heat_map(axes, chances, 0.0051, 8.5)
     name_rows(axes, teams)
     names = [textwrap.fill(literal(name), 9, break_long_words=False) for name in rounds]
     axes.set_xticks(np.arange(1, len(rounds) + 1), names, size=7.5)

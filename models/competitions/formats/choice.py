@@ -43,7 +43,7 @@ class Choice:
         own = (file and file.of(year)) or PLAIN
         if isinstance(self.base, FormatFile):
             return self.changed(_named(self.base, year))
-        if self.base is None or (own is not PLAIN and self.base is PRESETS.get(own.name.lower())):
+        if self.base is None or (file and self.base is PRESETS.get(file.path.stem.lower())):
             return self.changed(own)
         return self.changed(_under(self.base, own))
 

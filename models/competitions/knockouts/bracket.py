@@ -76,6 +76,8 @@ class Played:
         self.outcomes: dict[int, Outcome] = {}
         self.notes: list[str] = []
         self._meetings = list(bracket.meetings)
+        for number in bracket.ties:  # Mend the first seats before any of them is played.
+            self._real_meeting(number)
 
     @property
     def champion(self) -> np.ndarray | None:
@@ -107,7 +109,8 @@ class Played:
         tie, seats = self._bracket.ties[number], [(number, 0), (number, 1)]
         if not all(seat in self.seats for seat in seats):
             return
-        meeting = self._real_meeting(seats)
+        if meeting := self._real_meeting(number):
+            self._meetings.remove(meeting)
         first, second = (self.seats[seat] for seat in seats)
         if self._bracket.seeded:
             turned = self._tables.seeds(second) < self._tables.seeds(first)
@@ -139,25 +142,33 @@ class Played:
                     "Check that every earlier result is in the data."
                 )
 
-    def _real_meeting(self, seats: list[Seat]) -> Meeting | None:
-        """The next real tie of either team, if both are the same in every run.
+    def _real_meeting(self, number: int) -> Meeting | None:
+        """The real tie that this one is, if its teams are the same in every run.
 
-        Lots, cards and tables that we lack may have paired them otherwise. The real rival then
-        changes seats with ours.
+        Lots, cards or a table that we lack may have seated another team than we did. If that can
+        be so, the two change seats.
         """
-        if any(np.ptp(self.seats[seat]) for seat in seats):
+        seats = [(number, 0), (number, 1)]
+        if any(seat not in self.seats or np.ptp(self.seats[seat]) for seat in seats):
             return None
-        ours = {int(self.seats[seat][0]) for seat in seats}
-        meeting = next((each for each in self._meetings if ours & set(each.teams)), None)
-        if meeting is None:
-            return None
-        self._meetings.remove(meeting)
-        for wrong, right in zip(ours - {*meeting.teams}, {*meeting.teams} - ours, strict=True):
-            for seat, teams in self.seats.items():
-                if seat[0] not in self.outcomes:
-                    swapped = np.where(teams == right, wrong, teams)
-                    self.seats[seat] = np.where(teams == wrong, right, swapped)
-        return meeting
+        ours = {int(self.seats[seat][0]): self._bracket.slots[seat] for seat in seats}
+        unseen = set(ours)
+        for meeting in self._meetings:
+            if not unseen & {*meeting.teams}:
+                continue
+            unseen -= {*meeting.teams}
+            if ours.keys() == {*meeting.teams}:
+                return meeting
+            (wrong,), (right,) = ours.keys() - {*meeting.teams}, {*meeting.teams} - ours.keys()
+            if self._tables.could_fill(ours[wrong], wrong, right):
+                self._swap(wrong, right)
+                return meeting
+        return None
+
+    def _swap(self, one: int, other: int) -> None:
+        for seat, teams in self.seats.items():
+            if seat[0] not in self.outcomes:
+                self.seats[seat] = np.select([teams == one, teams == other], [other, one], teams)
 
     def _as_later_ties_show(
         self, number: int, teams: tuple[int, int], wins: np.ndarray, legs: list[Leg]

@@ -28,7 +28,8 @@ class Tables:
     """Each team's `place` in its division and `seed` in the league, from 0, as (team, run).
 
     `rivals` has other leagues' teams as (place, run). Teams are positions in `teams`, which
-    begins with those of `divisions`.
+    begins with those of `divisions`. Teams that are `alike` could have each other's place: by
+    default, those of one division.
     """
 
     teams: pd.Index
@@ -36,6 +37,7 @@ class Tables:
     place: np.ndarray
     seed: np.ndarray
     rivals: Mapping[str, np.ndarray] = field(default_factory=dict)
+    alike: pd.Series | None = None
 
     @property
     def runs(self) -> int:
@@ -63,11 +65,18 @@ class Tables:
             elif slot.kind == "wild card":
                 wild[slot].append(seat)
         for place in {slot.number for slot in best.values()}:
-            alike = {seat: slot for seat, slot in best.items() if slot.number == place}
-            filled |= self._best_placed(alike, filled, rng)
+            together = {seat: slot for seat, slot in best.items() if slot.number == place}
+            filled |= self._best_placed(together, filled, rng)
         for slot, seats in wild.items():
             filled |= self._wild_cards(slot, seats, filled)
         return filled
+
+    def could_fill(self, slot: Slot, ours: int, other: int) -> bool:
+        """Whether a tie-break that we lack could have put the `other` team in a slot."""
+        if slot.kind == "place" and len(slot.names) < 2:
+            kinds = self.divisions if self.alike is None else self.alike
+            return kinds.get(self.teams[ours]) == kinds.get(self.teams[other])
+        return slot.kind in ("place", "wild card", "seed", "rival")
 
     def _members(self, name: str) -> np.ndarray:
         """Whether each team is in a division, which "Group A" or "Metro" may name."""

@@ -81,7 +81,7 @@ class Draw:
         if _is_a_league(pairings + lesser):
             pairings = []
         open_draw = any(slot.kind == "unknown" for each in pairings for slot in each.slots)
-        if format.bracket and (open_draw or not pairings):
+        if format.bracket and (open_draw or len(pairings) < len(format.bracket)):
             bracket = Bracket.of(format, meetings)
         else:
             bracket = replace(_bracket(pairings, format), meetings=meetings)

@@ -80,7 +80,8 @@ def _group_tables(draw: Draw, matchups: Matchups) -> Tables:
         if remaining.empty and draw.bracket.meetings:  # The real ties show how the lots fell.
             lots = league.by_name + 0 * lots
         _, place[:, batch], seed[:, batch] = league.place(rest, lots)
-    return Tables(draw.teams, league.divisions, place, seed)
+    level_on_points = league.divisions + league.table()["points"].map(" {}".format).to_numpy()
+    return Tables(draw.teams, league.divisions, place, seed, alike=level_on_points)
 
 
 def _in_words(draw: Draw) -> str:

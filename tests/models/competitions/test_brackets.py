@@ -170,6 +170,18 @@ def test_the_real_draw_overrides_ours():
     assert world.tournament(fixtures)["p_semi_final"][["a1", "c3"]].tolist() == [0, 1]
 
 
+def test_lots_that_fell_otherwise_change_seats_within_the_group():
+    lines = ["A B 0 0", "C D 1 0", "1A 2B", "2A 1B", "W3 W4"]
+    fixtures = cup(*lines, group=[*"AB", "", "", ""], date=pd.date_range("2024-09-01", periods=5))
+    fixtures["venue"] = ["", "", "Bee Park", "Elsewhere", "Elsewhere"]
+    # By name, A would be first. The one tie played so far shows that it was second.
+    table = Known(results("A B 0 0", "C D 1 0", "A C 0 1")).tournament(
+        fixtures, {"hosts": {"B": ["Bee Park"]}}
+    )
+    assert table["p_final"][["A", "C"]].tolist() == [0, 1]
+    assert table["p_final"]["B"] == pytest.approx(one_match("B", "D", "H", Known()), abs=ERROR)
+
+
 def test_a_group_is_played_out():
     fixtures = cup("A B", "C D", "1A 1B", group=["A", "B", ""])
     table = WORLD.tournament(fixtures)
