@@ -66,7 +66,7 @@ def test_an_option_goes_to_the_model_that_has_it():
 
 def test_rules_are_changed_from_the_format_named_or_found(here, no_reports):
     flags = ["--rules", "football", "--set", "rules.win=7", "--draws", 20, "--chains", 1]
-    assert "7 points" in run("goals", "league.csv", "--out", "out", *flags).out
+    assert "You changed win" in run("goals", "league.csv", "--out", "out", *flags).out
     assert Settings().rules(None) is None
 
 
