@@ -21,6 +21,7 @@ from .flags import flag
 from .folders import Output
 from .settings import Settings
 from .status import Status
+from .understanding import understanding
 
 Model = Annotated[
     Literal["dynamic", "composite", "simplified"] | None,
@@ -71,9 +72,11 @@ def forecast(
     with terminal.notices() as notices:
         check_runs(simulations)
         spec = settings.spec("forecast", model)
-        matches = data_io.read_matches(files, **reading.options(spec))
-        given = None if fixtures is None else _read_fixtures(fixtures, **reading.options(spec))
-        rules = standings.options() | {"rules": settings.rules(standings.rules, matches)}
+        with understanding(notices) as understood:
+            matches = data_io.read_matches(files, **reading.options(spec))
+            understood(matches)
+            given = None if fixtures is None else _read_fixtures(fixtures, **reading.options(spec))
+        rules = standings.options() | {"rules": settings.rules(standings.rules)}
         outlook = workflows.Outlook.of(matches, given, new or [], season, competition, **rules)
         names = [FORECAST, SEASON if outlook.listing is None else TOURNAMENT, *[MARKETS] * markets]
         output = Output.of(out, [*names, FIT, RATINGS], no_report, (SEASON, TOURNAMENT, MARKETS))

@@ -22,6 +22,8 @@ from .results import Overtime
 
 HOME, NEUTRAL, AWAY = 1, 0, -1
 _RAREST_SCORE = 1e-9
+# Among so few, asking a model for many grids at once is quicker than asking for each as needed.
+_FEW_TEAMS = 64
 # However little is known of two teams, a match keeps some luck of its own.
 _MOST_EXPLAINED = 0.95
 
@@ -100,10 +102,11 @@ class Matchups:
 
         `ground` is `HOME`, `NEUTRAL` or `AWAY`, for the first. `setting` has columns of its own.
         """
-        turned = np.broadcast_to(ground == AWAY, first.shape)
+        # On neutral ground, one grid serves a pair both ways round.
+        turned = (ground == AWAY) | ((ground == NEUTRAL) & (first > second) & (not setting))
         home, away = np.where(turned, second, first), np.where(turned, first, second)
         pairing = 2 * (home.astype(int) * len(self.teams) + away) + (ground == NEUTRAL)
-        laws = self._laws_of(pairing, {**self._usual, **(setting or {})})
+        laws = self._laws_of(pairing, setting or {})
         scores = self._draw(laws, laws.number[pairing], home, away, runs)
         return np.where(turned, scores[::-1], scores)
 
@@ -125,16 +128,28 @@ class Matchups:
         quantile = special.ndtr(z).clip(1e-9, 1 - 1e-9)
         return laws.scores[:, np.searchsorted(laws.edges, number + quantile)]
 
-    def _laws_of(self, pairings: np.ndarray, columns: Mapping[str, Any]) -> _Laws:
-        teams, key = len(self.teams), repr(columns)
+    def _laws_of(self, pairings: np.ndarray, setting: Mapping[str, Any]) -> _Laws:
+        teams, key = len(self.teams), repr(setting)
         if key not in self._laws:
             self._laws[key] = _Laws(np.full(2 * teams**2, -1, np.int32))
         laws = self._laws[key]
         if len(new := np.unique(pairings[laws.number[pairings] < 0])):
+            if teams <= _FEW_TEAMS and not setting:
+                new = np.setdiff1d(_with_the_like(new, teams), np.flatnonzero(laws.number >= 0))
             home, away, neutral = np.unravel_index(new, (teams, teams, 2))
             sides = {"home": self.teams[home], "away": self.teams[away], "neutral": neutral == 1}
-            laws.add(new, self._model.grids(pd.DataFrame({**columns, **sides})))
+            laws.add(new, self._model.grids(pd.DataFrame({**self._usual, **setting, **sides})))
         return laws
+
+
+def _with_the_like(pairings: np.ndarray, teams: int) -> np.ndarray:
+    """`pairings`, all the home matches of their home teams and, if one is neutral, every such."""
+    home, _, neutral = np.unravel_index(pairings, (teams, teams, 2))
+    wanted = np.zeros((teams, teams, 2), bool)
+    wanted[home[neutral == 0], :, 0] = True
+    wanted[np.arange(teams), np.arange(teams)] = False
+    wanted[(*np.triu_indices(teams, 1), 1)] = neutral.any()
+    return np.flatnonzero(wanted)
 
 
 def usual_columns(rows: pd.DataFrame, date: pd.Timestamp) -> dict[str, Any]:

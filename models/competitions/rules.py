@@ -72,7 +72,3 @@ PRESETS = {
         relegated=0,
     ),
 }
-
-
-def choose_rules(rules: None, table: object) -> Rules:
-    return PRESETS["football"]

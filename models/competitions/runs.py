@@ -9,8 +9,8 @@ MAX_SIMULATIONS = 1_000_000
 MAX_FINAL_POINTS = 50_000_000
 # Simulations times remaining fixtures.
 MAX_MATCHES_PLAYED = 1_000_000_000
-# Matches ranked at once: this bounds memory, and keeps the arrays in the processor's cache.
-_MATCHES_AT_ONCE = 400_000
+# Matches ranked at once: this bounds memory.
+_MATCHES_AT_ONCE = 1_500_000
 
 
 def check_runs(runs: int, teams: int = 1, fixtures: int = 1) -> None:

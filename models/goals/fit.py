@@ -191,11 +191,9 @@ class GoalsFit[S: Spec](Fit[S], ABC):
 
         It may give `date`, `neutral`, `home_factor`, `away_factor` and the data's extra columns.
         """
-        known = [*_ABOUT_A_FIXTURE, *extra_columns(self.data), *self.spec.keep]
+        known = [*_ABOUT_A_FIXTURE, *extra_columns(self.data)]
         for name in fixture.keys() - {*known, *self.data.columns}:
-            raise InputError(
-                f"score_grid has no {name!r}. It takes {', '.join(dict.fromkeys(known))}."
-            )
+            raise InputError(f"score_grid has no {name!r}. It takes {', '.join(known)}.")
         table = pd.DataFrame([{"home": home, "away": away, **fixture}])
         grid = pd.DataFrame(next(self.score_grids(table, new=new)))
         return grid.rename_axis(index="home_score", columns="away_score")
@@ -299,7 +297,7 @@ class GoalsFit[S: Spec](Fit[S], ABC):
         return self.data
 
     def _read(self, fixtures: Any) -> pd.DataFrame:
-        return read_fixtures(fixtures, keep_if_present=[*extra_columns(self.data), *self.spec.keep])
+        return read_fixtures(fixtures, keep_if_present=extra_columns(self.data))
 
     def _coded(
         self, fixtures: Any, new: Iterable[str], choice: Choice | None = None

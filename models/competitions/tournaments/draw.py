@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -160,7 +159,11 @@ def _bracket(pairings: list[Pairing], format: Format) -> Bracket:
     stated = all(len(each.rows) == 1 for each in pairings)
     ties = {each.number: each.tie(format, stated) for each in pairings}
     slots = {(each.number, side): each.slots[side] for each in pairings for side in (0, 1)}
-    settings = {each.number: _settings(each.rows) for each in pairings}
+    # The user's own columns, such as covariates, go with each match.
+    own = [*extra_columns(pairings[0].rows), *FACTORS]
+    settings = {}
+    if own := [name for name in dict.fromkeys(own) if name in pairings[0].rows]:
+        settings = {each.number: each.rows[own].to_dict("records") for each in pairings}
     return Bracket(ties, slots, settings=settings)
 
 
@@ -170,9 +173,3 @@ def _is_a_league(pairings: list[Pairing]) -> bool:
         [feeder.number for each in pairings for feeder in each.feeders if _has_teams(each)]
     )
     return 2 * fed.duplicated().sum() > len(pairings)
-
-
-def _settings(rows: pd.DataFrame) -> list[dict[str, Any]]:
-    """The user's own columns of each match, such as covariates."""
-    own = rows.filter([*extra_columns(rows.drop(columns="number")), *FACTORS])
-    return own.to_dict("records") if len(own.columns) else []
