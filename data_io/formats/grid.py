@@ -10,6 +10,7 @@ import pyarrow as pa
 from sportsbayes.data_io.limits import MAX_COLUMNS, MAX_ROWS, check_limit
 
 HEAD_ROWS = 50
+VOUCHED = "vouched_names"  # in the `attrs` of a reader's table, for when it is read again
 
 type Body = tuple[list[pa.Array | pa.ChunkedArray], np.ndarray]
 
@@ -27,6 +28,7 @@ class Grid:
     body: Callable[[int, list[int]], Body]
     numbered_head: bool = True
     title: str = ""
+    vouched: frozenset[str] = frozenset()  # names that the user has said are no slips
 
 
 def grid_of_rows(name: str, rows: Sequence[Sequence[object]]) -> Grid:
@@ -55,7 +57,7 @@ def grid_of_frame(name: str, frame: pd.DataFrame, title: str = "") -> Grid:
         return [_cells(columns[position]) for position in positions], rows
 
     headings = [_text(label[-1] if isinstance(label, tuple) else label) for label in frame.columns]
-    return Grid(name, [headings], body, numbered_head=False, title=title)
+    return Grid(name, [headings], body, False, title, frozenset(frame.attrs.get(VOUCHED, ())))
 
 
 def _cells(column: pd.Series) -> pa.Array | pa.ChunkedArray:

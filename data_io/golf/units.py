@@ -6,10 +6,11 @@ from sportsbayes.data_io.errors import DataError, option
 from sportsbayes.data_io.tables.sheet import Sheet
 
 _LONGEST_USUAL_FEET = 70  # a first putt is typically 20 ft, which is 240 in or 600 cm
+_SHORTEST_USUAL_FEET = 8
 _LONGEST_USUAL_METRES = 15
 _FEET_IN_LARGER_UNITS = (3.0, 1 / 0.3048)
 # The length from which half of putts are holed, from a beginner's to a professional's
-_EVEN_CHANCE_FEET = np.geomspace(3.5, 8.5, 5)
+_EVEN_CHANCE_FEET = np.geomspace(4, 8.5, 5)
 # and how many times as far it is that half take three putts
 _THREE_PUTT_RATIOS = np.array([7.0, 12.0, 100.0])[:, None, None]
 _ODDS_TO_ASK = 3.0
@@ -32,7 +33,9 @@ def check_plausibly_feet(
     feet, *larger = (
         _log_evidence(distance * scale, putts, holed_out) for scale in (1, *_FEET_IN_LARGER_UNITS)
     )
-    if max(larger) - feet > np.log(_ODDS_TO_ASK):
+    # Nine holes of nothing but short first putts are odd in themselves, so any lead then counts.
+    short = len(distance) >= 9 and median < _SHORTEST_USUAL_FEET
+    if max(larger) - feet > (0 if short else np.log(_ODDS_TO_ASK)):
         raise DataError(
             f"{sheet.name} states no unit. Half of its putts are under {median:.1f} long, and "
             f"{np.mean(putts == 1):.0%} are holed, which looks like metres or yards. Give the "

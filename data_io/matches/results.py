@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sportsbayes.data_io.errors import DataError, counted, listed, quoted
+from sportsbayes.data_io.formats.grid import VOUCHED
 from sportsbayes.data_io.formats.sources import Source
 from sportsbayes.data_io.limits import MAX_MATCHES, MAX_TEAMS, check_limit
 from sportsbayes.data_io.matches.fields.part import FACTORS, read_part
@@ -96,7 +97,7 @@ def read_fixtures(
         shared_columns=True,
         keep=Keep(keep, keep_if_present),
     )
-    sheets = [_by_game(with_unread(sheet, tidy=False)) for sheet in sheets]
+    sheets = [_by_game(with_unread(sheet, tidy=False), neutral) for sheet in sheets]
     roster = read_teams(teams, read_aliases(aliases))
     table = _combine(sheets, roster, dayfirst, season, competition, neutral)
     fill_seasons(table, sheets, announce=False)
@@ -114,7 +115,7 @@ def matches_of(
 ) -> pd.DataFrame:
     """The table of `read_matches`, from sheets that are already open."""
     renaming = read_aliases(aliases)
-    sheets = [_by_game(without_exhibitions(with_unread(sheet))) for sheet in sheets]
+    sheets = [_by_game(without_exhibitions(with_unread(sheet)), neutral) for sheet in sheets]
     table = _combine(sheets, read_teams(teams, renaming), dayfirst, season, competition, neutral)
     table = _without_undecided(table, sheets)
     refuse_stray_dates(table, sheets)
@@ -125,12 +126,16 @@ def matches_of(
         check_sources_agree(table, sheets, renaming)
         table = merge_overlaps(table, sheets)
     table = without_repeats(table, sheets, neutral)
-    refuse_slips(table, sheets, own_names(renaming))
-    return to_frame(oldest_first(table, sheets), _ORDER)
+    vouched = own_names(renaming).union(*(sheet.vouched for sheet in sheets))
+    refuse_slips(table, sheets, vouched)
+    matches = to_frame(oldest_first(table, sheets), _ORDER)
+    if vouched:
+        matches.attrs[VOUCHED] = sorted(vouched)
+    return matches
 
 
-def _by_game(sheet: Sheet) -> Sheet:
-    return one_row_a_game(sheet) if sheet.layout.by_side else sheet
+def _by_game(sheet: Sheet, neutral: bool | None) -> Sheet:
+    return one_row_a_game(sheet, neutral is not None) if sheet.layout.by_side else sheet
 
 
 def _without_undecided(table: Columns, sheets: Sequence[Sheet]) -> Columns:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 from functools import lru_cache
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +26,7 @@ _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s*")
 _REMARK = re.compile(r"\s*\([^()]*\)$")
 _NUMERIC = re.compile(r"(\d{1,4}) ?[-/. 年년] ?(\d{1,2}) ?[-/. 月월] ?(\d{1,4})[.日일]?")
 _ISO = r"^(1[89]|2[01])\d\d-\d\d-\d\d([T ]\d\d:\d\d.*)?$"
+_SHORT = re.compile(r"(\d\d)[-/.](\d\d)[-/.](\d\d)(?!\S)")
 _DAY_NUMBER = re.compile(r"\d{5}([.,]\d+)?")
 _SPREADSHEETS_1970 = 25_569  # R counts days from 1970, and spreadsheets from the end of 1899
 _IMPOSSIBLE = "which is not a possible date. Write it like 2024-08-31."
@@ -69,9 +71,9 @@ def dates_in_parts(sheet: Sheet) -> np.ndarray:
     return dates(replace(sheet, cells={"date": joined}, headings=headings), "date", None)
 
 
-def is_date(text: str) -> bool:
-    """Whether a text can be read as a date, with the day or the month first."""
-    return any(_read(text))
+def year_of(text: str) -> float:
+    """The year of a text that can be read as a date, with the day or the month first, or NaN."""
+    return next((day.year for day in _read(text) if day), np.nan)
 
 
 def _from_iso(sheet: Sheet, field: str) -> np.ndarray | None:
@@ -137,14 +139,15 @@ def _from_either_epoch(
 
 def _year_may_be_first(texts: list[str]) -> bool:
     """Whether dates like 23-08-19 lie closer together with the year first than with it last."""
-    parts = []
-    for text in texts:
-        found = re.fullmatch(r"(\d\d)[-/.](\d\d)[-/.](\d\d)", text[:9].strip())
-        if not found or not _date(2000 + int(found[1]), int(found[2]), int(found[3])):
-            return False
-        parts.append((int(found[1]), int(found[3])))
-    first_span, last_span = np.ptp(parts or [(0, 0)], axis=0)
-    return bool(last_span > first_span + 1)
+    parts = [found.groups() for found in takewhile(bool, map(_SHORT.match, texts)) if found]
+    if not parts or len(parts) < len(texts):
+        return False
+    first_span, last_span = (
+        int(max(part)) - int(min(part)) for part in [*zip(*parts, strict=True)][::2]
+    )
+    return last_span > first_span + 1 and all(
+        _date(2000 + int(year), int(month), int(day)) for year, month, day in parts
+    )
 
 
 def _settle_order(sheet: Sheet, field: str, readings: list[_Readings], codes: np.ndarray) -> bool:

@@ -192,6 +192,7 @@ def _load(header: _Header, keep: Keep, chosen: frozenset[str]) -> Sheet:
         extras={name: by_position[at] for name, at in kept.items()},
         unread={heading: by_position[at] for heading, at in unread.items()},
         chosen=chosen,
+        vouched=grid.vouched,
     )
     return with_strays(sheet, columns)
 

@@ -17,6 +17,7 @@ from sportsbayes.data_io.tables.keep import Keep
 from sportsbayes.data_io.tables.layout import Layout
 
 _SPACE = " \0\t\r\n\xa0\u2007\u2009\u202f\u3000\u200b\ufeff"
+_TRIM = pc.TrimOptions(_SPACE)  # made once, for a file may have a hundred columns
 SHIFTED = (
     "{} lies beyond the last heading. Put quotes around any cell that holds the delimiter, or add "
     "the missing heading."
@@ -39,6 +40,7 @@ class Sheet:
     extras: dict[str, pa.Array] = default(default_factory=dict)  # what `keep` found
     unread: dict[str, pa.Array] = default(default_factory=dict)  # by heading: see `Layout.clues`
     chosen: frozenset[str] = frozenset()  # the columns that the user named or ruled out
+    vouched: frozenset[str] = frozenset()
     strays: dict[Any, str] = default(default_factory=dict)  # by row: a cell past the headings
 
     def __contains__(self, field: str) -> bool:
@@ -122,16 +124,18 @@ class Sheet:
 
 def is_text(cells: pa.Array) -> bool:
     """Whether cells are text, rather than the numbers, dates or flags of a DataFrame."""
-    return pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type)
+    return isinstance(cells, pa.StringArray | pa.LargeStringArray)
 
 
 def trimmed(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
     """Text without the spaces around it, and with '' for what is missing."""
     if isinstance(cells, pa.ChunkedArray):
-        cells = cells.combine_chunks()
+        cells = cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
     if not is_text(cells):
         return cells
-    return pc.utf8_trim(cells.fill_null("") if cells.null_count else cells, _SPACE)
+    return pc.call_function(
+        "utf8_trim", [cells.fill_null("") if cells.null_count else cells], _TRIM
+    )
 
 
 def flags(mask: pa.Array) -> np.ndarray:

@@ -151,3 +151,75 @@ def test_a_later_export_with_43_columns_in_latin_1(real_data, tmp_path):
     later = read_putts(tmp_path / "later.txt")
     assert_frame_equal(later.drop(columns="date"), expected)
     assert (later.date == "2011-09-22").all()
+
+
+@pytest.mark.parametrize(
+    ("name", "played", "teams", "neutral"),
+    [
+        ("unread_date_season_neutral.csv", 280, 8, 20),
+        ("location_neutral.csv", 52, 8, 8),
+        ("fbref_country_codes.csv", 56, 8, 0),
+        ("neutral_tournament.csv", 28, 8, 28),
+        ("unfinished_status.csv", 48, 8, 0),
+        ("transfermarkt_games.csv", 56, 8, 0),
+        ("two_rows_per_game.csv", 28, 8, 28),
+        ("real_goalless_draw.csv", 16, 8, 0),
+        ("regista_hgoal_agoal.csv", 56, 8, 0),
+        ("repeated_rows.csv", 20, 8, 0),
+        *((f"{name}.csv", 8, 8, 0) for name in ("understat", "team_game_log")),
+        *((f"{name}.json", 8, 8, 0) for name in ("statsbomb", "openligadb", "api_football")),
+        ("openfootball_scorers.json", 8, 8, 0),
+    ],
+)
+def test_files_in_the_shapes_of_other_sources(real_data, name, played, teams, neutral):
+    matches = read_matches(real_data / "cases" / name)
+    found = matches.home_score.count(), len({*matches.home, *matches.away}), matches.neutral.sum()
+    assert found == (played, teams, neutral)
+    assert_frame_equal(read_matches(matches), matches)
+
+
+def test_more_leagues_agree_with_plain_pandas(real_data):
+    folder = real_data / "matches/more"
+    scores = {path: ["FTHG", "FTAG"] for path in folder.glob("football-data/*")}
+    scores |= {path: ["HG", "AG"] for path in folder.glob("football_data_*")}
+    for name in ("international_results.csv", "nflverse_games.csv"):
+        scores[folder / name] = ["home_score", "away_score"]
+    for path, columns in scores.items():
+        plain = pd.read_csv(path, usecols=columns, encoding="latin-1")[columns].dropna()
+        read = read_matches(path)[["home_score", "away_score"]].dropna()
+        np.testing.assert_array_equal(read, plain, path.name)
+
+
+def test_the_nbas_games_agree_with_plain_pandas(real_data):
+    path = real_data / "matches/more/nba_api_games.csv"
+    rows = pd.read_csv(path).query("SEASON_ID // 10000 not in (1, 3)")
+    games = read_matches(path)
+    assert len(games) == rows.GAME_ID.nunique()
+    scored = games.groupby("home").home_score.sum() + games.groupby("away").away_score.sum()
+    assert scored.to_dict() == rows.groupby("TEAM_NAME").PTS.sum().to_dict()
+    at_home = rows[rows.MATCHUP.str.contains("vs.")]
+    assert games.home_score[~games.neutral].sum() == at_home.PTS.sum()
+    assert (games.stage == "regular").sum() == (rows.SEASON_ID // 10000 == 2).sum() / 2
+
+
+def test_cups_and_the_ufa(real_data):
+    folder = real_data / "matches/more"
+    cup = read_matches(folder / "worldcup_2022.json")
+    assert (len(cup), cup.home_score.sum() + cup.away_score.sum()) == (64, 172)
+    assert cup.winner.value_counts().to_dict() == {"": 59, "home": 3, "away": 2}
+    assert len(read_fixtures(folder / "worldcup_2026_before.json")) == 104
+    ufa = read_matches([folder / "ufa_2025.json", folder / "ufa_2026.json"])
+    assert ufa.stage[ufa.home_score.notna()].value_counts().to_dict() == {
+        "regular": 144,
+        "playoff": 11,
+    }
+    assert ufa.home_score.isna().sum() == 132
+
+
+@pytest.mark.parametrize("seasons", [True, False])
+def test_national_teams_raise_no_false_alarm_in_a_plain_layout(real_data, seasons):
+    results = pd.read_csv(real_data / "matches/more/international_results.csv").drop(
+        columns="country"
+    )
+    results = results.assign(season=results.date.str[:4]) if seasons else results
+    assert len(read_matches(results)) == len(results)

@@ -29,7 +29,10 @@ def test_a_name_that_fills_a_gap_is_refused(slip, rows):
     with pytest.raises(DataError, match=f"row 8: '{slip}' has 1 match that 'Northgate'.*aliases="):
         read_matches(table)
     assert slip not in set(read_matches(table, aliases={slip: "Northgate"}).home)
-    assert slip in set(read_matches(table, aliases={slip: slip}).home)
+    vouched = read_matches(table, aliases={slip: slip})
+    assert slip in set(read_matches(vouched).home)
+    with pytest.raises(DataError, match=slip):
+        read_matches(changed(8, "home", slip, read_matches(SEASON)))
 
 
 def test_a_spelling_that_changes_in_mid_season_is_refused():

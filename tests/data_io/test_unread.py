@@ -19,6 +19,8 @@ def two(first, second):
     [
         ("schedule_season", two(2022, 2023), "season", two("2022", "2023")),
         ("kausi", two("2021/22", "2022/23"), "season", two("2021/22", "2022/23")),
+        ("kausi", 2022, "season", two("2022", "2022")),
+        ("sarja", two("Top League", "FA Cup"), "competition", two("Top League", "FA Cup")),
         ("leagueName", two("Top", "Cup"), "competition", two("Top", "Cup")),
         ("state", two("Final", "Cancelled"), "status", two("", "cancelled")),
         ("type", two("Regular", "Playoffs"), "stage", two("regular", "playoff")),

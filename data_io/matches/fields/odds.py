@@ -68,8 +68,10 @@ class _Reader:
         return latest, self._first_whole(early, stale, closed)[0] if both else None
 
     def _has(self, quote: Quote) -> bool:
-        fields = [*quote.prices, quote.line]
-        return all(field in self.sheet for field in fields if isinstance(field, str))
+        cells = self.sheet.cells.keys()
+        return cells >= set(quote.prices) and (
+            not isinstance(quote.line, str) or quote.line in cells
+        )
 
     def _first_whole(
         self, quotes: list[Quote], stale: np.ndarray, rows: np.ndarray
@@ -129,7 +131,8 @@ def _decimal_odds(sheet: Sheet, fields: Sequence[str]) -> tuple[np.ndarray, np.n
     prices[prices == 0] = np.nan
     # One side of any market is the favourite, so decimal prices are never all 100 or more.
     american = ~(np.abs(prices) < 100).any(axis=0)
-    prices[:, american] = 1 + np.where(prices > 0, prices / 100, -100 / prices)[:, american]
+    lines = prices[:, american]
+    prices[:, american] = 1 + np.where(lines > 0, lines / 100, -100 / lines)
     bad = np.zeros(len(sheet), dtype=bool)
     for field, own in zip(fields, prices, strict=True):
         if (odd := unreadable(sheet, field, own)).any():

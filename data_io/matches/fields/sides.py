@@ -19,7 +19,7 @@ _CLAIMS = {"home": _HOME, "neutral": _NEUTRAL, "away": _AWAY, "": _UNKNOWN}
 _OF_A_SIDE = ("", "_score", "_xg", "_shots", "_on_target")
 
 
-def one_row_a_game(sheet: Sheet) -> Sheet:
+def one_row_a_game(sheet: Sheet, venues_given: bool) -> Sheet:
     """Each game once, from the home side's row, with the other side's cells from its own row."""
     sheet = _without_superseded(sheet)
     names = _latest_names(sheet)
@@ -42,7 +42,7 @@ def one_row_a_game(sheet: Sheet) -> Sheet:
     games = _paired(sheet, first, second, flip=(first == second) & (claim[first] == _AWAY))
     shared = (first != second) & (claim[first] == claim[second])
     unknown = (claim[first] == _UNKNOWN) & (shared | ("home" not in sheet.chosen))
-    if unknown.any():
+    if unknown.any() and not venues_given:
         notice(
             f"{sheet.name} does not say who was at home in {counted(unknown.sum(), 'game')}, read "
             f"as neutral. Add a column of H and A, or pass {option('neutral', False)} if the team "

@@ -10,8 +10,8 @@ import numpy as np
 from sportsbayes.data_io.errors import DataError, listed, option, quoted
 from sportsbayes.data_io.matches.fields.words import is_knock_out, side_of, stage_of, state_of
 from sportsbayes.data_io.tables.account import current_notes, notice
-from sportsbayes.data_io.tables.cells import MISSING, truth
-from sportsbayes.data_io.tables.dates import is_date
+from sportsbayes.data_io.tables.cells import MISSING, parse_numbers, truth
+from sportsbayes.data_io.tables.dates import year_of
 from sportsbayes.data_io.tables.rows import data_rows
 from sportsbayes.data_io.tables.sheet import Sheet
 
@@ -24,6 +24,8 @@ _NUMBER = re.compile(r"[-+]?[\d.,]+")
 _ANY_NUMBER = re.compile(r"(?!(19|20)\d{6}$)-?\d+([.,]\d+)?")  # but for one like 20240831
 _OF_A_TEAM = "home away visitor team club opp opponent h a coach manager referee player"
 _OF_THE_RECORD = "update updated modified created scraped fetched retrieved added last birth end"
+_COMPETITION = re.compile(r"(?i)\b(league|cup|ligue|serie|eredivisie|copa|coppa|coupe)\b|liga\b")
+_STAGE_WORD = re.compile(r"(?i)\b(phase|stage|round|final)\b")
 _REGION = re.compile(r"(?i)east|west|north|south|central|atlantic|pacific")
 
 
@@ -34,7 +36,11 @@ class _Column:
 
     @cached_property
     def _distinct(self) -> tuple[list[str], np.ndarray]:
-        return replace(self.sheet, cells=self.sheet.unread).distinct(self.heading)
+        return self.alone.distinct(self.heading)
+
+    @property
+    def alone(self) -> Sheet:
+        return replace(self.sheet, cells=self.sheet.unread)
 
     @cached_property
     def values(self) -> list[str]:
@@ -62,14 +68,18 @@ class _Column:
 
     @property
     def repeats(self) -> bool:
-        return len(self._distinct[0]) <= max(1, len(self.sheet) // 2)
+        return len(self._distinct[0]) <= max(2, len(self.sheet) // 2)
 
     def sorts_rows_like(self, other: "_Column") -> bool:
         return np.array_equal(self._distinct[1], other._distinct[1])
 
 
 def _date(column: _Column) -> bool:
-    if column.says(_OF_THE_RECORD) or column.says("season") or not column.most(is_date):
+    if (
+        column.says(_OF_THE_RECORD)
+        or column.says("season")
+        or not column.most(lambda text: year_of(text) > 0)
+    ):
         return False
     named = column.says("date datum data fecha day dia jour tag kickoff timestamp start played")
     return named or not column.most(_ANY_NUMBER.fullmatch)
@@ -86,8 +96,15 @@ def _season(column: _Column) -> bool:
     if column.says("season saison temporada stagione spielzeit seizoen sezon campaign"):
         other = column.says("type stage phase week day date post pre regular") or column.is_flag
         return not (other or column.says(_OF_A_TEAM) or _stage(column)) and column.repeats
-    undated = "date" not in column.sheet and "year" not in column.sheet
-    return undated and column.all(_YEAR.fullmatch) and column.repeats
+    if not (column.all(_YEAR.fullmatch) and column.repeats):
+        return False
+    if "date" not in column.sheet:
+        return "year" not in column.sheet
+    # A year that is not always the date's own, and never far from it, is the season's.
+    apart = np.abs(
+        parse_numbers(column.alone, column.heading) - column.sheet.map("date", year_of, float)
+    )
+    return bool(np.nanmax(apart, initial=0) == 1)
 
 
 def _competition(column: _Column) -> bool:
@@ -95,9 +112,13 @@ def _competition(column: _Column) -> bool:
         "competition comp league liga lega ligue tournament torneo torneio campeonato wettbewerb "
         "competicion competición division div tier"
     )
+    named = named or column.most(_COMPETITION.search)
     other = column.says(f"{_OF_A_TEAM} type country logo url flag position pos rank round stage")
-    other = other or column.says("season year week day date points phase")
+    other = other or column.says(
+        "season year week day date points phase comment remark description"
+    )
     flag = column.is_flag and column.values != ["1"]
+    other = other or column.most(_STAGE_WORD.search)
     return named and column.repeats and not (other or flag or column.most(_REGION.search))
 
 

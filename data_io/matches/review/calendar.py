@@ -13,6 +13,7 @@ from sportsbayes.data_io.tables.sheet import Sheet
 
 _MOST_STRAYS = 3
 _FEWEST_MATCHES = 10
+_MORE_THAN_A_TOURNAMENT = 50
 _PAUSE_DAYS = 45
 _LONGEST_PAUSE_DAYS = 120
 _SEASON_DAYS = 350
@@ -33,8 +34,8 @@ def refuse_stray_dates(table: Columns, sheets: Sequence[Sheet]) -> None:
             if len(own) < _FEWEST_MATCHES:
                 continue
             stated = table["season"][own[0]] != "" or sheet.layout.seasons.startswith("one")
-            strays = _strays(days[own], stated, sheet.is_ours)
-            if strays.any() and _is_league(table, own):
+            sides = np.array([table["home"][own], table["away"][own]])
+            if (strays := _strays(days[own], sides, stated, sheet.is_ours)).any():
                 start, end = (np.datetime64(int(f(days[own][~strays])), "D") for f in (min, max))
                 bad = np.isin(np.arange(len(sheet)), table["position"][own[strays]])
                 sheet.refuse(
@@ -45,27 +46,31 @@ def refuse_stray_dates(table: Columns, sheets: Sequence[Sheet]) -> None:
                 )
 
 
-def _is_league(table: Columns, rows: np.ndarray) -> bool:
-    """Whether teams play a few times each. A cup may wait months for its final."""
-    return len(rows) >= 1.5 * len({*table["home"][rows], *table["away"][rows]})
-
-
-def _strays(days: np.ndarray, stated: bool, checked_before: bool) -> np.ndarray:
+def _strays(days: np.ndarray, sides: np.ndarray, stated: bool, checked_before: bool) -> np.ndarray:
+    """Rows that are far from a league's season, or that show two of three signs of a slip."""
     strays = np.zeros(len(days), dtype=bool)
     order = np.argsort(days, kind="stable")
     paused = np.diff(days[order]).max() > _PAUSE_DAYS
     for ends in (order, order[::-1]) if paused else ():
         for few, gap, rest in _far_ends(days, ends):
-            length = np.ptp(days[rest])
+            length, misplaced = np.ptp(days[rest]), _inside(few, days)
             one_season = stated and length <= _LONGEST_SEASON_DAYS
-            signs = [
-                gap > _LONGEST_PAUSE_DAYS,
-                one_season and gap + length > _SEASON_DAYS,
-                _inside(few, days),
-            ]
-            far = gap > (_YEAR_DAYS if one_season else 2 * _YEAR_DAYS)
-            strays[few] |= far or sum(signs) >= 2 + checked_before
+            overlong = one_season and gap + length > (_SEASON_DAYS if misplaced else _YEAR_DAYS)
+            far = gap > (_YEAR_DAYS if one_season else 5 * _YEAR_DAYS)
+            if far or sum([gap > _LONGEST_PAUSE_DAYS, overlong, misplaced]) >= 2 + checked_before:
+                nearest = rest[np.abs(days[rest] - days[rest[0]]) < _YEAR_DAYS]
+                # In its place in the file, it may open a tournament held every few years.
+                enough = misplaced or one_season or len(nearest) >= _MORE_THAN_A_TOURNAMENT
+                strays[few] |= enough and _is_league(sides[:, nearest], 2 if misplaced else 5)
     return strays if stated else strays | _spikes(days)
+
+
+def _is_league(sides: np.ndarray, fewest_games: int) -> bool:
+    """Whether teams play about equally often. A cup may wait months for its final."""
+    games = np.bincount(pd.factorize(sides.ravel())[0])
+    usual = np.median(games)
+    enough = usual >= fewest_games and sides.shape[1] >= _FEWEST_MATCHES - 1
+    return bool(enough and np.mean(np.abs(games - usual) <= usual / 2) >= 0.6)
 
 
 def _far_ends(days: np.ndarray, order: np.ndarray) -> Iterator[tuple[np.ndarray, int, np.ndarray]]:

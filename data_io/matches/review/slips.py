@@ -28,7 +28,10 @@ _GAMES_TO_DOUBT_A_LABEL = 6  # before B, II or U21 counts as a slip
 
 def refuse_slips(table: Columns, sheets: Sequence[Sheet], trusted: Collection[str]) -> None:
     """Refuse names and labels that fill a gap in the schedule of another, one slip away."""
-    checked = np.array([not s.is_ours and s.layout.seasons != "calendar" for s in sheets])
+    # National teams have no schedule to compare, and many of them have like names.
+    checked = np.array(
+        [sheet.layout.seasons != "calendar" or bool(sheet.layout.competition) for sheet in sheets]
+    )
     if not checked.any():
         return
     schedule = _Schedule(table)
@@ -55,7 +58,7 @@ class _Schedule:
         """A season or competition of one match, whose teams and date belong to another."""
         table, firsts = self.table, first_rows(self.season)
         sizes = np.bincount(self.season)
-        for row in firsts[sizes == 1]:
+        for row in firsts[(sizes == 1) & (table["home_score"][firsts] >= 0)]:
             for field in ("season", "competition"):
                 siblings = sizes >= 2 * _FEWEST_TEAMS
                 if field == "season":  # not the other way round: one match's may be inferred
@@ -71,12 +74,15 @@ class _Schedule:
 
     def _belongs(self, row: int, rows: np.ndarray) -> bool:
         dates, day = self.table["date"][rows], self.table["date"][row]
-        margin = np.timedelta64(14, "D")
+        new_year = self.table["season"][row] == str(day)[:4] != self.table["season"][rows[0]]
+        margin = np.timedelta64(0 if new_year else 14, "D")
         if not np.isnat(day) and not ((dates < day + margin).any() & (dates > day - margin).any()):
             return False
         if np.isnat(day) and not rows.min() < row < rows.max():
             return False
         sides, own = self.sides[:, rows], self.sides[:, row]
+        if not _is_even(np.unique(sides, return_counts=True)[1]):
+            return False
         meetings = (sides == own[:, None]).all(axis=0).sum()
         return bool(np.isin(own, sides).all() and meetings < self._most_meetings(sides))
 
@@ -108,7 +114,10 @@ class _Schedule:
         teams, games = np.unique(sides, return_counts=True)
         others = games[(teams != rare) & (teams != common)]
         usual, few, many = np.median(others), has_rare[rows].sum(), has_common[rows].sum()
-        is_league = usual >= 2 and np.mean(np.abs(others - usual) <= 1 + 0.15 * usual) >= 0.75
+        # A name that plays elsewhere too is a team's, unless a long schedule says otherwise.
+        is_league = _is_even(others) and (
+            few == has_rare.sum() or usual >= 2 * _GAMES_TO_DOUBT_A_LABEL
+        )
         if differ_by_a_label(self.names[rare], self.names[common]):
             is_league = is_league and few == 1 and usual >= _GAMES_TO_DOUBT_A_LABEL
         if not is_league or few + many > others.max() + (many < others.max() or few == 1):
@@ -120,6 +129,14 @@ class _Schedule:
     def _most_meetings(self, sides: np.ndarray) -> int:
         pairings = sides[0] * len(self.names) + sides[1]
         return int(np.unique(pairings, return_counts=True)[1].max(initial=1))
+
+
+def _is_even(games: np.ndarray) -> bool:
+    """Whether teams have played about equally often, as in a league."""
+    usual = np.median(games)
+    if usual < 4:
+        return bool(usual >= 2 and np.ptp(games) <= 1)
+    return bool(np.mean(np.abs(games - usual) <= 1 + 0.15 * usual) >= 0.75)
 
 
 def _question(rare: str, common: str, count: int) -> str:

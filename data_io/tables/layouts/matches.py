@@ -43,7 +43,8 @@ def _both(ours: str, pattern: str, home: str = "home", away: str = "away") -> di
 _RESULTS = Layout(
     kind="matches",
     fields={
-        "date": "date matchdate gamedate datetime dateutc utcdate kickoff gameday datum fecha",
+        "date": "date matchdate gamedate datetime dateutc dategmt utcdate kickoff gameday "
+        "datum fecha",
         "season": "season",
         "year": "year",
         "month": "month",
@@ -55,7 +56,7 @@ _RESULTS = Layout(
         "visitingteam visitorneutral roadteam guest team2 team2name awayname awayclub",
         **_sides(
             "score",
-            "score goals goal points pts runs",
+            "score goals goal goalcount points pts runs",
             "fthg hg hgoal hgoals hscore score1 goals1 team1score scorefulltimehome goalsh",
             "ftag ag vgoal agoal agoals ascore score2 goals2 team2score scorefulltimeaway goalsa",
         ),
@@ -65,7 +66,7 @@ _RESULTS = Layout(
         "status": "status matchstatus gamestatus fixturestatus",
         "finished": "finished isfinished isresult matchisfinished completed played",
         "notes": "notes note",
-        "decided": "ot otso overtime aet extratime g.1> pts.1>",
+        "decided": "ot otso overtime aet extratime g.1> pts.1>.1 pts.1>",
         "kicks": "pens shootout",
         **_sides("kicks", "pens shootout"),
         "winner": "winner",
