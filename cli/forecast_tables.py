@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from sportsbayes.data_io.errors import counted
+
 from .terminal import say, show, show_table
 
 if TYPE_CHECKING:
@@ -24,7 +26,7 @@ def show_forecast(forecast: pd.DataFrame) -> None:
     if "assumed" in forecast:
         return say("No fixtures are listed, so forecast.csv has the pairings left, with no dates.")
     if forecast.empty:
-        return say("No match is left to forecast. Give the next ones with --fixtures FILE.")
+        return say("No match is listed to forecast. Give some with --fixtures FILE.")
     decided = "p_home_win" in forecast and forecast["p_home_win"].notna().all()
     table, chances = _in_percent(forecast, _ENDINGS if decided else _RESULTS)
     means = forecast["home_mean"].map("{:.1f}".format) + forecast["away_mean"].map("-{:.1f}".format)
@@ -45,8 +47,8 @@ def show_season(season: pd.DataFrame) -> None:
         show_table(f"{title}: {kind}".strip(": "), rows, formats | chances, _MOST_ROWS)
     if left:
         show(
-            f"{left:,} fixtures ({about['assumed']:,} of them assumed) were played "
-            f"out {about['simulations']:,} times."
+            f"Played out {about['simulations']:,} times: {counted(left, 'fixture')}, "
+            f"{about['assumed']:,} of them assumed."
         )
     show(about["rules"])
     show()

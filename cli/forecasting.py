@@ -129,11 +129,12 @@ def _read_fixtures(source: str, columns: dict[str, str] | None, **options: Any) 
 def _note_pooling(fit: Any) -> None:
     from sportsbayes.diagnostics.families import family_of
 
+    family: Any = family_of(fit)
     seasons, weighted = (
         fit.played["season"].nunique(),
         not isinstance(fit.likelihood_weights, float),
     )
-    if seasons > 1 and not weighted and not family_of(fit).has_history:
+    if seasons > 1 and not weighted and not family.has_history:
         _log.warning(
             "This model counts all %d seasons alike. --set half_life=365 would discount old "
             "matches, and the dynamic model follows form.",

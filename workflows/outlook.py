@@ -27,6 +27,7 @@ from sportsbayes.models.competitions.leagues.schedule import Plan, Planner
 from sportsbayes.models.competitions.leagues.season import Simulation
 from sportsbayes.models.competitions.matches import SIDES, still_to_play, team_names
 from sportsbayes.models.competitions.tournaments.draw import Draw, is_tournament
+from sportsbayes.models.competitions.tournaments.listing import without_slots
 from sportsbayes.models.interval import INTERVAL
 
 from .notices import held_notices
@@ -73,7 +74,8 @@ class Outlook:
         choice, teams = read_rules(rules), team_names(matches)
         own = under_one_name(matches, competition)
         own = own if competition is None else select(own, "competition", competition)
-        latest = select(own, "season", season or data_io.season_order(own)[-1])
+        last = data_io.season_order(own)[-1]
+        latest = select(own, "season", season if season and fixtures is None else last)
         listing = latest if fixtures is None else fixtures
         if is_tournament(listing, teams, choice):
             if deductions or divisions:
@@ -83,6 +85,7 @@ class Outlook:
             coming = coming.sort_values("date", kind="stable")
             return cls(Planner(matches, choice), coming, list(new), listing=listing)
         if fixtures is not None:
+            fixtures = without_slots(fixtures, [*teams, *new])
             fixtures = _of_known_teams(fixtures, own, teams, competition)
             new = data_io.new_teams(fixtures, matches, new)
             fixtures = data_io.match_teams(fixtures, teams, new)
@@ -182,7 +185,7 @@ def _of_known_teams(
         ours |= fixtures[SIDES].isin(list(teams)).all(axis=1).to_numpy()
     if not ours.all():
         others = listed(fixtures["competition"][~ours].unique())
-        _log.warning("Left out %s of %s.", counted((~ours).sum(), "fixture"), others)
+        _log.warning("Left out %s of %s.", counted(int((~ours).sum()), "fixture"), others)
     return fixtures[ours]
 
 

@@ -65,10 +65,10 @@ def respelt(
     matches: pd.DataFrame, spellings: Iterable[Sequence[str]], known: Collection[str]
 ) -> pd.DataFrame:
     """`matches`, with each of a team's `spellings` changed to the first of them that is `known`."""
-    renaming = {}
-    for names in spellings:
-        renaming |= dict.fromkeys(names, next((name for name in names if name in known), None))
-    renaming = {old: new for old, new in renaming.items() if new is not None}
+    # Where several are known, the earlier overrides the later.
+    renaming = {
+        old: new for names in spellings for new in names[::-1] if new in known for old in names
+    }
     return matches.assign(**{side: matches[side].replace(renaming) for side in SIDES})
 
 

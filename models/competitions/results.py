@@ -79,7 +79,7 @@ class Overtime(NamedTuple):
 
     def settle(self, results: Results, rng: np.random.Generator) -> None:
         """Give every game in `results` a winner and an ending, in place."""
-        home, away, ended = (part.reshape(-1) for part in results[:3])  # type: ignore[union-attr]
+        home, away, ended = (part.reshape(-1) for part in results[:3])
         if self.one_goal:
             narrow = np.flatnonzero(np.abs(home - away) == 1)
             ended[narrow] = OVERTIME * (rng.random(len(narrow), np.float32) < self.one_goal)

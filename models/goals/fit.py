@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from sportsbayes.data_io import DataError, extra_columns, is_totals, match_teams, read_fixtures
-from sportsbayes.data_io.errors import InputError, counted
+from sportsbayes.data_io.errors import InputError
 from sportsbayes.data_io.limits import check_limit
 
 from ..backtests import Plan
@@ -247,7 +247,7 @@ class GoalsFit[S: Spec](Fit[S], ABC):
             given = self._read(fixtures)
             if is_tournament(given, self.teams, choice):
                 raise DataError("These fixtures are a tournament's. Use simulate_tournament.")
-            given = match_teams(given, self.teams, new)
+            given = self._of_known_teams(given, new)
         planner = Planner(matches, choice, given, deductions, divisions)
         plan = planner.plan(season, competition)
         self._across_groups(plan.league.remaining)
@@ -306,14 +306,13 @@ class GoalsFit[S: Spec](Fit[S], ABC):
         if fixtures is None:
             return self._for_hooks(still_to_play(self._matches("Forecasting with no fixtures")))
         table, choice = self._read(fixtures), choice or Choice()
-        if not is_tournament(table, self.teams, choice):
-            return self._for_hooks(match_teams(table, self.teams, new))
-        table, slots = listing.as_known(table, choice.format_of(table), self.teams, new)
-        if not (named := listing.is_named(table, slots)).all():
-            _log.warning(
-                "Left out %s whose teams are not yet known.", counted((~named).sum(), "fixture")
-            )
-        return self._for_hooks(table[named])
+        if is_tournament(table, self.teams, choice):
+            table, _ = listing.as_known(table, choice.format_of(table), self.teams, new)
+        return self._for_hooks(self._of_known_teams(table, new))
+
+    def _of_known_teams(self, fixtures: pd.DataFrame, new: Iterable[str]) -> pd.DataFrame:
+        new = [new] if isinstance(new, str) else list(new)
+        return match_teams(listing.without_slots(fixtures, [*self.teams, *new]), self.teams, new)
 
     def _for_hooks(self, fixtures: pd.DataFrame) -> pd.DataFrame:
         known = self.teams.append(team_names(fixtures).difference(self.teams))

@@ -76,3 +76,15 @@ def test_a_cup_in_the_same_list_as_the_league_is_still_forecast():
     outlook = Outlook.of(PLAYED, fixtures)
     (plan,) = outlook.plans.values()
     assert (len(outlook.fixtures), plan.assumed) == (4, len(COMING) - 2)
+
+
+def test_a_covariate_that_assumed_fixtures_lack_costs_only_the_season(caplog):
+    played = PLAYED.assign(wind=range(len(PLAYED)))
+    fit = SimplifiedPoisson(covariates=("wind",)).fit(played, seed=1, draws=50)
+    outlook = Outlook.of(played, COMING[:2].assign(wind=3.0))
+    assert outlook.forecasts(fit)["p_home"].notna().sum() == 2
+    (table,) = outlook.seasons(fit, 10)
+    assert table["p_title"].isna().all()
+    assert "wind" in caplog.text
+    (whole,) = Outlook.of(played, COMING.assign(wind=3.0)).seasons(fit, 10)
+    assert whole["p_title"].sum() == pytest.approx(1)

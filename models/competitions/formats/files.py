@@ -99,7 +99,7 @@ def validated[T](cls: type[T], keys: Mapping[str, Any], where: Callable[[str], s
     if isinstance(cause := problem.get("ctx", {}).get("error"), FormatError):
         raise DataError(f"{where(cause.word)}: {cause}")
     if problem["type"] == "unexpected_keyword_argument":
-        known = [each.name for each in fields(_PARTS.get(path[0], Format))]  # type: ignore[arg-type]
+        known = [each.name for each in fields(_PARTS.get(path[0], Format))]
         known += [] if path[0] in _PARTS else ["from", "to", *Heading.__annotations__]
         near = get_close_matches(path[-1], known, 1)
         remedy = f"Did you mean {near[0]}?" if near else f"The keys are {', '.join(known)}."

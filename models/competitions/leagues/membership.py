@@ -2,7 +2,7 @@
 
 import logging
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -117,7 +117,7 @@ def _fitted(format: Format, rows: pd.DataFrame) -> Format:
         return replace(format, split=(), gaps=())
     note = f"It has {format.teams} teams and these data {teams}, so only its scoring is used."
     _log.warning("%s does not fit. %s Check that each team has one spelling.", format.name, note)
-    unknown = dict.fromkeys(["teams", "meetings", "zones", "top"])
+    unknown: dict[str, Any] = dict.fromkeys(["teams", "meetings", "zones", "top"])
     return replace(format, split=(), gaps=(), bracket=(), notes=(note,), **unknown)
 
 

@@ -47,7 +47,8 @@ def playoff_chances(
             _log.warning(notes[-1])
     if played and played.champion is not None:
         won = played.champion == league.by_name
-    chances, labels = {}, {}
+    chances: dict[str, np.ndarray] = {}
+    labels: dict[str, str] = {}
     if for_title:
         chances["p_title"] = won.mean(axis=1)
         rounds = played.chances()[: len(league.teams)] if played else None

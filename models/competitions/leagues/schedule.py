@@ -91,7 +91,13 @@ class Planner:
     def competitions(self, season: str | None = None) -> list[str]:
         """Those that the fixtures may belong to, else those of the season."""
         matches = under_one_name(self.matches)
-        latest = select(matches, "season", season_order(matches)[-1] if season is None else season)
+        asked = season if self.fixtures is None else None
+        latest = select(matches, "season", asked or season_order(matches)[-1])
+        if asked is None:  # A winter league and a summer one name their seasons differently.
+            latest = matches[
+                (matches["date"] >= latest["date"].min())
+                | (matches["season"] == latest["season"].iloc[0])
+            ]
         if self.fixtures is None:
             return sorted(set(latest["competition"]))
         names = matches["competition"].unique()

@@ -144,7 +144,7 @@ def _final_tables(league: League, model: Model, matchups: Matchups) -> Placing:
             margin = rest.home - rest.away
             matchups.follow(pairings.total(margin, -margin), games, batch)
         lots = rng.random((shape[0], size))
-        placing = league.place(rest, lots, groups and partial(groups.play, batch.start))
+        placing = league.place(rest, lots, partial(groups.play, batch.start) if groups else None)
         for whole, part in zip(final, placing, strict=True):
             whole[:, batch] = part
     return final
@@ -177,7 +177,9 @@ def _labels(league: League, playoffs: dict[str, str]) -> dict[str, str]:
     """A heading for each column of chances that the format states, from the top of the table."""
     format = league.format
     labels = {"p_title": "Champion" if format.champion == "playoff" else "First"}
-    if format.top and format.champion == "first":
+    if format.champion == "playoff":
+        playoffs = playoffs | {"position_1": "First"}
+    elif format.top:
         labels["p_top"] = f"Top {format.top}"
     zones = {f"p_{name}": in_words(name) for name in stated_zones(format)}
     zones.pop("p_title_playoff", None)

@@ -73,8 +73,7 @@ def settled_teams(league: League, columns: Iterable[str]) -> dict[str, list[str]
     }
     zones["p_promoted"] = zones.get("p_promotion", []) + zones.get("p_promotion_playoff", [])
     zones["p_top"] = [(1, format.top or 1)]
-    if format.champion == "first":
-        zones["p_title"] = [(1, 1)]
+    zones["p_title" if format.champion == "first" else "position_1"] = [(1, 1)]
     return {
         name: list(teams[settled(name, *zones[name])]) if name in zones else [] for name in columns
     }

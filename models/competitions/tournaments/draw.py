@@ -13,6 +13,7 @@ from sportsbayes.data_io.errors import DataError, listed
 
 from ..formats.choice import PLAIN, Choice
 from ..formats.format import Format
+from ..formats.slots import listed_slot
 from ..knockouts.bracket import Bracket
 from ..knockouts.meetings import meetings_in, pair_keys
 from ..leagues.league import League
@@ -33,7 +34,12 @@ def is_tournament(fixtures: pd.DataFrame, teams: pd.Index, choice: Choice) -> bo
     in_group = text_of(fixtures, "group") != ""
     knock_outs = (text_of(fixtures, "stage") == "playoff") & ~in_group
     signs = in_group.any(), knock_outs.any(), choice.format_of(fixtures).cup
-    return len(slots_in(fixtures, teams)) > 0 or sum(signs) > 1
+    slots = slots_in(fixtures, teams)
+    if all(listed_slot(name).kind == "unknown" for name in slots) and not in_group.any():
+        named = fixtures[is_named(fixtures, slots)]
+        if len(named) > len(team_names(named)):  # A league, whose finals are yet to be drawn.
+            return False
+    return len(slots) > 0 or sum(signs) > 1
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,13 @@
 """A tournament's list of fixtures: its slots, its venues and its results so far."""
 
+import logging
 from collections.abc import Collection, Iterable
 
 import numpy as np
 import pandas as pd
 
 from sportsbayes.data_io import match_teams
+from sportsbayes.data_io.errors import counted
 
 from ..formats.format import Format
 from ..formats.slots import listed_slot
@@ -15,6 +17,8 @@ from ..matches import SCORES, SIDES, has_result, respelt, team_names, text_of
 
 # Sources date a match by different time zones.
 A_DAY = pd.Timedelta(days=1)
+
+_log = logging.getLogger(__name__)
 
 
 def slots_in(fixtures: pd.DataFrame, teams: Collection[str]) -> list[str]:
@@ -26,6 +30,16 @@ def slots_in(fixtures: pd.DataFrame, teams: Collection[str]) -> list[str]:
 def is_named(fixtures: pd.DataFrame, slots: Collection[str]) -> pd.Series:
     """Whether both teams of each fixture are known."""
     return ~fixtures[SIDES].isin(list(slots)).any(axis=1)
+
+
+def without_slots(fixtures: pd.DataFrame, teams: Collection[str]) -> pd.DataFrame:
+    """The fixtures whose teams are both known, with a notice of any others."""
+    named = is_named(fixtures, slots_in(fixtures, teams))
+    if not named.all():
+        _log.warning(
+            "Left out %s whose teams are not yet known.", counted((~named).sum(), "fixture")
+        )
+    return fixtures[named]
 
 
 def as_known(

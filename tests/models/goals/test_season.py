@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from sportsbayes.data_io import DataError
 from sportsbayes.models import CompositePoisson, Rules, simulate_matches
 from support.leagues import fixtures, results
 
@@ -91,3 +92,60 @@ def test_a_new_team_can_join_the_next_season():
 def test_options_past_their_limits_are_refused(football, options):
     with pytest.raises(ValueError, match=next(iter(options))):
         football.simulate_season(**options)
+
+
+def test_a_tournament_agrees_with_the_forecasts_and_is_no_season(football):
+    a, b, c, d = football.teams[:4]
+    cup = pd.DataFrame({"home": [a, c, "W1"], "away": [b, d, "W2"]})
+    table = football.simulate_tournament(cup, rules={"draws": False}).set_index("team")
+    first = football.predict(cup).iloc[0]
+    assert first["p_home"] == football.predict(cup[:1].assign(neutral=True))["p_home"][0]
+    assert table["p_final"][a] == pytest.approx(first["p_home"] + first["p_draw"] / 2, abs=0.02)
+    with pytest.raises(DataError, match="simulate_tournament"):
+        football.simulate_season(cup)
+
+
+def test_a_leagues_undrawn_finals_do_not_make_it_a_tournament(football, caplog):
+    coming = football.data[football.data["home_score"].isna()][["home", "away"]]
+    listed = pd.concat([coming, fixtures("TBA TBA")])
+    assert football.simulate_season(listed, simulations=10).attrs["remaining"] == 28
+    assert football.predict(listed)["p_home"].tolist() == football.predict()["p_home"].tolist()
+    assert "1 fixture whose teams are not yet known" in caplog.text
+
+
+def test_hockeys_endings_are_as_common_as_in_the_data():
+    games = simulate_matches(teams=12, unplayed=0.3).assign(competition="NHL")
+    margin = games["home_score"] - games["away_score"]
+    games.loc[(margin.abs() == 1) & (games.index % 2 == 0), "status"] = "overtime"
+    games.loc[margin == 0, ["status", "home_score"]] = ["shootout", np.nan]
+    games["home_score"] = games["home_score"].fillna(games["away_score"] + 1)
+    fit = CompositePoisson().fit(games, seed=1, draws=100)
+    late = (fit.played["status"] != "").mean()
+    table = fit.simulate_season(rules={"games": 22}, simulations=2000)
+    gained = (table["expected_points"] - table["points"]).sum() / table.attrs["remaining"]
+    assert gained == pytest.approx(2 + late, abs=0.02)
+    forecast = fit.predict()
+    ways = forecast.filter(regex="regulation|overtime|shootout")
+    np.testing.assert_allclose(ways.sum(axis=1), 1)
+    assert 1 - ways.filter(like="regulation").sum(axis=1).mean() == pytest.approx(late, abs=0.02)
+    line = fit.markets().query("market == 'money_line' and selection == 'home'")
+    np.testing.assert_allclose(line["probability"], forecast["p_home"] + forecast["p_draw"] / 2)
+
+
+def test_a_misspelt_keyword_of_a_fixture_is_refused(football):
+    with pytest.raises(ValueError, match="no 'nuetral'"):
+        football.score_grid(*football.teams[:2], nuetral=True)
+
+
+def test_a_factor_reaches_prices_seasons_and_tournaments(football):
+    coming = football.data[football.data["home_score"].isna()]
+    weak = coming.assign(home_factor=0.5)
+    ratio = football.predict(weak)["home_mean"] / football.predict()["home_mean"]
+    np.testing.assert_allclose(ratio, 0.5, rtol=1e-6)
+    team, one = coming["home"].iloc[0], coming[:1][["date", "home", "away"]]
+    plain, out = (
+        football.simulate_season(one.assign(home_factor=f)).set_index("team") for f in (1, 0.01)
+    )
+    assert plain["expected_points"][team] > out["expected_points"][team] + 0.4
+    final = football.simulate_tournament(one.assign(home_factor=0.01)).set_index("team")
+    assert final["p_champion"][team] < 0.2
