@@ -7,12 +7,12 @@ from html import escape
 import arviz_stats
 import numpy as np
 import pandas as pd
-from arviz_stats.base import array_stats
 from arviz_stats.utils import ELPDDataLOO
 
 from sportsbayes.data_io.errors import DataError, InputError, listed, option
 from sportsbayes.models import Fit
 from sportsbayes.models.sampling.convergence import by_parameter
+from sportsbayes.models.sampling.mixing import mean_ess
 
 from .posterior import observations, thinned
 from .psis import LEAST_DRAWS, psis_loo
@@ -61,14 +61,12 @@ def compare(fits: Mapping[str, Fit]) -> Comparison:
 
 def leave_one_out(fit: Fit) -> ELPDDataLOO:
     """A fit's PSIS-LOO, with its observations flattened."""
-    size = sum(values.size for values in observations(fit).values())
+    observed = observations(fit)
+    size = sum(values.size for values in observed.values())
     kept = thinned(fit, max(_ENOUGH_DRAWS, _MAX_VALUES // size))
-    values = np.hstack(
-        [
-            pointwise.values.reshape(pointwise.sizes["chain"] * pointwise.sizes["draw"], -1)
-            for pointwise in kept.log_likelihood().data_vars.values()
-        ]
-    )
+    pointwise = kept.log_likelihood()
+    draws = pointwise.sizes["chain"] * pointwise.sizes["draw"]
+    values = np.hstack([pointwise[name].values.reshape(draws, -1) for name in observed])
     if len(values) < LEAST_DRAWS:
         raise InputError(
             f"Leave-one-out scores need {LEAST_DRAWS} draws or more, and this fit has "
@@ -79,13 +77,12 @@ def leave_one_out(fit: Fit) -> ELPDDataLOO:
 
 def _relative_efficiency(fit: Fit) -> float:
     """As in `az.loo`: the ESS of the mean, averaged over the whole posterior, for each draw."""
-    series = by_parameter(fit.idata["posterior"].to_dataset())
-    _, chains, draws = series.shape
-    return (
-        float(np.nanmean(array_stats.ess(series, method="mean"))) / (chains * draws)
-        if chains > 1
-        else 1.0
-    )
+    posterior = fit.idata["posterior"].to_dataset()
+    chains, draws = posterior.sizes["chain"], posterior.sizes["draw"]
+    if chains == 1:
+        return 1.0
+    sizes = np.concatenate([mean_ess(by_parameter(posterior[[name]])) for name in posterior])
+    return float(sizes.mean()) / (chains * draws)
 
 
 def beyond_noise(gap: float, error: float) -> bool:

@@ -1,6 +1,7 @@
 """Views of a fit's draws that checks and plots share."""
 
 import math
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -40,7 +41,10 @@ def _drawn_from_prior(fit: Fit) -> pd.DataFrame:
     if not names:
         raise InputError("No reported variable has a prior of its own.")
     try:
-        draws = _stacked(fit.prior(_PRIOR_DRAWS, names)["prior"], names)[:, 0]
+        with warnings.catch_warnings():
+            # The prior's check says this in its sentence.
+            warnings.filterwarnings("ignore", "The effect of Potentials")
+            draws = _stacked(fit.prior(_PRIOR_DRAWS, names)["prior"], names)[:, 0]
     except NotImplementedError as error:
         raise InputError("This model has a prior that cannot be drawn from.") from error
     return pd.DataFrame(draws, fit.convergence.index[variables(fit).isin(names)])

@@ -23,7 +23,8 @@ _UNMIXED_RHAT = 1.1
 class DirectionEffect:
     """`gain` is the leave-one-out log score over a model with no direction, and `error` its
     standard error. `size` is the root mean square change that a ball's spot makes to its expected
-    putts, against the rest of its green. All are NaN if the fit cannot say."""
+    putts, against the rest of its green. All are NaN if the fit cannot say, and `size` is NaN
+    for a model with covariates or terms of its own."""
 
     matters: bool
     sentence: str
@@ -60,6 +61,11 @@ def _has_direction(fit: PuttingFit) -> bool:
     return fit.has("beta") or fit.has("field")
 
 
+def _has_own_terms(fit: PuttingFit) -> bool:
+    """Whether more than direction sets two spots on a green apart, so that it has no `size`."""
+    return fit.changed or bool(fit.covariates)
+
+
 def _judged(fit: PuttingFit) -> DirectionEffect:
     scores = leave_one_out(fit).elpd_i.values
     gain, error = _gain(scores, fit, fit.data)
@@ -68,7 +74,7 @@ def _judged(fit: PuttingFit) -> DirectionEffect:
         # direction. So the claim must survive an effect for each hole in each round too.
         by_day = fit.data.assign(course=fit.data["course"] + " " + fit.data["round"].astype(str))
         gain, error = min((gain, error), _gain(scores, fit, by_day))
-    size = {} if fit.changed or fit.covariates else summarise("size", _sizes(fit))
+    size = {} if _has_own_terms(fit) else summarise("size", _sizes(fit))
     size = {name: float(value) for name, value in size.items()}
     found = DirectionEffect(beyond_noise(gain, error), "", gain, error, **size)
     caveat = "" if fit.converged else " The fit has not converged, so take this as rough."
@@ -80,6 +86,8 @@ def _gain(scores: np.ndarray, fit: PuttingFit, putts: pd.DataFrame) -> tuple[flo
     rival = _without_direction(fit.spec, putts).fit(
         putts, seed=fit.seed, draws=400, tune=100, chains=2, cores=1, progress=False
     )
+    if rival.convergence["r_hat"].median() > _UNMIXED_RHAT:
+        raise InputError("A quick refit without direction was too far from converged to score.")
     gains = scores - leave_one_out(rival).elpd_i.values
     return float(gains.sum()), float(np.sqrt(len(gains) * gains.var()))
 
@@ -136,12 +144,13 @@ def _sentence(found: DirectionEffect, fit: PuttingFit) -> str:
             f"Direction matters here: knowing it is worth {score}, which is more than noise."
             f"{size if sized else ''}"
         )
-    if not (fit.has("curve") and fit.has("nu")) and found.gain < 0:
+    learned = isinstance(fit.spec.curve, LearnedCurve) and not isinstance(fit.spec.nu, float)
+    if not learned and found.gain < 0:
         return (
             f"This model predicts no better than one that ignores direction ({score}), so it is "
             "no evidence that direction matters. The pooled model is the fairer test."
         )
-    known = "distance and the model's other terms" if fit.changed else "distance"
+    known = "distance and the model's other terms" if _has_own_terms(fit) else "distance"
     bound = f" It probably changes a typical putt's expected putts by less than {found.upper:.2f}."
     return (
         f"These putts do not show that direction matters beyond {known} ({score})."

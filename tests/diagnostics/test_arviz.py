@@ -10,6 +10,14 @@ import pytest
 from sportsbayes.models import load
 
 
+def test_power_scaling_tells_the_hyperpriors_that_matter(composite):
+    idata = (
+        replace(composite, idata=composite.idata.copy()).add_log_likelihood().add_log_prior().idata
+    )
+    found = az.psense_summary(idata, var_names=["mu", "home_alpha"])["prior"]
+    assert found["mu"] < 0.05 < found["home_alpha"]
+
+
 @pytest.mark.filterwarnings("ignore:Estimated shape parameter")
 @pytest.mark.parametrize("loaded", [False, True], ids=["fresh", "loaded"])
 @pytest.mark.parametrize(
