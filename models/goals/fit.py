@@ -180,6 +180,10 @@ class GoalsFit[S: Spec](Fit[S], ABC):
         forecasts["across_groups"] = self._across_groups(table)
         return pd.concat([table[["date", *SIDES]], forecasts], axis=1)
 
+    def fixtures(self, fixtures: Any = None, *, new: Iterable[str] = ()) -> pd.DataFrame:
+        """The fixtures as the fit reads them, by default the data's unplayed ones."""
+        return self._coded(fixtures, new).drop(columns=[f"{side}_code" for side in SIDES])
+
     def score_grids(self, fixtures: Any = None, *, new: Iterable[str] = ()) -> Iterator[np.ndarray]:
         """For each fixture, the chance of each exact score, as (home score, away score)."""
         return self._score_grids(self._coded(fixtures, new))
