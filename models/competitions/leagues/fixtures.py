@@ -1,11 +1,13 @@
 """Which of some fixtures belong to a league, and to which of its seasons."""
 
+import logging
 import re
 
 import numpy as np
 import pandas as pd
 
 from sportsbayes.data_io import name_key, season_order
+from sportsbayes.data_io.errors import listed
 
 from ..formats.choice import file_named
 from ..matches import SIDES, has_result, regular_stage, team_names
@@ -19,6 +21,8 @@ _A_ROUND = pd.Timedelta(days=7)
 _LONGEST_SEASON = pd.Timedelta(days=365)
 # A newcomer in an unnamed list is the league's if it meets this many of the league's teams.
 _RIVALS = 3
+
+_log = logging.getLogger(__name__)
 
 
 def is_named(fixtures: pd.DataFrame, competition: str) -> pd.Series:
@@ -79,14 +83,15 @@ def next_season(fixtures: pd.DataFrame, seasons: list[str]) -> str:
     return f"{year}{style[2]}{str(year + 1)[-len(style[3]) :]}" if style[2] else str(year)
 
 
-def joined(rows: pd.DataFrame, fixtures: pd.DataFrame, known: pd.Index) -> pd.DataFrame:
+def joined(rows: pd.DataFrame, fixtures: pd.DataFrame) -> pd.DataFrame:
     """A season's `rows`, with the `fixtures` still to play in place of its own listings."""
     results, unplayed = rows[has_result(rows)], rows[~has_result(rows)]
     coming = not_yet_played(fixtures, results)
-    if len(results) and is_settled(results):
-        ours = team_names(rows).union(team_names(coming).difference(known))
-        named = is_named(coming, rows["competition"].iloc[0])
-        coming = coming[named | coming[SIDES].isin(list(ours)).all(axis=1)]
+    ours = coming[SIDES].isin(list(team_names(rows))).all(axis=1)
+    if is_settled(results) and not ours.all():
+        strangers = listed(team_names(coming).difference(team_names(rows)), 3)
+        _log.warning("The table leaves out the fixtures of %s, not in this season.", strangers)
+        coming = coming[ours]
     coming = coming.assign(home_score=np.nan, away_score=np.nan)
     coming["status"] = coming["status"].where(coming["status"] == "cancelled", "")
     return pd.concat([results, unplayed[~_paired_off(unplayed, coming)], coming])

@@ -137,7 +137,7 @@ class Planner:
             complete = _is_complete(last, self.choice.format_of(last))
             begins = begin_a_season(fixtures, regular_stage(last), complete)
             season = next_season(fixtures, list(seasons)) if begins else latest
-        rows = joined(seasons.get(str(season), history[:0]), fixtures, known)
+        rows = joined(seasons.get(str(season), history[:0]), fixtures)
         named = {"season": str(season), "competition": history["competition"].iloc[0]}
         return str(season), rows.assign(**named).fillna({"stage": "regular"}).reset_index(drop=True)
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from sportsbayes.data_io.errors import listed, option
 
-from ..formats.choice import competition_title
+from ..formats.choice import competition_title, own_file
 from ..formats.format import Tie
 from ..formats.wording import describe
 from ..knockouts.bracket import column_of
@@ -42,11 +42,11 @@ def simulate(draw: Draw, model: Model, runs: int, rng: np.random.Generator) -> p
     for note in notes if draw.format.name else [rules, *notes]:
         _log.warning(note)
     table = table.rename_axis("team").reset_index()
+    file = own_file(draw.listing)
+    title = usual["competition"] and competition_title(usual["competition"], usual["season"])
     labels = {column_of(round): round for round in draw.bracket.rounds}
     table.attrs = {
-        "title": competition_title(usual["competition"], usual["season"])
-        if usual["competition"]
-        else "",
+        "title": title or (file.name if file else ""),
         "format": draw.format.name,
         "rules": rules,
         "notes": notes,

@@ -144,6 +144,13 @@ def test_a_tie_with_a_team_of_another_league_does_not_join_the_table():
     assert (len(planned.league.teams), planned.assumed) == (20, 180)
 
 
+@pytest.mark.parametrize("name", ["", "Double"])
+def test_a_newcomer_does_not_join_a_season_that_is_under_way(name):
+    friendly = pd.DataFrame({"home": DOUBLE["home"][:1], "away": "Promoted", "competition": name})
+    assert left(DOUBLE, friendly) == (0, 0)
+    assert left(DOUBLE[:48], friendly) == (12, 12)
+
+
 def test_a_change_of_name_does_not_part_a_season():
     league = ladder(20, "Brazil Serie A", "2026")[:137]
     league.loc[127:, "competition"] = "Brazil Serie A Betano"
