@@ -1,7 +1,7 @@
 """The `backtest` command."""
 
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Option
 
@@ -10,10 +10,9 @@ from sportsbayes.workflows.results import BACKTEST, REPORT
 
 from . import flags, terminal
 from .folders import Output
-from .forecasting import Model
-from .selection import choose
 from .settings import Settings
 from .status import Status
+from .understanding import understanding
 
 
 def backtest(
@@ -23,34 +22,86 @@ def backtest(
         datetime, Option(formats=["%Y-%m-%d"], metavar="DATE", help="The first day to forecast.")
     ],
     out: flags.Out,
-    model: Model = None,
+    model: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help="dynamic (the default), composite or simplified. Repeat to compare.",
+        ),
+    ] = None,
+    every: Annotated[
+        Literal["week", "day"],
+        Option(help="Learn from the matches before each Tuesday, or each day."),
+    ] = "week",
+    prices: Annotated[
+        Literal["early", "closing"], Option(help="The prices at which the record's bets are made.")
+    ] = "early",
+    title: flags.Title = None,
+    no_report: flags.NoReport = False,
     settings: Settings,
     reading: flags.MatchReading,
     competition: flags.Competition = None,
     seed: flags.Seed = None,
     workers: flags.Workers,
 ) -> int:
-    """Forecast past matches week by week from the weeks before, and score the forecasts.
+    """Forecast past matches from the ones before, and score the forecasts beside the market's.
 
     Writes backtest.csv and report.html.
     """
+    from sportsbayes.models.competitions.formats.choice import under_one_name
+    from sportsbayes.models.sampling.options import seed_or_drawn
+
     with terminal.notices() as notices:
-        matches = data_io.read_matches(files, **reading.options())
-        matches = choose(matches, competition=competition)
-        spec = settings.spec("forecast", model)
-        output = Output(out, (BACKTEST, REPORT))
-        output.check(files)
-        forecasts = workflows.backtest(spec, matches, start.date(), seed, **vars(workers))
+        specs = [settings.spec("forecast", name) for name in dict.fromkeys(model or [None])]
+        with understanding(notices) as understood:
+            matches = data_io.read_matches(files, **reading.options(specs[0]))
+            matches = data_io.narrowed(
+                under_one_name(matches, competition), competition=competition
+            )
+            understood(matches)
+        output = Output.of(out, (BACKTEST,), no_report)
+        output.check([*files, *reading.files])
+        options = {"seed": seed_or_drawn(seed), "every": every, **vars(workers)}
+        forecasts = {
+            type(spec).__name__: workflows.backtest(spec, matches, start.date(), **options)
+            for spec in specs
+        }
         with output.writing() as stage:
-            data_io.write_csv(forecasts, stage / BACKTEST)
-            diagnostics.write_backtest_report(forecasts, stage / REPORT, notices=notices)
-        _show_scores(diagnostics.score_forecasts(forecasts))
-    terminal.show(f"The seed was {forecasts.attrs['seed']}.")
+            data_io.write_csv(_as_one_table(forecasts), stage / BACKTEST)
+            if not no_report:
+                diagnostics.write_backtest_report(
+                    forecasts, stage / REPORT, title=title, notices=notices, prices=prices
+                )
+    _show_scores(forecasts)
+    show_record(diagnostics.betting_record(forecasts, prices))
+    terminal.show(f"The seed was {options['seed']}.")
     output.announce()
-    return Status.of(forecasts.attrs["converged"])
+    return Status.of(all(table.attrs["converged"] for table in forecasts.values()))
 
 
-def _show_scores(scores: Any) -> None:
+def show_record(record: Any) -> None:
+    """Show a `betting_record`, if there were any prices."""
+    if len(record):
+        shares = dict.fromkeys(["claimed", "return", "clv"], "+.1%")
+        formats = {"forecaster": "", "market": "", "bets": ",d", **shares, "trust": ".0%"}
+        formats |= dict.fromkeys(["return_se", "clv_se"], ".1%")
+        ordered = {name: formats[name] for name in record}
+        terminal.show_table("The record of backing each edge over 2%", record, ordered)
+
+
+def _as_one_table(forecasts: dict[str, Any]) -> Any:
+    import pandas as pd
+
+    if len(forecasts) == 1:
+        return next(iter(forecasts.values()))
+    return pd.concat(forecasts, names=["model"]).reset_index(level=0)
+
+
+def _show_scores(forecasts: dict[str, Any]) -> None:
     formats = {"forecaster": "", "matches": ",d", "rps": ".4f", "log_loss": ".4f", "brier": ".4f"}
-    gap = {"rps_gap": "+.4f", "rps_gap_se": ".4f"}
-    terminal.show_table("Backtest scores (lower is better)", scores, formats | gap)
+    formats |= {"against": "", "rps_gap": "+.4f", "rps_gap_se": ".4f"}
+    scores = diagnostics.score_forecasts(forecasts)
+    terminal.show_table("Backtest scores (lower is better)", scores, formats)
+    formats = {"forecaster": "", "market": "", "rule": "", "matches": ",d", "score": ".4f"}
+    formats |= {"bookmaker": ".4f", "gap": "+.4f", "gap_se": ".4f"}
+    terminal.show_table("By market", diagnostics.score_markets(forecasts), formats)

@@ -1,3 +1,4 @@
+from .betting import betting_record as betting_record
 from .checks.check import Check as Check
 from .checks.diagnosis import Diagnosis as Diagnosis
 from .checks.diagnosis import diagnose as diagnose
@@ -6,6 +7,7 @@ from .checks.direction import direction_effect as direction_effect
 from .comparison import compare as compare
 from .families import Family as Family
 from .families import family_of as family_of
+from .markets import score_markets as score_markets
 from .plots.chains import plot_predictive as plot_predictive
 from .plots.chains import plot_prior_posterior as plot_prior_posterior
 from .plots.chains import plot_ranks as plot_ranks

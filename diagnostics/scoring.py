@@ -8,7 +8,7 @@ import pandas as pd
 from sportsbayes.data_io import DataError
 from sportsbayes.data_io.errors import InputError
 from sportsbayes.models.competitions.matches import CHANCES, SCORES, scored_in_play
-from sportsbayes.models.dynamic.inputs.evidence import market_probabilities
+from sportsbayes.models.goals.prices import RESULT
 
 OUTCOMES = ["home", "draw", "away"]
 RULES = ["rps", "log_loss", "brier"]
@@ -16,7 +16,7 @@ BOOKMAKER = "bookmaker"
 
 _MATCH = ["date", "home", "away", *SCORES]
 # A result that was called impossible costs this much, so that means stay finite.
-_LEAST_CHANCE = 1e-15
+LEAST_CHANCE = 1e-15
 
 type Forecasts = pd.DataFrame | Mapping[str, pd.DataFrame]
 
@@ -27,7 +27,7 @@ def match_scores(forecasts: pd.DataFrame) -> pd.DataFrame:
     errors = chances - happened
     columns = [
         (errors.cumsum(axis=1)[:, :2] ** 2).mean(axis=1),
-        -np.log(np.maximum((chances * happened).sum(axis=1), _LEAST_CHANCE)),
+        -np.log(np.maximum((chances * happened).sum(axis=1), LEAST_CHANCE)),
         (errors**2).sum(axis=1),
     ]
     return pd.DataFrame(dict(zip(RULES, columns, strict=True)), forecasts.index)
@@ -78,8 +78,8 @@ def calibration(forecasts: Forecasts, bins: int = 10) -> pd.DataFrame:
     return table.assign(se=np.sqrt(table["forecast"] * (1 - table["forecast"]) / table["count"]))
 
 
-def _named(forecasts: Forecasts) -> dict[str, pd.DataFrame]:
-    """The backtests by name, then the bookmaker's forecasts if there are any odds."""
+def named_backtests(forecasts: Forecasts) -> dict[str, pd.DataFrame]:
+    """The backtests by name, checked to be of the same matches, as those were played."""
     given = {"model": forecasts} if isinstance(forecasts, pd.DataFrame) else forecasts
     if not given or BOOKMAKER in given:
         raise InputError(f"Give at least one backtest, under any name but {BOOKMAKER!r}.")
@@ -92,12 +92,17 @@ def _named(forecasts: Forecasts) -> dict[str, pd.DataFrame]:
             raise DataError(f"{name} needs a score and a forecast in each of one or more rows.")
         if not np.array_equal(table[_MATCH], first[_MATCH]):
             raise DataError(f"{name} forecasts other matches. Use the same data and start for all.")
-    if "status" in first:
-        first = scored_in_play(first)
-        named = {
-            name: first.assign(**table.loc[first.index, CHANCES]) for name, table in named.items()
-        }
-    market = pd.DataFrame(market_probabilities(first), first.index, CHANCES).dropna()
+    if "status" not in first:
+        return named
+    played = scored_in_play(first)[[*SCORES, "status"]]
+    return {name: table.loc[played.index].assign(**played) for name, table in named.items()}
+
+
+def _named(forecasts: Forecasts) -> dict[str, pd.DataFrame]:
+    """The backtests by name, then the bookmaker's forecasts if there are any odds."""
+    named = named_backtests(forecasts)
+    first = next(iter(named.values()))
+    market = pd.DataFrame(RESULT.implied(first), first.index, CHANCES).dropna()
     return named | ({BOOKMAKER: market.join(first[_MATCH])} if len(market) else {})
 
 

@@ -7,30 +7,52 @@ import pandas as pd
 import pymc as pm
 import pytensor.tensor as pt
 
-from ..truncated_poisson import TruncatedPoisson
+from ..sampling.tabulating import declare_prior
 from .design import Design
+from .hyperparameters import is_positive
 from .inputs.timeline import Steps, last_entries, previous
-from .scale import rates
-from .terms.channels import AWAY_SIGN, Channel, Walk, channel
-from .terms.noise import SCALES, component_weights
-from .terms.scores import ScoreLaw, kind_chances, score_kind
+from .noise import SCALES, component_weights
+from .pools import Pools
+from .scale import SCORED, rates_apart
+from .terms.channels import Channel, channel
+from .terms.score_kernels import draw_scores
+from .terms.scores import ScoreLaw, log_probability
 from .terms.state import against_average, rating_walks
+from .terms.walks import Walk
 
 # Keeps the gradient of a square root finite at a step of no days.
 _LEAST_VARIANCE = 1e-12
 
 
-def declare(design: Design) -> pm.Model:
+def declare(pools: Pools) -> pm.Model:
     """Priors on the hyperparameters, every walk's path, and each source of evidence."""
-    with pm.Model(coords=design.coords) as model:
-        learned = {name: prior.declare(name) for name, prior in design.priors.items()}
-        hyperparameters = design.fixed | learned
-        channels = [channel(name, design, hyperparameters) for name in AWAY_SIGN]
-        in_matches, now = zip(*(_declare_channel(each, design) for each in channels), strict=True)
-        for name, rate in zip(("offence", "defence"), rates(*now), strict=True):
+    coords = {"team": list(pools.teams), "observation": range(2 * len(pools.whole))}
+    for pool in pools.members:
+        coords |= {pool.dim(name): labels for name, labels in pool.coords.items()}
+    with pm.Model(coords=coords) as model:
+        in_matches, now = zip(*map(_declare_pool, pools.members), strict=True)
+        teams = pt.concatenate(now, axis=1)[:, pools.by_team]
+        for name, rate in zip(("offence", "defence"), (teams[0], teams[1]), strict=True):
             pm.Deterministic(name, rate, dims="team")
-        _declare_scores(design, ScoreLaw.of(hyperparameters), *in_matches)
+        _declare_scores(pools, pt.concatenate(in_matches, axis=1)[:, pools.as_given])
     return model
+
+
+def _declare_pool(design: Design) -> tuple[Any, Any]:
+    """Strength, tempo and the score law in each match, and each team's offence and defence."""
+    hyperparameters = design.fixed | {
+        name: declare_prior(prior, design.named(name), positive=is_positive(name))
+        for name, prior in design.priors.items()
+    }
+    other, in_matches, now = 0.0, {}, {}
+    for name in design.readings:
+        of = channel(name, design, hyperparameters, other, (pt, pt))
+        in_matches[name], now[name] = _declare_channel(of, design)
+        other = in_matches[name]
+    law = ScoreLaw.of(hyperparameters, in_matches.get("draw", 0.0))
+    rows = [in_matches[name] for name in SCORED] + [value + pt.zeros(len(design)) for value in law]
+    ratings = rates_apart(now["strength"], now["tempo"], hyperparameters["tempo_mismatch"])
+    return pt.stack(rows), pt.stack(ratings)
 
 
 def _declare_channel(of: Channel, design: Design) -> tuple[Any, Any]:
@@ -38,27 +60,28 @@ def _declare_channel(of: Channel, design: Design) -> tuple[Any, Any]:
     timeline, rated = design.timeline, rating_walks(of)
     in_match, state = {}, []
     for name, walk in of.walks.items():
-        steps = timeline.steps[walk.track]
-        path = _path(f"{of.name}_{name}", walk, steps)
-        in_match[name] = (path * of.signs(walk.track, timeline.schedule.at_home)).sum(axis=1)
+        steps, label = timeline.steps[walk.track], design.named(f"{of.name}_{name}")
+        dims = (design.dim("match"), design.dim("side"))[: steps.owner.shape[1]]
+        path = _path(pm.Normal(f"{label}_steps", dims=dims), walk, steps)
+        in_match[name] = (path * of.signs(walk, timeline.schedule)).sum(axis=1)
         if name in rated.walks:
             last = last_entries(steps.owner, timeline.owners[walk.track])
             latest = (path + walk.kick).ravel()[last] * (last >= 0)
-            state.append(pm.Deterministic(f"{of.name}_{name}", latest, dims=walk.track))
+            state.append(pm.Deterministic(label, latest, dims=design.dim(walk.track)))
 
     def loaded(source: str) -> Any:
-        return sum(w.loadings.get(source, 0.0) * in_match[name] for name, w in of.walks.items())
+        walks = sum(w.loadings.get(source, 0.0) * in_match[name] for name, w in of.walks.items())
+        return walks + of.walks["core"].loadings[source] * of.base
 
     for name, source in of.sources.items():
-        if source.noise is not None:
-            seen = np.flatnonzero(np.isfinite(source.values))
-            label = f"{of.name}_{name}_reading"
-            pm.modelcontext(None).add_coord(f"{name}_match", design.order[seen])
+        if name != "score":
+            seen, dim = np.flatnonzero(np.isfinite(source.values)), design.dim(f"{name}_match")
+            pm.modelcontext(None).add_coord(dim, design.order[seen])
+            label = design.named(f"{of.name}_{name}_reading")
             mean = (loaded(name) + source.offset)[seen]
-            _reading(
-                label, mean, source.noise, source.outliers, source.values[seen], f"{name}_match"
-            )
-    in_matches = pm.Deterministic(f"match_{of.name}", loaded("score"), dims="match")
+            _reading(label, mean, source.noise, source.outliers, source.values[seen], dim)
+    label = design.named(f"match_{of.name}")
+    in_matches = pm.Deterministic(label, loaded("score"), dims=design.dim("match"))
     return in_matches, against_average(rated, design, design.current) @ pt.concatenate(state)
 
 
@@ -70,13 +93,12 @@ def _reading(name: str, mean: Any, noise: Any, outliers: Any, values: Any, dims:
         pm.NormalMixture(name, weights, mean[:, None], noise * SCALES, observed=values, dims=dims)
 
 
-def _path(name: str, walk: Walk, steps: Steps) -> Any:
+def _path(innovations: Any, walk: Walk, steps: Steps) -> Any:
     """The walk in each (match, side): decay * (its previous value + kick) + an innovation."""
     shape, move = steps.owner.shape, walk.move(steps, pt)
-    noise = pm.Normal(f"{name}_steps", dims=("match", "side")[: shape[1]]).reshape(shape)
-    added = move.shift + pt.sqrt(move.variance + _LEAST_VARIANCE) * noise
-    if isinstance(walk.kick, pt.TensorVariable):
-        added += move.decay * walk.kick.ravel()[previous(steps.owner)]
+    added = move.shift + pt.sqrt(move.variance + _LEAST_VARIANCE) * innovations.reshape(shape)
+    if not isinstance(walk.kick, float):
+        added += move.decay * pt.as_tensor(walk.kick).ravel()[previous(steps.owner)]
     # With a row for each owner, the recursion is a cumulative sum once the decay is divided out.
     entries, turn = _by_owner(steps.owner)
     faded = pt.log(move.decay + steps.first).ravel()[entries].cumsum(axis=1)
@@ -94,13 +116,36 @@ def _by_owner(owner: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return entries, turn.reshape(owner.shape)
 
 
-def _declare_scores(design: Design, law: ScoreLaw, strength: Any, tempo: Any) -> None:
-    scores = design.scores.astype(int)
-    if not design.high_scoring:
-        pm.modelcontext(None).add_coord("observation", range(scores.size))
-        mu = pt.stack(rates(strength, tempo), axis=1)[design.as_given].ravel()
-        TruncatedPoisson("score", mu, observed=scores[design.as_given].ravel(), dims="observation")
-    noise = law.strength_noise if design.high_scoring else None
-    weights = pt.stack(law.log_weights())
-    total = pt.exp(weights) @ pt.stack(kind_chances(strength, tempo, noise, pt, pt))
-    pm.Potential("dependence", weights[score_kind(*scores.T)] - pt.log(total), dims="match")
+def _declare_scores(pools: Pools, in_matches: Any) -> None:
+    """Each match's two scores in turn, in the input's order, under its own pool's law."""
+    counted = [np.full(len(pool), pool.sport.counts) for pool in pools.members]
+    counts = np.concatenate(counted)[pools.as_given]
+    laws = {law: np.flatnonzero(counts == law) for law in np.unique(counts).tolist()}
+    in_order = np.argsort(np.concatenate(list(laws.values())))
+
+    def logp(value: Any, *parameters: Any) -> Any:
+        scores, parts = value.reshape((-1, 2)), []
+        for law, rows in laws.items():
+            strength, tempo, *own = (each[2 * rows] for each in parameters)
+            parts.append(
+                log_probability(scores[rows], strength, tempo, ScoreLaw(*own), law, pt, pt)
+            )
+        return pt.concatenate(parts)[in_order].ravel()
+
+    def random(*parameters: np.ndarray, rng: np.random.Generator, size: Any) -> np.ndarray:
+        strength, tempo, *law = (
+            np.broadcast_to(each, size).ravel()[::2].copy() for each in parameters
+        )
+        return draw_scores(strength, tempo, ScoreLaw(*law).rows(len(strength)), rng).reshape(size)
+
+    observed = pools.whole.scores[pools.whole.as_given].astype(int).ravel()
+    parameters = [pt.repeat(in_matches[row], 2) for row in range(2 + len(ScoreLaw._fields))]
+    pm.CustomDist(
+        "score",
+        *parameters,
+        logp=logp,
+        random=random,
+        dtype="int64",
+        observed=observed,
+        dims="observation",
+    )

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,60 +11,85 @@ import numpy as np
 import pandas as pd
 
 from ..competitions.matches import SCORES, SIDES, connected_groups
-from .hyperparameters import Prior, default_priors
-from .inputs.evidence import readings
-from .inputs.timeline import Timeline, last_entries, match_days
-
-# From this mean score a side, scores are no longer taken to be Poisson counts.
-HIGH_SCORING = 4.0
-
-# A season is a league's if its teams play this many matches, and under way after this many.
-_LEAGUE_MATCHES = 8
-_UNDER_WAY = 3
+from ..priors import Distribution
+from .hyperparameters import Priors, default_priors
+from .inputs.activity import reasons_unranked
+from .inputs.covariates import MatchCovariates
+from .inputs.evidence import Observations, observations, readings
+from .inputs.timeline import Timeline, match_days
+from .sport import Sport
 
 
 @dataclass(frozen=True)
 class Design:
-    """`played` is in order of play, and `order` holds its rows' positions in the input."""
+    """`played` is in order of play, and `order` holds its rows' positions in the input.
+
+    The competitions in `apart` have a stated standard. `number` counts the pools from 1, and is 0
+    where there is only one.
+    """
 
     played: pd.DataFrame
     order: np.ndarray
     timeline: Timeline
     scores: np.ndarray
-    readings: dict[str, np.ndarray]
-    high_scoring: bool
-    chosen_priors: Mapping[str, Prior | float]
+    observed: Observations
+    chosen_priors: Priors
+    covariates: MatchCovariates
+    apart: frozenset[str]
+    sport: Sport = field(default_factory=Sport)
+    number: int = 0
 
     @classmethod
     def of(
-        cls, played: pd.DataFrame, evidence: Collection[str], priors: Mapping[str, Prior | float]
+        cls,
+        played: pd.DataFrame,
+        evidence: Collection[str],
+        priors: Priors,
+        covariates: MatchCovariates,
+        apart: frozenset[str],
     ) -> Design:
         days = match_days(played)
         # By name within a day, so that the order of the input's rows changes nothing.
         order = np.lexsort((*(played[side].to_numpy(str) for side in SIDES), days))
-        played = played.iloc[order]
-        scores = played[SCORES].to_numpy(float)
-        timeline = Timeline.of(played, days[order])
-        high_scoring = bool(scores.mean() >= HIGH_SCORING)
-        return cls(
-            played, order, timeline, scores, readings(played, evidence), high_scoring, priors
-        )
+        values, played = covariates.values(played), played.iloc[order]
+        timeline = Timeline.of(played, days[order], values[order])
+        scores, observed = played[SCORES].to_numpy(float), observations(played, evidence)
+        return cls(played, order, timeline, scores, observed, priors, covariates, apart)
 
     def __len__(self) -> int:
         return len(self.played)
 
-    def between(self, start: int, stop: int, high_scoring: bool) -> Design:
+    def only(self, rows: slice | np.ndarray) -> Design:
         """These matches alone, as if there had been no others."""
-        rows = slice(max(start, 0), stop)
-        played = self.played.iloc[rows]
-        timeline = Timeline.of(played, self.timeline.schedule.day[rows])
-        cut = {name: sides[rows] for name, sides in self.readings.items()}
-        present = {name: sides for name, sides in cut.items() if np.isfinite(sides.sum(1)).any()}
-        scores, priors = self.scores[rows], self.chosen_priors
-        return Design(played, self.order[rows], timeline, scores, present, high_scoring, priors)
+        played, schedule = self.played.iloc[rows], self.timeline.schedule
+        return replace(
+            self,
+            played=played,
+            order=self.order[rows],
+            timeline=Timeline.of(played, schedule.day[rows], schedule.covariates[rows]),
+            scores=self.scores[rows],
+            observed={name: values[rows] for name, values in self.observed.items()},
+        )
+
+    def named(self, variable: str) -> str:
+        """A variable's name in the whole model. The largest pool's have no prefix."""
+        return f"pool{self.number}_{variable}" if self.number > 1 else variable
+
+    def dim(self, dimension: str) -> str:
+        """A dimension's name in the whole model, where "team" is that of all the teams."""
+        return f"pool{self.number}_{dimension}" if self.number else dimension
+
+    def scores_alone(self) -> Design:
+        """The same matches, with no other evidence."""
+        return replace(self, observed={"score": self.observed["score"]})
 
     @cached_property
-    def priors(self) -> dict[str, Prior]:
+    def readings(self) -> dict[str, dict[str, np.ndarray]]:
+        """For each channel, the values of each of its sources."""
+        return readings(self.observed, self.sport)
+
+    @cached_property
+    def priors(self) -> dict[str, Distribution]:
         """The prior of each hyperparameter that these matches need, and that is to be learned."""
         return {name: p for name, p in self._needed.items() if not isinstance(p, float)}
 
@@ -74,8 +99,8 @@ class Design:
         return {name: p for name, p in self._needed.items() if isinstance(p, float)}
 
     @cached_property
-    def _needed(self) -> dict[str, Prior | float]:
-        defaults = default_priors(self.high_scoring, self.readings)
+    def _needed(self) -> Priors:
+        defaults = default_priors(self.sport, set(self.readings).union(*self.readings.values()))
         return {name: self.chosen_priors.get(name, prior) for name, prior in defaults.items()}
 
     @cached_property
@@ -91,17 +116,14 @@ class Design:
         return named | {"league": ["all"], "match": self.order, "side": SIDES}
 
     @cached_property
+    def unranked(self) -> np.ndarray:
+        """Why each team is left out of rankings, or "" if it is not."""
+        return reasons_unranked(self.played, self.timeline.schedule, self.groups)
+
+    @property
     def current(self) -> np.ndarray:
-        """Whether each team is still playing, or has dropped out of a league that went on."""
-        seasons = self.played.groupby(["competition", "season"], sort=False).ngroup().to_numpy()
-        schedule = self.timeline.schedule
-        size = pd.Series(schedule.teams.ravel()).groupby(seasons.repeat(2)).nunique().to_numpy()
-        rounds = 2 * np.bincount(seasons) / size
-        last_row = last_entries(schedule.teams) // 2
-        own = seasons[last_row]
-        newest = seasons[last_entries(schedule.competition)[schedule.competition[last_row]]]
-        replaced = (size[newest] >= size[own]) | (rounds[newest] >= _UNDER_WAY)
-        return ~((own != newest) & replaced & (rounds[own] >= _LEAGUE_MATCHES))
+        """Whether each team is still playing, and well enough connected to rank."""
+        return self.unranked == ""
 
     @cached_property
     def groups(self) -> np.ndarray:

@@ -2,44 +2,63 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+import json
+import logging
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 import pandas as pd
+import pymc as pm
 import xarray as xr
 
-from sportsbayes.data_io import DataError
+from sportsbayes.data_io.errors import DataError, OptionError, counted, listed
 
-from ..competitions.matches import SCORES, SIDES
+from ..competitions.matches import SIDES
 from ..fit import summarise
 from ..goals.fit import GoalsFit
-from ..spec import Spec
-from .forecasts.seasons import Ahead, Reaction, play_seasons
+from .forecasts.between import outlook_between, play_between
+from .forecasts.fixtures import Fixtures
+from .forecasts.ratings import Ratings
+from .format_1 import as_format_1, format_1_pools
 from .inputs.timeline import OFF_SEASON_DAYS, ROUND_DAYS, day_numbers, weekly_rounds
-from .sampler.learning import hyperparameters_at
-from .sampler.smoothing import Smoothed, smooth
-from .scale import rates
-from .terms.channels import AWAY_SIGN, Channel, channel, root_slope
-from .terms.scores import ScoreLaw, draw_scores, log_probability, score_grid
-from .terms.state import project, rating_walks, terms
+from .pools import Pools
+from .sampler.checks import one_step_ahead
+from .sampler.learning import Search, hyperparameters_at
+from .scale import SCORED, rates
+from .terms.score_kernels import draw_scores, score_grid
+from .terms.scores import LAW_COLUMNS, log_probability
+
+_log = logging.getLogger(__name__)
 
 
-class DynamicFit(GoalsFit[Spec]):
+class DynamicFit(GoalsFit):
     """Where the ratings stand now, how they got there, and what they forecast.
 
     `offence` and `defence` are the scores that a team would make and concede against an average
     rival at a neutral venue, as of its latest match.
     """
 
+    @cached_property
+    def design(self) -> Pools:
+        pools = self.spec.design(self.data)
+        if "sports" in self.idata.attrs:
+            return pools.as_saved(self.idata.attrs["sports"])
+        return format_1_pools(pools, normal_roots=self.has("strength_noise"))
+
     @property
     def reported(self) -> list[str]:
-        return ["offence", "defence", *self.design.priors]
+        walks = (
+            [rv.name for rv in self.model.free_RVs if "_steps" in rv.name] if self.changed else []
+        )
+        return self._with_users_variables(["offence", "defence", *self.design.priors], walks)
 
     @property
     def with_priors(self) -> list[str]:
         """Ratings that drift have no prior of their own."""
-        return list(self.design.priors)
+        return [name for name in self.reported if name not in ("offence", "defence")]
 
     def scored_rows(self) -> pd.DataFrame:
         raise DataError(
@@ -53,152 +72,242 @@ class DynamicFit(GoalsFit[Spec]):
         """Either "filter" or "nuts"."""
         return "nuts" if super().sampler == "nuts" else "filter"
 
-    @cached_property
-    def settings(self) -> dict[str, float]:
-        """Each setting's posterior median, which forecasts use."""
-        learned = {name: float(np.median(self.draws(name))) for name in self.design.priors}
-        return learned | self.design.fixed
+    @property
+    def assignment(self) -> pd.DataFrame:
+        if self.sampler == "nuts":
+            return super().assignment
+        laplace = "Laplace's approximation", "independent normal draws about the posterior mode"
+        kalman = "Kalman filter", "independent draws of where the walk stands now"
+        rows = [(name, *laplace) for name in self.design.priors] + [
+            (pool.design.named(f"{name}_{walk}"), *kalman)
+            for pool in self._pools
+            for name, of in pool.channels.items()
+            for walk in of.walks
+        ]
+        return pd.DataFrame(rows, columns=["variable", "step", "proposal"]).assign(
+            acceptance=np.nan
+        )
 
     @property
+    def optimiser(self) -> pd.DataFrame:
+        """`pool, part, iterations, last_step, converged`: how each search for settings ended.
+
+        `last_step` is how far it still had to go, in standard errors. NUTS has no such search.
+        """
+        searches = json.loads(self.idata.attrs.get("searches", "[]"))
+        return pd.DataFrame(searches, columns=["pool", *Search._fields])
+
+    @property
+    def converged(self) -> bool:
+        """The filter's draws are independent, so what can fail is its search for the settings."""
+        return super().converged and bool(self.optimiser["converged"].all())
+
+    def one_step_ahead(self) -> pd.DataFrame:
+        """How the latest matches compare with their forecasts from the matches before each.
+
+        A row has `pool, statistic, matches, observed, expected` and the gap's `z` score.
+        """
+        tables = [one_step_ahead(pool.design, pool.hyperparameters) for pool in self._stock_pools]
+        return _by_pool(tables)
+
+    @property
+    def settings(self) -> dict[str, float]:
+        """Each setting's posterior median, which forecasts use, or the number that fixes it."""
+        return {
+            pool.design.named(name): value
+            for pool in self._pools
+            for name, value in pool.hyperparameters.items()
+        }
+
+    def pools(self) -> pd.DataFrame:
+        """The sets of teams that were modelled apart, and the score law and dynamics of each."""
+        return pd.DataFrame(
+            {
+                "pool": number,
+                "competitions": listed(filter(None, pool.timeline.competitions), 3),
+                "teams": len(pool.timeline.teams),
+                "matches": len(pool),
+                "law": "Poisson" if pool.sport.counts else "normal roots",
+                "dynamics": pool.sport.dynamics,
+            }
+            for number, pool in enumerate(self.design.members, 1)
+        )
+
+    @cached_property
     def rated_teams(self) -> pd.Index:
-        """The teams that have played, less those that have dropped out of their league."""
-        return self.design.timeline.teams[self.design.current].rename("team")
+        """The teams that are still playing, and have enough links to the rest to be placed."""
+        left_out = self.unrated().query("reason != 'left its league'")
+        if len(left_out):
+            _log.warning(
+                "The ratings leave out %s with no recent match or few links to the rest: %s.",
+                *(counted(len(left_out), "team"), listed(left_out["team"])),
+            )
+        return self.design.teams[self.design.unranked == ""].rename("team")
+
+    def unrated(self) -> pd.DataFrame:
+        """`team, reason`: those that `ratings` leaves out. They can still be forecast."""
+        table = pd.DataFrame({"team": self.design.teams, "reason": self.design.unranked})
+        return table[table["reason"] != ""].reset_index(drop=True)
 
     def rating_draws(self) -> tuple[np.ndarray, np.ndarray]:
-        current = self.design.current
-        return self.draws("offence")[:, current], self.draws("defence")[:, current]
+        ranked = self.design.unranked == ""
+        return self.draws("offence")[:, ranked], self.draws("defence")[:, ranked]
 
     def history(self) -> pd.DataFrame:
         """Ratings through time, given all the matches: a row for each week that a team played.
 
         `matches` counts those played by then, and orders the rows where there are no dates.
         """
-        return self._smoothed.history.copy()
+        return pd.concat([pool.smoothed.history for pool in self._stock_pools], ignore_index=True)
 
     def home_advantage(self) -> pd.DataFrame:
-        """The margin that playing at home is now worth, which all teams share."""
-        offence, defence = self.rating_draws()
-        tempo = (np.sqrt(offence) + np.sqrt(defence)).mean(axis=1)
-        margin = np.subtract(*rates(self.draws("strength_home")[:, 0], tempo))
-        return pd.DataFrame({"team": self.rated_teams, **summarise("home_advantage", margin)})
+        """The margin that playing at home is now worth, which all the teams of a pool share."""
+        tables = []
+        for pool in self._stock_pools:
+            ranked = pool.design.current
+            tempo = pool.against_average("tempo")[:, ranked].mean(axis=1)
+            margin = np.subtract(*rates(pool.draws("strength_home")[:, 0], tempo))
+            teams = pool.design.timeline.teams[ranked]
+            tables.append(pd.DataFrame({"team": teams, **summarise("home_advantage", margin)}))
+        return pd.concat(tables).sort_values("team", ignore_index=True)
+
+    def effects(self, on: Literal["own", "rival"] = "own") -> pd.DataFrame:
+        """`covariate, effect, lower, upper`: the change in log rate for one unit of each column.
+
+        A side's own value can also change its rival's rate. Several pools each have their rows.
+        """
+        if on not in ("own", "rival"):
+            raise OptionError("on", f"must be own or rival, not {on!r}.")
+        if not self.spec.covariates:
+            return super().effects()
+        names = {"covariate": self.spec.covariates}
+        table = _by_pool(
+            [
+                pd.DataFrame(names | summarise("effect", pool.effects(rival=on == "rival")))
+                for pool in self._stock_pools
+            ]
+        )
+        return table if len(self._pools) > 1 else table.drop(columns="pool")
 
     def replicated_scores(self, draws: int = 200) -> tuple[np.ndarray, np.ndarray]:
-        rng = np.random.default_rng(self.seed)
-        strength, tempo = self._match_draws(draws, rng)
-        scores = draw_scores(strength.ravel(), tempo.ravel(), *self._law.arrays(), rng)
-        return scores[:, 0].reshape(strength.shape), scores[:, 1].reshape(strength.shape)
+        rng, parts = np.random.default_rng(self.seed), []
+        for pool in self._stock_pools:
+            strength, tempo = self._match_draws(pool, draws, rng)
+            scores = draw_scores(
+                strength.ravel(), tempo.ravel(), pool.law_in_matches.rows(len(pool.design)), rng
+            )
+            parts.append(scores.reshape(draws, -1, 2))
+        home, away = np.hstack(parts)[:, self.design.as_given].transpose(2, 0, 1)
+        return home, away
 
     def posterior_predictive(self) -> xr.Dataset:
-        scores = np.stack(self.replicated_scores(self._draw_count), axis=-1)
-        return self._like_observed(scores)
+        if self.changed:
+            return super().posterior_predictive()
+        return self._like_observed(np.stack(self.replicated_scores(self._draw_count), axis=-1))
 
     def log_likelihood(self) -> xr.Dataset:
-        """Of each score. The draws of different matches are not joint ones."""
-        channels = self._match_draws(self._draw_count, np.random.default_rng(self.seed))
-        scores = self.played[SCORES].to_numpy()
-        by_draw = [log_probability(scores, s, t, self._law) for s, t in zip(*channels, strict=True)]
-        return self._like_observed(np.array(by_draw))
+        """Of each score. From the filter, the draws of different matches are not joint ones."""
+        if self.sampler == "nuts":
+            names = ["score"] if "score" in self.model.named_vars else None
+            options = {"extend_inferencedata": False, "progressbar": False}
+            return pm.compute_log_likelihood(
+                self.idata, var_names=names, model=self.model, **options
+            )
+        rng, parts = np.random.default_rng(self.seed), []
+        for pool in self._pools:
+            design, channels = pool.design, self._match_draws(pool, self._draw_count, rng)
+            parts.append(
+                [
+                    log_probability(
+                        design.scores, strength, tempo, pool.law_in_matches, design.sport.counts
+                    )
+                    for strength, tempo in zip(*channels, strict=True)
+                ]
+            )
+        return self._like_observed(np.hstack(parts)[:, self.design.as_given])
 
     def prior(self, draws: int = 500, var_names: Sequence[str] | None = None) -> xr.DataTree:
         """The settings alone are quick. Anything more simulates the whole history."""
-        rng, priors = np.random.default_rng(self.seed), self.design.priors
-        if var_names is not None and priors.keys() >= set(var_names):
-            drawn = hyperparameters_at(priors, rng.standard_normal((len(priors), 1, draws)))
-            chosen = {name: (("chain", "draw"), drawn[name]) for name in var_names}
-            return xr.DataTree.from_dict({"prior": xr.Dataset(chosen)})
-        if var_names is not None:
+        if self.changed:
             return super().prior(draws, var_names)
-        channels = [f"match_{name}" for name in AWAY_SIGN]
-        tree = super().prior(draws, [*self.reported, *channels])
-        by_draw = {name: values[0].values for name, values in tree["prior"].data_vars.items()}
-        strength, tempo = (by_draw[name].take(self.design.as_given, 1) for name in channels)
-        scores = [
-            draw_scores(
-                strength[draw],
-                tempo[draw],
-                *ScoreLaw.of(
-                    self.design.fixed | {name: by_draw[name][draw] for name in priors}
-                ).arrays(),
-                rng,
-            )
-            for draw in range(draws)
-        ]
-        tree["prior_predictive"] = self._like_observed(np.array(scores), chains=1)
-        return tree
+        if var_names is None or not self.design.priors.keys() >= set(var_names):
+            return super().prior(draws, var_names or [*self.reported, "score"])
+        rng, drawn = np.random.default_rng(self.seed), {}
+        for pool in self.design.members:
+            own = hyperparameters_at(pool.priors, rng.standard_normal((len(pool.priors), 1, draws)))
+            drawn |= {pool.named(name): (("chain", "draw"), each) for name, each in own.items()}
+        return xr.DataTree.from_dict(
+            {"prior": xr.Dataset({name: drawn[name] for name in var_names})}
+        )
 
     def _score_grids(self, fixtures: pd.DataFrame) -> Iterator[np.ndarray]:
-        timeline, known = self.design.timeline, np.full(len(fixtures), len(self.design))
-        schedule = timeline.code(fixtures, self._fixture_days(fixtures), known)
-        steps, moments = timeline.ahead(schedule, known), []
-        for each in self._channels:
-            state = self._states(each, timeline.owners, slice(None))
-            ahead = terms(each, timeline.owners, steps, schedule.at_home)
-            moments.append(project(state.mean(axis=0), np.cov(state.T), ahead))
-        law = self._law.arrays()
-        return (score_grid(row, *law) for row in np.hstack(moments))
+        coded = self._fixtures(fixtures)
+        moments, laws = np.empty((len(fixtures), 4)), np.empty((len(fixtures), LAW_COLUMNS))
+        for home, away, rows in self._pairings(fixtures):
+            some = coded.only(rows)
+            if home is away:
+                moments[rows], laws[rows] = home.outlook(some)
+            else:
+                moments[rows], laws[rows] = outlook_between(home, away, some, self.spec.league_gaps)
+        grids = map(score_grid, moments, laws)
+        return grids if "sports" in self.idata.attrs else map(as_format_1, grids, laws)
 
     def _simulate_scores(
         self, fixtures: pd.DataFrame, seasons: int, rng: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray]:
+        coded = self._fixtures(fixtures)
         # Undated fixtures may be listed team by team, so they take their turns at random.
         undated = rng.permutation(np.flatnonzero(fixtures["date"].isna()))
-        days = self._fixture_days(fixtures)
-        days[undated] += weekly_rounds(fixtures[SIDES].to_numpy()[undated])
-        order = np.argsort(days, kind="stable")
-        timeline, known = self.design.timeline, np.full(len(fixtures), len(self.design))
-        schedule = timeline.code(fixtures.iloc[order], days[order], known)
-        steps = timeline.ahead(schedule, known, in_turn=True)
-        owners = timeline.owners | {"team": max(len(timeline.teams), schedule.teams.max() + 1)}
+        coded.day[undated] += weekly_rounds(fixtures[SIDES].to_numpy()[undated])
         chosen = rng.integers(self._draw_count, size=seasons)
-        strength, tempo = (
-            Ahead(
-                np.ascontiguousarray(self._states(each, owners, chosen).T),
-                terms(each, owners, steps, schedule.at_home),
-            )
-            for each in self._channels
-        )
-        follow = self.settings.get("strength_odds_follow_score", 0.0)
-        reaction = Reaction(follow, root_slope(self.design.high_scoring))
-        scores = play_seasons(strength, tempo, reaction, *self._law.arrays(), rng)
-        home, away = scores[:, np.argsort(order)]
-        return home.T, away.T
+        scores = np.empty((2, len(fixtures), seasons), np.int32)
+        # A league's unknown standard is the same all season, whichever other it meets.
+        standards = defaultdict[Ratings, np.ndarray](lambda: rng.standard_normal((seasons, 1)))
+        for home, away, rows in self._pairings(fixtures):
+            rows = rows[np.argsort(coded.day[rows], kind="stable")]
+            some = coded.only(rows)
+            if home is away:
+                scores[:, rows] = home.play(some, chosen, rng)
+            else:
+                gaps, errors = self.spec.league_gaps, (standards[home], standards[away])
+                scores[:, rows] = play_between(home, away, some, gaps, chosen, errors, rng)
+        return scores[0].T, scores[1].T
 
-    def _fixture_days(self, fixtures: pd.DataFrame) -> np.ndarray:
-        """Each one's own day, else the next round's, which in a new season follows a break."""
-        latest = self.design.timeline.schedule.day[-1]
-        to_come = set(self.data["season"]) - set(self.played["season"])
-        wait = np.where(fixtures["season"].isin(to_come), OFF_SEASON_DAYS, ROUND_DAYS)
-        dated = fixtures["date"].notna() & self.played["date"].notna().any()
-        return np.where(dated, np.fmax(day_numbers(fixtures["date"]), latest), latest + wait)
+    def _pairings(self, fixtures: pd.DataFrame) -> Iterator[tuple[Ratings, Ratings, np.ndarray]]:
+        """The home side's pool, the away side's, and the fixtures between the two."""
+        pools, numbers = self._stock_pools, self.design.of_fixtures(fixtures)
+        for home, away in np.unique(numbers, axis=0):
+            yield pools[home], pools[away], np.flatnonzero((numbers == [home, away]).all(axis=1))
 
-    @cached_property
-    def _channels(self) -> list[Channel]:
-        return [rating_walks(channel(name, self.design, self.settings)) for name in AWAY_SIGN]
+    def _fixtures(self, table: pd.DataFrame) -> Fixtures:
+        """Each on its own day, else the next round's, which in a new season follows a break."""
+        last_days = np.array([pool.timeline.schedule.day[-1] for pool in self.design.members])
+        latest = last_days[self.design.of_fixtures(table)[:, 0]]
+        to_come = set(self.data["season"].unique()) - set(self.played["season"].unique())
+        wait = np.where(table["season"].isin(to_come), OFF_SEASON_DAYS, ROUND_DAYS)
+        dated = table["date"].notna() & self.played["date"].notna().any()
+        days = np.where(dated, np.fmax(day_numbers(table["date"]), latest), latest + wait)
+        return Fixtures.of(table, days, self.design.whole.covariates)
 
-    def _states(
-        self, of: Channel, owners: Mapping[str, int], chosen: slice | np.ndarray
-    ) -> np.ndarray:
-        """The `chosen` draws of a channel's state, with room for `owners`."""
-        blocks = []
-        for name, walk in of.walks.items():
-            draws = self.draws(f"{of.name}_{name}")[chosen]
-            blocks += [draws, np.zeros((len(draws), owners[walk.track] - draws.shape[1]))]
-        return np.hstack(blocks)
-
-    def _match_draws(self, draws: int, rng: np.random.Generator) -> np.ndarray:
-        """(channel, draw, row of `played`)."""
-        as_given = self.design.as_given
+    def _match_draws(self, pool: Ratings, draws: int, rng: np.random.Generator) -> np.ndarray:
+        """(channel, draw, match of the pool)."""
         if self.sampler == "nuts":
             chosen = np.linspace(0, self._draw_count - 1, draws).round().astype(int)
-            return np.array([self.draws(f"match_{n}")[np.ix_(chosen, as_given)] for n in AWAY_SIGN])
-        mean, variance = self._smoothed.matches[:, :, None, as_given]
-        return rng.normal(mean, np.sqrt(np.maximum(variance, 0)), (2, draws, len(as_given)))
+            return np.array([pool.draws(f"match_{name}")[chosen] for name in SCORED])
+        mean, variance = pool.smoothed.matches[:, :, None]
+        return rng.normal(mean, np.sqrt(np.maximum(variance, 0)), (2, draws, len(pool.design)))
 
     @cached_property
-    def _smoothed(self) -> Smoothed:
-        return smooth(self.design, self.settings)
+    def _pools(self) -> list[Ratings]:
+        return [Ratings(pool, self.draws) for pool in self.design.members]
 
-    @cached_property
-    def _law(self) -> ScoreLaw:
-        self._require_stock_terms()
-        return ScoreLaw.of(self.settings)
+    @property
+    def _stock_pools(self) -> list[Ratings]:
+        """For answers that rest on the stock walks, which a changed graph need not have."""
+        self.spec.require_stock_model()
+        return self._pools
+
+
+def _by_pool(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    numbered = pd.concat(dict(enumerate(tables, 1)), names=["pool"])
+    return numbered.reset_index(level=0).reset_index(drop=True)

@@ -1,24 +1,105 @@
-"""The priors of the model's hyperparameters.
+"""The priors of the model's hyperparameters, which the manual calls its settings.
 
 Scales are in square roots of scores, where a count's noise is the same at any rate. The medians
-for low-scoring sports were fitted to English and German seasons before 2012/13, and those for
-high-scoring ones to the AUDL's 2012 and 2013. Those for xG come from reasoning alone.
+for close teams were fitted to league football before 2012/13, for wide ones to the AUDL's 2012
+and 2013 and the NFL before 2010, and for lasting ones to internationals before 2010. Those for xG
+come from reasoning alone. A plain number is not learned.
 """
 
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from ..priors import LogNormal, Normal
+from sportsbayes.data_io.errors import InputError
 
-type Prior = LogNormal | Normal
+from ..priors import Distribution, LogNormal, Normal
+from .sport import Dynamics, Sport
+
+type Priors = Mapping[str, Distribution | float]
 # Numbers in the filter, and random variables in the PyMC model.
 type Hyperparameters = Mapping[str, Any]
 
-_ANY_SPORT: dict[str, Prior | float] = {
+FOR_EVER = 1e20
+
+_CLOSE: Priors = {
+    "strength_spread": LogNormal(0.2, 0.4),
+    "strength_memory": LogNormal(7000, 0.7),
+    "strength_drift": LogNormal(0.0024, 0.5),
+    "strength_shake": LogNormal(0.07, 0.4),
+    "strength_regression": LogNormal(0.02, 1.0),
+    "strength_form": LogNormal(0.045, 0.4),
+    "strength_newcomer": Normal(-0.15, 0.1),
+    "strength_newcomer_spread": LogNormal(0.1, 0.5),
+    "strength_absence": LogNormal(1.0, 1.0),
+    "strength_origin": 0.25,
+    "strength_home_drift": LogNormal(0.0006, 0.5),
+    "tempo_spread": LogNormal(0.075, 0.4),
+    "tempo_memory": 900.0,
+    "tempo_drift": LogNormal(0.002, 0.5),
+    "tempo_shake": LogNormal(0.05, 0.4),
+    "tempo_origin": 0.1,
+    "tempo_mismatch": Normal(0.15, 0.1),
+    "tempo_level_drift": 0.0006,
+}
+
+_WIDE: Priors = {
+    **_CLOSE,
+    "strength_spread": LogNormal(0.4, 0.5),
+    "strength_memory": LogNormal(2000, 0.7),
+    "strength_drift": LogNormal(0.008, 0.6),
+    "strength_shake": LogNormal(0.2, 0.5),
+    "strength_regression": LogNormal(0.2, 0.7),
+    "strength_form": LogNormal(0.15, 0.6),
+    "strength_newcomer": Normal(0.0, 0.2),
+    "strength_newcomer_spread": LogNormal(0.4, 0.5),
+    "tempo_spread": LogNormal(0.18, 0.5),
+    "tempo_drift": LogNormal(0.007, 0.6),
+    "tempo_shake": LogNormal(0.15, 0.5),
+    "tempo_mismatch": Normal(0.0, 0.05),
+    "tempo_level_drift": 0.005,
+}
+
+_EVEN: Priors = {
+    **_WIDE,
+    "strength_spread": LogNormal(0.2, 0.5),
+    "strength_drift": LogNormal(0.004, 0.6),
+    "strength_shake": LogNormal(0.1, 0.5),
+    "strength_form": LogNormal(0.075, 0.6),
+    "strength_newcomer": Normal(0.0, 0.1),
+    "strength_newcomer_spread": LogNormal(0.2, 0.5),
+}
+
+_LASTING: Priors = {
+    **_CLOSE,
+    "strength_spread": LogNormal(0.8, 0.4),
+    "strength_memory": 100_000.0,
+    "strength_drift": LogNormal(0.003, 0.5),
+    "strength_shake": LogNormal(0.02, 0.7),
+    "strength_regression": 0.0,
+    "strength_form": 0.0,
+    "strength_newcomer": Normal(-0.5, 0.3),
+    "strength_newcomer_spread": LogNormal(0.9, 0.4),
+    "strength_absence": LogNormal(0.01, 1.0),
+    "strength_origin": 0.0,
+    "strength_home_drift": 0.0003,
+    "tempo_spread": LogNormal(0.2, 0.5),
+    "tempo_memory": 2500.0,
+    "tempo_drift": LogNormal(0.003, 0.5),
+    "tempo_shake": 0.02,
+    "tempo_origin": 0.0,
+    "tempo_mismatch": Normal(0.12, 0.1),
+}
+
+DYNAMICS: dict[Dynamics, Priors] = {
+    "close": _CLOSE,
+    "wide": _WIDE,
+    "even": _EVEN,
+    "lasting": _LASTING,
+}
+
+# Each is needed only where there is every source that its name holds.
+_EVIDENCE: Priors = {
     "price_outliers": 0.1,
     "count_outliers": 0.05,
-    "strength_home_drift": LogNormal(0.0006, 0.5),
-    "strength_absence": LogNormal(1.0, 1.0),
     "strength_shots_loading": LogNormal(1.4, 0.3),
     "strength_shots_noise": LogNormal(0.75, 0.3),
     "strength_shots_on_score": Normal(-0.25, 0.15),
@@ -27,7 +108,8 @@ _ANY_SPORT: dict[str, Prior | float] = {
     "strength_xg_noise": LogNormal(0.4, 0.3),
     "strength_xg_on_score": Normal(0.25, 0.15),
     "strength_xg_style": LogNormal(0.06, 0.5),
-    "strength_odds_noise": LogNormal(0.042, 0.5),
+    "strength_odds_loading": LogNormal(1.05, 0.1),
+    "strength_odds_noise": LogNormal(0.04, 0.6),
     "strength_odds_follow_score": Normal(0.026, 0.01),
     "strength_odds_follow_shots": Normal(0.002, 0.01),
     "strength_odds_follow_xg": Normal(0.02, 0.02),
@@ -39,48 +121,53 @@ _ANY_SPORT: dict[str, Prior | float] = {
     "tempo_xg_noise": LogNormal(0.4, 0.3),
     "tempo_xg_on_score": Normal(0.25, 0.15),
     "tempo_xg_style": LogNormal(0.04, 0.5),
+    "tempo_totals_loading": LogNormal(1.0, 0.1),
+    "tempo_totals_noise": LogNormal(0.035, 0.7),
+    "tempo_totals_follow_score": Normal(0.012, 0.01),
+    "tempo_totals_follow_shots": Normal(0.002, 0.01),
+    "tempo_totals_follow_xg": Normal(0.01, 0.02),
+    "draw_spread": LogNormal(0.04, 0.5),
+    "draw_noise": LogNormal(0.06, 0.5),
+    "draw_level_drift": 0.002,
 }
-
-_LOW_SCORING: dict[str, Prior] = {
-    "strength_spread": LogNormal(0.2, 0.4),
-    "strength_memory": LogNormal(7000, 0.7),
-    "strength_drift": LogNormal(0.0024, 0.5),
-    "strength_shake": LogNormal(0.07, 0.4),
-    "strength_form": LogNormal(0.045, 0.4),
-    "strength_newcomer": Normal(-0.15, 0.1),
-    "strength_newcomer_spread": LogNormal(0.1, 0.5),
-    "strength_odds_loading": LogNormal(1.05, 0.1),
-    "tempo_spread": LogNormal(0.075, 0.4),
-    "tempo_drift": LogNormal(0.002, 0.5),
-    "tempo_shake": LogNormal(0.05, 0.4),
-    "ties": Normal(0.0, 0.25),
-    "low_scores": Normal(0.06, 0.05),
-}
-
-_HIGH_SCORING: dict[str, Prior] = {
-    "strength_spread": LogNormal(0.4, 0.5),
-    "strength_memory": LogNormal(2000, 0.7),
-    "strength_drift": LogNormal(0.008, 0.6),
-    "strength_shake": LogNormal(0.2, 0.5),
-    "strength_form": LogNormal(0.15, 0.6),
-    "strength_newcomer": Normal(0.0, 0.2),
-    "strength_newcomer_spread": LogNormal(0.4, 0.5),
-    "strength_odds_loading": LogNormal(1.0, 0.4),
-    "strength_noise": LogNormal(0.6, 0.5),
-    "tempo_spread": LogNormal(0.18, 0.5),
-    "tempo_drift": LogNormal(0.007, 0.6),
-    "tempo_shake": LogNormal(0.15, 0.5),
-    "tempo_noise": LogNormal(0.8, 0.5),
-    "ties": Normal(-1.5, 1.5),
-}
-
-_SOURCES = {"shots", "xg", "odds"}
+_SOURCES = {"shots", "xg", "odds", "totals", "draw"}
+# Counts that tie less often than exp(this) times a Poisson's share have a way to break ties.
+_TIES_BROKEN = -0.7
 
 
-def default_priors(
-    high_scoring: bool, sources: Collection[str] = _SOURCES
-) -> dict[str, Prior | float]:
+def default_priors(sport: Sport, sources: Collection[str] = _SOURCES) -> Priors:
     """The prior of each hyperparameter that a sport with these sources of evidence needs."""
-    priors = (_HIGH_SCORING if high_scoring else _LOW_SCORING) | _ANY_SPORT
+    priors = {**DYNAMICS[sport.dynamics], **_score_law(sport, "draw" in sources), **_EVIDENCE}
     absent = _SOURCES.difference(sources)
     return {name: prior for name, prior in priors.items() if absent.isdisjoint(name.split("_"))}
+
+
+def is_positive(name: str) -> bool:
+    """Whether a hyperparameter cannot be negative."""
+    return not isinstance(_EVERY[name], Normal)
+
+
+def check_prior(name: str, prior: Distribution | float) -> None:
+    """Raise `InputError` unless the hyperparameter exists, and can be fixed at a number given."""
+    if name not in _EVERY:
+        raise InputError(f"{name!r} is not a setting. Those are {', '.join(sorted(_EVERY))}.")
+    divisor = name.endswith(("_noise", "_memory", "_loading"))
+    if isinstance(prior, float) and is_positive(name) and (prior <= 0 if divisor else prior < 0):
+        raise InputError(f"{name} must be {'above' if divisor else 'at least'} 0, not {prior}.")
+
+
+def _score_law(sport: Sport, draws_priced: bool) -> Priors:
+    if sport.counts:
+        # Where draws have prices, `ties` is only how far those are from right.
+        ties = Normal(0.0, 0.04 if draws_priced else 0.25)
+        if sport.ties < _TIES_BROKEN:
+            ties = Normal(sport.ties, 1.0)
+        return {"ties": ties, "low_scores": Normal(0.06, 0.05), "shared": LogNormal(0.15, 0.6)}
+    return {
+        "strength_noise": LogNormal(sport.strength_noise, 0.5),
+        "tempo_noise": LogNormal(sport.tempo_noise, 0.5),
+        "ties": Normal(sport.ties, 1.5),
+    }
+
+
+_EVERY = {**default_priors(Sport(counts=False)), **default_priors(Sport(counts=True))}

@@ -2,23 +2,30 @@
 
 from __future__ import annotations
 
-from dataclasses import field
+import json
+from dataclasses import field, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 import pandas as pd
 
-from sportsbayes.data_io import DataError, read_matches
-from sportsbayes.data_io.errors import InputError
+from sportsbayes.data_io import read_matches
+from sportsbayes.data_io.errors import DataError, InputError, OptionError, listed, quoted
 
 from ..backtests import Forecasts, Plan
-from ..competitions.matches import CHANCES, scored_in_play
+from ..competitions.matches import scored_in_play
 from ..goals.backtests import MatchBacktest, refit
+from ..goals.prices import forecast_table
 from ..options import options
-from ..priors import LogNormal, Normal
-from ..spec import Run, Spec
+from ..priors import Normal, PriorOrNumber
+from ..sampling.options import Run
+from ..spec import Spec
+from ..tuned import CovariateOptions
 from .design import Design
-from .hyperparameters import default_priors
+from .hyperparameters import check_prior
+from .inputs.covariates import REST, MatchCovariates
+from .inputs.timeline import day_numbers
+from .pools import Pools
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -27,90 +34,129 @@ if TYPE_CHECKING:
 
 
 @options
-class DynamicRatings(Spec[Design, "DynamicFit"]):
+class DynamicRatings(CovariateOptions, Spec[Pools, "DynamicFit"]):
     """Offence and defence that drift through time, for forecasting.
 
     `evidence` names the sources that it may learn from, where the data has them; scores always
-    count. `priors` replaces the priors of named settings. The default sampler is a Kalman filter,
-    which also answers to "filter", and `sampler="nuts"` samples the declared model.
+    count. `priors` replaces the priors of named settings, or fixes them. `covariates` are columns
+    that act on the scores, and "rest" is worked out from the dates if it is not one. `league_gaps`
+    gives the margin by which each competition's average team would beat a common opponent, for
+    leagues that no match connects.
+
+    The default sampler is a Kalman filter, and `sampler="nuts"` samples the declared model.
     """
 
     evidence: tuple[Literal["goals", "shots", "xg", "odds"], ...] = ("goals", "shots", "xg", "odds")
-    priors: dict[str, LogNormal | Normal | float] = field(default_factory=dict, hash=False)
+    priors: dict[str, PriorOrNumber] = field(default_factory=dict, hash=False)
+    league_gaps: dict[str, float] = field(default_factory=dict, hash=False)
 
     samplers: ClassVar[tuple[str, ...]] = ("gibbs", "filter", "nuts")
+    reads = ("matches",)
 
     def __post_init__(self) -> None:
         if "goals" not in self.evidence:
-            raise InputError(
-                'evidence must include "goals", which the other sources are scaled to.'
-            )
-        known = default_priors(high_scoring=False) | default_priors(high_scoring=True)
+            raise OptionError("evidence", 'must include "goals", which the rest are scaled to.')
+        if len(set(self.covariates)) < len(self.covariates):
+            raise OptionError("covariates", "names a column twice. Give each once.")
+        if not isinstance(self.covariate_prior, Normal | float):
+            raise OptionError("covariate_prior", "must be a Normal or a number in this model.")
         for name, prior in self.priors.items():
-            if name not in known:
-                raise InputError(
-                    f"{name!r} is not a setting. Those are {', '.join(sorted(known))}."
-                )
-            if not isinstance(prior, float) and type(prior) is not type(known[name]):
-                raise InputError(f"The prior of {name} must be a {type(known[name]).__name__}.")
+            check_prior(name, prior)
+
+    @property
+    def keep(self) -> tuple[str, ...]:
+        return tuple(name for name in self.covariates if name != REST)
 
     def read(self, data: Any) -> pd.DataFrame:
-        return read_matches(data)
+        return read_matches(data, keep=self.keep, keep_if_present=self.covariates)
 
-    def design(self, table: pd.DataFrame) -> Design:
+    def design(self, table: pd.DataFrame) -> Pools:
         played = scored_in_play(table)
         if played.empty:
             raise DataError("No match has been played yet. Add a file of matches with scores.")
-        return Design.of(played, self.evidence, self.priors)
+        covariates = MatchCovariates.of(self.covariates, self.covariate_prior, table, played)
+        apart = frozenset(self.league_gaps)
+        return Pools(Design.of(played, self.evidence, self.priors, covariates, apart))
 
-    def walk_forward(
-        self, matches: pd.DataFrame, fixtures: pd.DataFrame, cutoffs: pd.Series
-    ) -> np.ndarray:
-        """Each fixture's chances of (home, draw, away), from the `matches` before its cutoff.
-
-        It gives what a fit for each cutoff would, in a small part of the time.
-        """
-        from .forecasts.walk_forward import walk_forward
-
-        return walk_forward(self.design(matches), fixtures, cutoffs)
-
-    def backtest_plan(self, data: Any, start: pd.Timestamp, every: str) -> Plan:
-        test = MatchBacktest.of(self, data, start, every)
-        return test.refitting() if self.redeclared else test.in_one_round(self._in_one_pass)
-
-    def _in_one_pass(self, test: MatchBacktest, seed: int) -> Forecasts:
-        if scored_in_play(test.results).empty:
-            return refit(self, test.results, test.fixtures, seed)
-        chances = self.walk_forward(test.results, test.fixtures, test.cutoffs)
-        return Forecasts(pd.DataFrame(chances, test.fixtures.index, CHANCES))
-
-    def _declare(self, design: Design, sampler: str) -> pm.Model:
+    def declare(self, design: Pools, sampler: str) -> pm.Model:
         from .declaration import declare
 
         return declare(design)
 
-    def _fit_class(self) -> type[DynamicFit]:
+    def fit_class(self) -> type[DynamicFit]:
         from .fit import DynamicFit
 
         return DynamicFit
 
-    def _default_run(self, design: Design, sampler: str) -> Run:
+    def require_stock_model(self) -> None:
+        """Refuse, for a subclass that changes the graph, an answer that would not follow it."""
+        if self.changed:
+            raise InputError(
+                f"{type(self).__name__} changes the declared model, so it has no forecasts, "
+                "history or backtest: those step the stock model's walks forward. Its ratings "
+                "and draws are its own. To keep the forecasts, use priors and covariates instead."
+            )
+
+    def backtest_plan(self, data: Any, start: pd.Timestamp, every: str) -> Plan:
+        self.require_stock_model()
+        test = MatchBacktest.of(self, data, start, every)
+        if self.overrides("fit", "fit_class", "suited_to"):
+            return test.refitting()
+        return test.in_one_round(self._walk_forward)
+
+    def _walk_forward(self, test: MatchBacktest, seed: int) -> Forecasts:
+        """What a fit for each cutoff would forecast, in a small part of the time."""
+        from .forecasts.fixtures import Fixtures
+        from .forecasts.walk_forward import walk_forward
+        from .terms.score_kernels import score_grid
+
+        parts, left = [], np.ones(len(test.fixtures), bool)
+        if len(scored_in_play(test.results)):
+            design = self.design(test.results).whole
+            days = day_numbers(test.fixtures["date"])
+            fixtures = Fixtures.of(test.fixtures, days, design.covariates)
+            moments, laws, converged = walk_forward(design, fixtures, test.cutoffs)
+            left = np.isnan(laws[:, 0])
+            grids = map(score_grid, moments[~left], laws[~left])
+            parts.append(Forecasts(forecast_table(grids, test.lines[~left]), converged))
+        # What is left is between two pools, or has no match before it.
+        for cutoff, rows in test.fixtures[left].groupby(test.cutoffs[left]):
+            history, *asked = test.at(cutoff, rows)
+            gaps = {
+                k: gap for k, gap in self.league_gaps.items() if k in set(history["competition"])
+            }
+            spec = replace(self, league_gaps=gaps)
+            parts.append(refit(spec, history, *asked, seed=0))
+        tables, finished = zip(*parts, strict=True)
+        return Forecasts(pd.concat(tables), all(finished))
+
+    def suited_to(self, table: pd.DataFrame) -> DynamicRatings:
+        competitions = table["competition"].unique()
+        for name in self.league_gaps.keys() - set(competitions):
+            known = listed(map(quoted, competitions))
+            raise OptionError("league_gaps", f"names {quoted(name)}, but the data has {known}.")
+        return self
+
+    def _default_run(self, design: Pools, sampler: str) -> Run:
         return Run(draws=500, tune=500)
 
     def _sample(
-        self, table: pd.DataFrame, sampler: str, run: Run, seed: int, design: Design
+        self, table: pd.DataFrame, sampler: str, run: Run, seed: int, design: Pools
     ) -> DynamicFit:
         import xarray as xr
 
         from .sampler.posterior import filtered_posterior
 
-        if sampler == "nuts":
-            idata = super()._sample(table, sampler, run, seed, design).idata
+        if sampler == "nuts" or self.changed or self.overrides("steps"):
+            fit = super()._sample(table, "nuts", run, seed, design)
         else:
-            posterior = filtered_posterior(design, run.chains, run.draws, seed)
-            idata = xr.DataTree.from_dict({"posterior": posterior})
-        # Predictive checks are of the scores, in the input's order, whatever else was read.
-        scores = design.scores[design.as_given].astype(int).ravel()
-        coords = {"observation": range(len(scores))}
-        idata["observed_data"] = xr.Dataset({"score": (list(coords), scores)}, coords)
-        return self._fit_class()(self, table, idata)
+            posterior, searches = filtered_posterior(design, run.chains, run.draws, seed)
+            fit = self.fit_class()(self, table, xr.DataTree.from_dict({"posterior": posterior}))
+            fit.idata.attrs["searches"] = json.dumps(searches)
+        fit.idata.attrs["sports"] = design.to_json()
+        if not self.changed:
+            # Predictive checks are of the scores, in the input's order, whatever else was read.
+            scores = design.whole.scores[design.whole.as_given].astype(int).ravel()
+            coords = {"observation": range(len(scores))}
+            fit.idata["observed_data"] = xr.Dataset({"score": (list(coords), scores)}, coords)
+        return fit

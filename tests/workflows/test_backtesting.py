@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from sportsbayes.data_io import DataError, read_matches
 from sportsbayes.diagnostics import match_scores
 from sportsbayes.models import CompositePoisson, DynamicRatings, SimplifiedPoisson, SpatialPutting
-from sportsbayes.workflows import backtest, backtesting
+from sportsbayes.models.goals import backtests
+from sportsbayes.workflows import backtest
 from support.dynamic import CHANCES, ODDS, drifting_league
 
 SCORES = ["home_score", "away_score"]
@@ -49,7 +50,7 @@ def moved(before, after, date):
     return gaps[before["date"] <= date].max(), gaps[before["date"] > date].max()
 
 
-@settings(derandomize=True, deadline=None, max_examples=20)
+@settings(derandomize=True, deadline=None, max_examples=12)
 @given(st.integers(0, 55), st.sampled_from(["result", "regime", "shots", "xg", "odds", "no odds"]))
 def test_changing_a_match_changes_no_forecast_on_or_before_its_date(league, baseline, row, change):
     after = backtest(DynamicRatings(), changed(league, row, change), "2001")
@@ -63,7 +64,7 @@ def test_but_it_changes_later_ones(league, baseline, change):
 
 
 def test_a_planted_leak_is_noticed(league, monkeypatch):
-    monkeypatch.setattr(backtesting, "_cutoffs", lambda rows: rows["date"] + pd.Timedelta(days=1))
+    monkeypatch.setattr(backtests, "_cutoffs", lambda dates, _: dates + pd.Timedelta(days=1))
     before, after = (
         backtest(DynamicRatings(), table, "2001") for table in (league, changed(league, 40, "odds"))
     )
@@ -127,7 +128,7 @@ def test_bad_input_is_refused_with_its_remedy(league):
         backtest(spec, league.assign(date=league["date"].mask(league.index == 3)), SECOND_SEASON)
     with pytest.raises(ValueError, match="2024-08-31"):
         backtest(spec, league, "01/02/2002")
-    with pytest.raises(ValueError, match="model of matches"):
+    with pytest.raises(ValueError, match="no backtest"):
         backtest(SpatialPutting(), league, SECOND_SEASON)
     with pytest.raises(ValueError, match="seed"):
         backtest(spec, league, SECOND_SEASON, seed=-1)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...sampling.compiling import kernel
 from ..scale import ROOT_OFFSET
-from ..terms.scores import draw_score
+from ..terms.score_kernels import draw_score
 from ..terms.transitions import Terms
 
 
@@ -28,9 +28,9 @@ class Reaction(NamedTuple):
 def play_seasons(
     strengths: Ahead,
     tempos: Ahead,
+    mismatch: float,
     reaction: Reaction,
-    noises: np.ndarray,
-    weights: np.ndarray,
+    laws: np.ndarray,
     rng: np.random.Generator,
 ) -> np.ndarray:
     """Scores as (side, fixture, season). It moves both channels' states as it goes."""
@@ -38,14 +38,20 @@ def play_seasons(
     scores = np.empty((2, fixtures, seasons), np.int32)
     for fixture in range(fixtures):
         strength = _step(strengths, fixture, rng)
-        tempo = _step(tempos, fixture, rng)
+        tempo = _step(tempos, fixture, rng) + mismatch * strength**2
         # The first two terms are the teams' core strengths.
         home_core, away_core = strengths.terms.slot[fixture, :2]
         for season in range(seasons):
-            home, away = draw_score(strength[season], tempo[season], noises, weights, rng)
+            home, away = draw_score(strength[season], tempo[season], laws[fixture], rng)
             scores[0, fixture, season], scores[1, fixture, season] = home, away
             margin = (home + ROOT_OFFSET) ** 0.5 - (away + ROOT_OFFSET) ** 0.5
-            kick = reaction.rate * (margin - reaction.root_slope * strength[season])
+            # The market would know what the factors say, so their part is no surprise.
+            home_root, away_root = (
+                (tempo[season] + strength[season]) / 2,
+                (tempo[season] - strength[season]) / 2,
+            )
+            expected = home_root * laws[fixture, 6] ** 0.5 - away_root * laws[fixture, 7] ** 0.5
+            kick = reaction.rate * (margin - reaction.root_slope * expected)
             strengths.states[home_core, season] += kick
             strengths.states[away_core, season] -= kick
     return scores

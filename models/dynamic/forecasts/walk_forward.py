@@ -1,40 +1,59 @@
 """Forecasts of past matches from earlier ones, with one pass of the filter for many weeks."""
 
+from dataclasses import replace
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
 from ...sampling.runs import one_blas_thread
-from ..design import HIGH_SCORING, Design
+from ..design import Design
+from ..inputs.partition import pools_through_time
 from ..inputs.timeline import day_numbers
 from ..sampler.filtering import Filter, rough_tempo
-from ..sampler.learning import hyperparameters_at, learn
-from ..terms.scores import ScoreLaw, result_chances
-from ..terms.state import project, rating_walks, terms
+from ..sampler.learning import learn, medians
+from ..sampler.selection import with_sport
+from ..terms.scores import LAW_COLUMNS
+from ..terms.state import outlook, project, rating_walks, terms
 from ..terms.transitions import Terms
+from .fixtures import Fixtures
 
 # The counts of matches at which hyperparameters are learned again: often while a history is short,
 # when it is cheap and teaches most, and from then on after each long wait.
-_EARLY_REFITS = np.append(0, np.geomspace(25, 1000, 17).round().astype(int))
+_EARLY_REFITS = np.append(np.arange(25), np.geomspace(25, 1000, 17).round().astype(int))
 _LONG_WAIT = 2000
 # A rougher search than a fit's: half the passes, for chances that all but agree.
 _TOLERANCE = 1.0
-# Matches this much older than the latest refit no longer move a forecast, and are not filtered.
+# Unless ratings last, matches this much older than the latest refit no longer move a forecast.
 _RECALL_DAYS = 8 * 365
 
 
-def walk_forward(design: Design, fixtures: pd.DataFrame, cutoffs: pd.Series) -> np.ndarray:
-    """Each fixture's chances of (home, draw, away), from the matches before its cutoff."""
+class Outlooks(NamedTuple):
+    """What `score_grid` takes, for each fixture. Both are NaN where no one pool can say."""
+
+    moments: np.ndarray
+    laws: np.ndarray
+    converged: bool
+
+
+def walk_forward(design: Design, fixtures: Fixtures, cutoffs: pd.Series) -> Outlooks:
+    """Each fixture's outlook, from the matches before its cutoff."""
     known = np.searchsorted(design.timeline.schedule.day, day_numbers(cutoffs))
-    totals = np.append(0, design.scores.mean(axis=1).cumsum())
-    high_scoring = totals[known] >= HIGH_SCORING * np.maximum(known, 1)
-    stages = pd.DataFrame({"refitted_at": _last_refit(known), "high_scoring": high_scoring})
-    chances = np.empty((len(fixtures), 3))
+    moments, laws = np.full((len(known), 4), np.nan), np.full((len(known), LAW_COLUMNS), np.nan)
+    pools = pools_through_time(design.timeline, design.scores, design.apart, fixtures.table, known)
+    converged = True
     with one_blas_thread():
-        for (refitted_at, high), rows in stages.groupby(list(stages)).indices.items():
-            chances[rows] = _stage(
-                design, int(refitted_at), bool(high), fixtures.iloc[rows], known[rows]
-            )
-    return chances
+        for matches, theirs in pools:
+            pool, counts = design.only(matches), np.searchsorted(matches, known[theirs])
+            refits = _last_refit(counts)
+            for refitted_at in np.unique(refits):
+                stage = refits == refitted_at
+                rows = theirs[stage]
+                moments[rows], laws[rows], found = _stage(
+                    pool, refitted_at, fixtures.only(rows), counts[stage]
+                )
+                converged &= found
+    return Outlooks(moments, laws, converged)
 
 
 def _last_refit(known: np.ndarray) -> np.ndarray:
@@ -43,27 +62,27 @@ def _last_refit(known: np.ndarray) -> np.ndarray:
     return refits[np.searchsorted(refits, known, side="right") - 1]
 
 
-def _stage(
-    whole: Design, refitted_at: int, high_scoring: bool, fixtures: pd.DataFrame, known: np.ndarray
-) -> np.ndarray:
+def _stage(pool: Design, refitted_at: int, fixtures: Fixtures, known: np.ndarray) -> Outlooks:
     """Forecasts that share their hyperparameters. Each follows `known` matches."""
-    day = whole.timeline.schedule.day
-    first = int(np.searchsorted(day, day[max(refitted_at - 1, 0)] - _RECALL_DAYS))
-    design, known = whole.between(first, max(known.max(), 1), high_scoring), known - first
-    hyperparameters = design.fixed | hyperparameters_at(design.priors)
-    if refitted_at:
-        hyperparameters |= learn(whole, refitted_at, high_scoring, _TOLERANCE).hyperparameters
+    past = with_sport(pool.only(slice(refitted_at)))
+    learned = learn(past, _TOLERANCE)
+    day = pool.timeline.schedule.day
+    first = int(np.searchsorted(day, day[refitted_at - 1] - _RECALL_DAYS))
+    first *= past.sport.dynamics != "lasting"
+    design, known = replace(pool.only(slice(first, known.max())), sport=past.sport), known - first
+    hyperparameters = medians(design) | learned.hyperparameters
     timeline = design.timeline
-    schedule = timeline.code(fixtures, day_numbers(fixtures["date"]), known)
+    schedule = timeline.code(fixtures.table, fixtures.day, known, fixtures.covariates)
     steps = timeline.ahead(schedule, known)
-    weeks = pd.Series(known).groupby(known).indices
-    other, moments = rough_tempo(design, hyperparameters), []
-    for name in ("strength", "tempo"):
+    rounds = pd.Series(known).groupby(known).indices
+    other, moments = rough_tempo(design, hyperparameters), {}
+    for name in design.readings:
         run = Filter(name, design, hyperparameters, other)
-        ahead = terms(rating_walks(run.channel), timeline.owners, steps, schedule.at_home)
-        moments.append(np.empty((len(fixtures), 2)))
-        for count, rows in weeks.items():
+        ahead = terms(rating_walks(run.channel), timeline.owners, steps, schedule)
+        moments[name] = np.empty((len(known), 2))
+        for count, rows in rounds.items():
             run.advance(count)
-            moments[-1][rows] = project(run.mean, run.cov, Terms(*(part[rows] for part in ahead)))
-        other = run.advance().forecasts
-    return result_chances(np.hstack(moments), *ScoreLaw.of(hyperparameters).arrays())
+            moments[name][rows] = project(run.mean, run.cov, Terms(*(part[rows] for part in ahead)))
+        other = run.advance().moments
+    converged = all(search.converged for search in learned.searches)
+    return Outlooks(*outlook(moments, hyperparameters, fixtures.factors), converged)

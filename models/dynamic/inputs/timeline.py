@@ -35,6 +35,7 @@ class Schedule(NamedTuple):
     teams: np.ndarray
     competition: np.ndarray
     at_home: np.ndarray
+    covariates: np.ndarray  # (match, covariate, side)
 
 
 @dataclass(frozen=True)
@@ -50,14 +51,13 @@ class Timeline:
     competitions: pd.Index
 
     @classmethod
-    def of(cls, played: pd.DataFrame, day: np.ndarray) -> Timeline:
+    def of(cls, played: pd.DataFrame, day: np.ndarray, covariates: np.ndarray) -> Timeline:
         """The timeline of matches that are already in order of `day`."""
         team, teams = pd.factorize(played[["home", "away"]].to_numpy().ravel(), sort=True)
         competition, competitions = pd.factorize(played["competition"])
         at_home = ~played["neutral"].to_numpy(bool)
-        return cls(
-            Schedule(day, team.reshape(-1, 2), competition, at_home), pd.Index(teams), competitions
-        )
+        schedule = Schedule(day, team.reshape(-1, 2), competition, at_home, covariates)
+        return cls(schedule, pd.Index(teams), competitions)
 
     @cached_property
     def owners(self) -> dict[str, int]:
@@ -80,14 +80,17 @@ class Timeline:
             for name, owner in tracks.items()
         }
 
-    def code(self, fixtures: pd.DataFrame, day: np.ndarray, known: np.ndarray) -> Schedule:
+    def code(
+        self, fixtures: pd.DataFrame, day: np.ndarray, known: np.ndarray, covariates: np.ndarray
+    ) -> Schedule:
         """Fixtures as a schedule. A competition not yet seen counts as the latest match's."""
         names = fixtures[["home", "away"]].to_numpy().ravel()
         teams = self.teams.append(pd.Index(names).difference(self.teams)).get_indexer(names)
         competition = self.competitions.get_indexer(fixtures["competition"])
         seen = (competition >= 0) & (self._openers[competition] < known)
         competition = np.where(seen, competition, self.schedule.competition[known - 1])
-        return Schedule(day, teams.reshape(-1, 2), competition, ~fixtures["neutral"].to_numpy(bool))
+        at_home = ~fixtures["neutral"].to_numpy(bool)
+        return Schedule(day, teams.reshape(-1, 2), competition, at_home, covariates)
 
     def ahead(
         self, fixtures: Schedule, known: np.ndarray, in_turn: bool = False

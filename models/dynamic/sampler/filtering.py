@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections.abc import Mapping
 
 import numpy as np
 
 from ..design import Design
 from ..hyperparameters import Hyperparameters
-from ..terms.channels import AWAY_SIGN, Channel, channel
-from ..terms.noise import component_weights
+from ..noise import component_weights
+from ..scale import AWAY_SIGN, SCORED
+from ..terms.channels import Channel, channel
+from ..terms.scores import ScoreLaw, common_rate
 from ..terms.state import layout, terms
 from . import kalman
 from .kalman import Evidence, Record
 
 
 class Filter:
-    """One channel's Gaussian belief, given the first `known` matches."""
+    """One channel's Gaussian belief, given the first `known` matches.
+
+    `other` is (match, 2): the forecast mean and variance of the channel that this one needs.
+    """
 
     def __init__(
         self,
@@ -27,10 +32,12 @@ class Filter:
         smooth: bool = False,
     ) -> None:
         timeline = design.timeline
-        self.channel = channel(name, design, hyperparameters)
+        self.other, root_mean_square = other, np.sqrt(other[:, 0] ** 2 + other[:, 1])
+        self.channel = channel(name, design, hyperparameters, root_mean_square)
         self.layout = layout(self.channel, timeline.owners)
-        self.terms = terms(self.channel, timeline.owners, timeline.steps, timeline.schedule.at_home)
-        self.evidence = _evidence(self.channel, design, other)
+        self.terms = terms(self.channel, timeline.owners, timeline.steps, timeline.schedule)
+        law = ScoreLaw.of({**design.fixed, **hyperparameters})
+        self.evidence = _evidence(self.channel, design, other, law)
         size, shape = max(place.stop for place in self.layout.values()), self.evidence.values.shape
         gain = np.zeros((*shape, size if smooth else 0), np.float32)
         zeros, ones = np.zeros(shape), np.ones(shape)
@@ -49,37 +56,70 @@ class Filter:
     @property
     def forecasts(self) -> np.ndarray:
         """The channel's mean in each match, from the matches before it."""
-        return self.record.mean[:, 0].copy()
+        return self.record.mean[:, 0] + self.channel.base
+
+    @property
+    def moments(self) -> np.ndarray:
+        """(match, 2): that mean and its variance."""
+        return np.column_stack([self.forecasts, self.record.variance[:, 0]])
+
+    @property
+    def standardised_innovations(self) -> np.ndarray:
+        """Each score's surprise, in the standard deviations that its forecast gave it."""
+        return self.record.innovation[:, 0] / np.sqrt(self.record.innovation_variance[:, 0])
+
+
+def usual_tempo(design: Design) -> np.ndarray:
+    """The moments of each match's tempo, knowing only the sport."""
+    return np.tile([design.sport.tempo, 0.0], (len(design), 1))
 
 
 def rough_tempo(design: Design, hyperparameters: Hyperparameters) -> np.ndarray:
     """Each match's tempo from earlier scores alone: all that the strength's filter needs of it."""
-    scores_alone = replace(design, readings={"score": design.readings["score"]})
-    return Filter("tempo", scores_alone, hyperparameters, np.zeros(len(design))).advance().forecasts
+    other = usual_tempo(design)
+    for name in SCORED:
+        other = Filter(name, design.scores_alone(), hyperparameters, other).advance().moments
+    return other
 
 
 def run_filters(design: Design, hyperparameters: Hyperparameters) -> dict[str, Filter]:
-    """Both channels, given all the matches."""
-    strength = Filter(
-        "strength", design, hyperparameters, rough_tempo(design, hyperparameters)
-    ).advance()
-    tempo = Filter("tempo", design, hyperparameters, strength.forecasts).advance()
-    return {"strength": strength, "tempo": tempo}
+    """Every channel, given all the matches. Each is told the forecasts of the one before."""
+    other, runs = rough_tempo(design, hyperparameters), {}
+    for name in design.readings:
+        runs[name] = Filter(name, design, hyperparameters, other).advance()
+        other = runs[name].moments
+    return runs
 
 
-def _evidence(of: Channel, design: Design, other: np.ndarray) -> Evidence:
+def law_in_matches(hyperparameters: Hyperparameters, runs: Mapping[str, Filter]) -> ScoreLaw:
+    """The score law, with each match's own weight on ties."""
+    return ScoreLaw.of(hyperparameters, runs["draw"].forecasts if "draw" in runs else 0.0)
+
+
+def _evidence(of: Channel, design: Design, other: np.ndarray, law: ScoreLaw) -> Evidence:
     walks, steps = of.walks.values(), design.timeline.steps
     shapes = [steps[walk.track].owner.shape for walk in walks]
     loadings = [[walk.loadings.get(source, 0.0) for walk in walks] for source in of.sources]
     kicks = [np.broadcast_to(walk.kick, shape) for walk, shape in zip(walks, shapes, strict=True)]
+    base = of.base + np.zeros(len(design))
+    values = [
+        source.values - source.offset - of.walks["core"].loadings[name] * base
+        for name, source in of.sources.items()
+    ]
     arrays = (
-        np.column_stack([source.values - source.offset for source in of.sources.values()]),
+        np.column_stack(values),
         np.repeat(loadings, [sides for _, sides in shapes], axis=1),
         np.array([source.noise or 0.0 for source in of.sources.values()]) ** 2,
         [component_weights(source.outliers) for source in of.sources.values()],
         np.hstack(kicks),
         design.scores,
+        base,
         other,
     )
+    sign = AWAY_SIGN[of.name]
+    dispersion = 1 + sign * common_rate(1.0, 1.0, float(law.shared))
+    # Only a shortage of ties is fed back: it can be total, where a surplus is always slight.
+    ties = min(float(law.ties), 0.0) if of.name == "strength" else 0.0
     # One memory layout, so that the kernels compile once.
-    return Evidence._make([*(np.require(a, float, ["C", "W"]) for a in arrays), AWAY_SIGN[of.name]])
+    laid_out = (np.require(array, float, ["C", "W"]) for array in arrays)
+    return Evidence._make([*laid_out, sign, dispersion, ties])

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...sampling.compiling import kernel
+from ..noise import SCALES
 from ..scale import SOFTNESS
-from ..terms.noise import SCALES
-from ..terms.scores import compiled_root_rate
+from ..terms.score_kernels import compiled_root_rate
 from ..terms.transitions import Terms
 
 # Updates of the covariance wait until there are this many, and are then one matrix product.
@@ -24,8 +24,11 @@ class Evidence(NamedTuple):
     mixture: np.ndarray  # (source, component): the weights of the noise's `SCALES`.
     kick: np.ndarray  # (match, term), added to the state after the match.
     counts: np.ndarray  # (match, side)
-    other: np.ndarray  # (match,): the other channel's forecast.
+    base: np.ndarray  # (match,): the part of the channel that is not in the state.
+    other: np.ndarray  # (match, 2): the mean and variance of the other channel's forecast.
     away_sign: float
+    dispersion: float  # Of counts, beside independent ones: less in a margin if they share a part.
+    ties: float  # The log of the weight on ties. They say nothing of tempo, whose is 0.
 
 
 class Record(NamedTuple):
@@ -155,9 +158,14 @@ def _read(
     else:
         logp = 0.0
         if noise == 0:
-            logp, derivative, information = _poisson_terms(evidence, match, forecast)
+            logp, derivative, information = _poisson_terms(
+                evidence, match, forecast + evidence.base[match]
+            )
             innovation, noise = derivative / information, 1 / information
             logp += (derivative * innovation + np.log(noise)) / 2 + _LOG_ROOT_TWO_PI
+        if source == 0 and evidence.ties != 0:
+            change, innovation, noise = _tie_terms(evidence, match, forecast, innovation, noise)
+            logp += change
         total = variance + noise
         logp -= (innovation**2 / total + np.log(total)) / 2 + _LOG_ROOT_TWO_PI
     record.mean[match, source], record.variance[match, source] = forecast, variance
@@ -187,6 +195,25 @@ def _scale_mixture(
 
 
 @kernel
+def _tie_terms(
+    evidence: Evidence, match: int, forecast: float, innovation: float, noise: float
+) -> tuple[float, float, float]:
+    """The score's reading, linearised with the weight on ties: a sport with few has wider margins.
+
+    The weight w divides the likelihood by Z = 1 + (w - 1) P(tie). To first order the margin's mean
+    is then strength / Z, and its information 1 / (noise Z). It returns the change in the log
+    likelihood's constant, and the new innovation and noise.
+    """
+    density = np.exp(-(forecast**2) / (2 * noise) - _LOG_ROOT_TWO_PI) / noise**0.5
+    tie = min(density / max(evidence.other[match, 0], 1.0), 0.5)
+    total = 1 + np.expm1(evidence.ties) * tie
+    adjusted = total * (innovation + forecast) - forecast
+    tied = evidence.counts[match, 0] == evidence.counts[match, 1]
+    change = tied * evidence.ties - np.log(total) / 2
+    return change + (adjusted**2 / total - innovation**2) / (2 * noise), adjusted, noise * total
+
+
+@kernel
 def _poisson_terms(evidence: Evidence, match: int, forecast: float) -> tuple[float, float, float]:
     """The two counts' log likelihood at `forecast`, its derivative and Fisher's information.
 
@@ -195,13 +222,16 @@ def _poisson_terms(evidence: Evidence, match: int, forecast: float) -> tuple[flo
     logp = derivative = information = 0.0
     for side in range(2):
         sign = evidence.away_sign if side else 1.0
-        half_sum = (sign * forecast + (-sign if side else sign) * evidence.other[match]) / 2
+        half_sum = (sign * forecast + (-sign if side else sign) * evidence.other[match, 0]) / 2
         root, count = compiled_root_rate(half_sum), evidence.counts[match, side]
         growth = (half_sum**2 + SOFTNESS**2) ** -0.5
-        logp += 2 * count * np.log(root) - root**2
-        derivative += sign * (count - root**2) * growth
-        information += (root * growth) ** 2
-    return logp, derivative, information
+        # The rate is convex, so doubt about the other channel raises its mean.
+        rate = root**2 + (root * growth) ** 2 * evidence.other[match, 1] / 4
+        logp += count * np.log(rate) - rate
+        derivative += sign * (count / rate - 1) * root**2 * growth
+        information += (root**2 * growth) ** 2 / rate
+    scale = 1 / evidence.dispersion
+    return logp * scale, derivative * scale, information * scale
 
 
 @kernel

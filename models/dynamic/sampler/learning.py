@@ -8,70 +8,101 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.linalg import block_diag
 
-from ...priors import LogNormal
+from ...priors import Distribution
 from ..design import Design
-from ..hyperparameters import Hyperparameters, Prior
-from ..terms.scores import NODES, WEIGHTS, ScoreLaw, kind_chances, score_kind
-from .filtering import Filter, rough_tempo
+from ..hyperparameters import Hyperparameters, is_positive
+from ..scale import SCORED
+from ..terms.scores import ScoreLaw, common_rate, kind_chances, log_probability
+from .filtering import Filter, law_in_matches, rough_tempo
+from .quantiles import quantile
 
-# Hyperparameters are learned from this many of the latest matches: sports and their data change.
+# Hyperparameters are learned from the latest matches, since sports and their data change: at least
+# this many, and enough years and matches for each team to show how teams fade or last.
 WINDOW = 1500
+_LEAST_DAYS = 3 * 365
+_MATCHES_A_TEAM = 40
+_LONGEST_WINDOW = 12_000
 
 _FINITE_DIFFERENCE = 1e-4
 _LONGEST_STEP = 3.0
-_MOST_STEPS = 12
+_MOST_STEPS = 30
 # A step is measured against its standard error, or this share of the prior's if longer.
 _SHORT_STEP = 0.2
+# A search that stops this near the mode, in standard errors, has converged for any purpose.
+_NEAR_ENOUGH = 0.5
+
+
+class Search(NamedTuple):
+    """How the search for some hyperparameters' mode ended."""
+
+    part: str
+    iterations: int
+    last_step: float  # The longest that it still wanted to take, in standard errors.
+    converged: bool
 
 
 class Laplace(NamedTuple):
     """A normal posterior over the hyperparameters, each in its prior's standard deviations."""
 
-    priors: Mapping[str, Prior]
+    priors: Mapping[str, Distribution]
     mode: np.ndarray
     precision: np.ndarray
+    searches: tuple[Search, ...] = ()
 
     @property
-    def hyperparameters(self) -> Hyperparameters:
+    def hyperparameters(self) -> dict[str, Any]:
         """At the mode."""
         return hyperparameters_at(self.priors, self.mode)
 
 
 class _Fitted(NamedTuple):
-    """Fisher's information is the sum of `weights` times products of the jacobian of `moments`."""
+    """Fisher's information sums `weights` times products of the derivatives of `moments`."""
 
     log_likelihood: float
     moments: np.ndarray
     weights: np.ndarray
 
 
-def hyperparameters_at(priors: Mapping[str, Prior], point: Any = None) -> dict[str, Any]:
+def hyperparameters_at(priors: Mapping[str, Distribution], point: Any = None) -> dict[str, Any]:
     """The hyperparameters that lie `point` standard deviations from their priors' medians."""
     point = np.zeros(len(priors)) if point is None else point
-    hyperparameters = {}
-    for (name, prior), deviations in zip(priors.items(), point, strict=True):
-        value = prior.mu + prior.sigma * deviations
-        hyperparameters[name] = np.exp(value) if isinstance(prior, LogNormal) else value
-    return hyperparameters
+    return {
+        name: quantile(prior, is_positive(name), deviations)
+        for (name, prior), deviations in zip(priors.items(), point, strict=True)
+    }
 
 
-def learn(design: Design, known: int, high_scoring: bool, tolerance: float = 0.05) -> Laplace:
-    """The hyperparameters' posterior, given the first `known` matches.
+def medians(design: Design) -> dict[str, Any]:
+    """Every hyperparameter, at its prior's median."""
+    return design.fixed | hyperparameters_at(design.priors)
+
+
+def learning_window(design: Design) -> Design:
+    """The matches that the hyperparameters are learned from."""
+    day, teams, _, _, _ = design.timeline.schedule
+    lately = int((day >= day[-1] - _LEAST_DAYS).sum())
+    size = max(WINDOW, lately, _MATCHES_A_TEAM * len(np.unique(teams[-lately:])))
+    return design if size >= len(design) else design.only(slice(-min(size, _LONGEST_WINDOW), None))
+
+
+def learn(design: Design, tolerance: float = 0.05) -> Laplace:
+    """The hyperparameters' posterior.
 
     The search for its mode ends with steps shorter than `tolerance` standard errors.
     """
-    recent = design.between(known - WINDOW, known, high_scoring)
-    parts, filters = [], []
-    other = rough_tempo(recent, hyperparameters_at(recent.priors))
-    for name in ("strength", "tempo"):
+    recent = learning_window(design)
+    parts, runs, learned = [], {}, medians(recent)
+    other = rough_tempo(recent, learned)
+    for name in recent.readings:
         parts.append(_learn_channel(name, recent, other, tolerance))
-        filters.append(Filter(name, recent, parts[-1].hyperparameters, other).advance())
-        other = filters[-1].forecasts
-    parts.append(_learn_dependence(recent, tolerance, *filters))
+        learned |= parts[-1].hyperparameters
+        runs[name] = Filter(name, recent, learned, other).advance()
+        other = runs[name].moments
+    parts.append(_learn_dependence(recent, tolerance, runs))
     return _joined(parts)
 
 
-def with_priors(learned: Laplace, priors: Mapping[str, Prior]) -> Laplace:
+def with_priors(learned: Laplace, priors: Mapping[str, Distribution]) -> Laplace:
     """Add the hyperparameters that `learned` had no evidence on."""
     rest = {name: prior for name, prior in priors.items() if name not in learned.priors}
     return _joined([learned, Laplace(rest, np.zeros(len(rest)), np.eye(len(rest)))])
@@ -80,12 +111,15 @@ def with_priors(learned: Laplace, priors: Mapping[str, Prior]) -> Laplace:
 def _joined(parts: list[Laplace]) -> Laplace:
     priors = {name: prior for part in parts for name, prior in part.priors.items()}
     modes = np.concatenate([part.mode for part in parts])
-    return Laplace(priors, modes, block_diag(*(part.precision for part in parts)))
+    searches = tuple(search for part in parts for search in part.searches)
+    return Laplace(priors, modes, block_diag(*(part.precision for part in parts)), searches)
 
 
 def _learn_channel(name: str, design: Design, other: np.ndarray, tolerance: float) -> Laplace:
+    rest = medians(design)
+
     def fitted(hyperparameters: Hyperparameters) -> _Fitted:
-        run = Filter(name, design, hyperparameters, other).advance()
+        run = Filter(name, design, {**rest, **hyperparameters}, other).advance()
         record, variance = run.record, run.record.innovation_variance
         return _Fitted(
             record.log_likelihood.sum(),
@@ -93,33 +127,41 @@ def _learn_channel(name: str, design: Design, other: np.ndarray, tolerance: floa
             np.append(1 / variance, 0.5 / variance**2),
         )
 
-    return _fisher_scoring(
-        {key: p for key, p in design.priors.items() if key.startswith(name)}, fitted, tolerance
-    )
+    prefixes = (name, "price", "count") if name == "strength" else name
+    priors = {key: prior for key, prior in design.priors.items() if key.startswith(prefixes)}
+    return _fisher_scoring(name, priors, fitted, tolerance)
 
 
-def _learn_dependence(design: Design, tolerance: float, strength: Filter, tempo: Filter) -> Laplace:
-    gaps = strength.forecasts + NODES[:, None] * np.sqrt(strength.record.variance[:, 0])
-    noise = strength.channel.sources["score"].noise
-    plain = np.maximum(WEIGHTS @ np.array(kind_chances(gaps, tempo.forecasts, noise)), 1e-12)
-    observed = score_kind(*design.scores.T), np.arange(len(design))
+def _learn_dependence(design: Design, tolerance: float, runs: Mapping[str, Filter]) -> Laplace:
+    """How the two scores go together, given each match's forecast."""
+    (strength, variance), counts = runs["strength"].moments.T, design.sport.counts
+    # Sigma points: two values with the forecast's mean and variance.
+    gaps, tempo = strength + [[-1], [1]] * np.sqrt(variance), runs["tempo"].forecasts
+    noises = {f"{name}_noise": runs[name].channel.sources["score"].noise or 0.0 for name in SCORED}
 
     def fitted(hyperparameters: Hyperparameters) -> _Fitted:
-        chances = (
-            plain * np.exp(ScoreLaw.of({**design.fixed, **hyperparameters}).log_weights())[:, None]
-        )
-        chances /= chances.sum(axis=0)
-        return _Fitted(np.log(chances[observed]).sum(), chances.ravel(), 1 / chances.ravel())
+        law = law_in_matches({**design.fixed, **noises, **hyperparameters}, runs)
+        logps = [
+            log_probability(design.scores, gap, tempo, law, counts).sum(axis=1) for gap in gaps
+        ]
+        plain = kind_chances(strength, tempo, law.strength_noise or None, law.shared)
+        weighted = zip(plain, law.log_weights(), strict=True)
+        chances = np.array([np.maximum(each, 1e-12) * np.exp(weight) for each, weight in weighted])
+        chances = (chances / chances.sum(axis=0)).ravel()
+        # Each match also has a unit of information on the scores' correlation.
+        correlation = common_rate(1.0, 1.0, law.shared)
+        moments, weights = np.append(chances, correlation), np.append(1 / chances, len(design))
+        return _Fitted(np.logaddexp(*logps).sum(), moments, weights)
 
-    return _fisher_scoring(
-        {key: p for key, p in design.priors.items() if key in ScoreLaw._fields[:2]},
-        fitted,
-        tolerance,
-    )
+    priors = {key: prior for key, prior in design.priors.items() if key in ScoreLaw._fields[:3]}
+    return _fisher_scoring("dependence", priors, fitted, tolerance)
 
 
 def _fisher_scoring(
-    priors: Mapping[str, Prior], fitted: Callable[[Hyperparameters], _Fitted], tolerance: float
+    part: str,
+    priors: Mapping[str, Distribution],
+    fitted: Callable[[Hyperparameters], _Fitted],
+    tolerance: float,
 ) -> Laplace:
     """Fisher scoring from the priors' medians."""
 
@@ -129,7 +171,7 @@ def _fisher_scoring(
     axes, point = np.eye(len(priors)), np.zeros(len(priors))
     here, moving = at(point), np.ones(len(priors), bool)
     jacobian = np.empty((len(priors), len(here.moments)))
-    for _ in range(_MOST_STEPS):
+    for iteration in range(1, _MOST_STEPS + 1):
         # Each slope costs a pass of the filter, so a coordinate that has arrived is held there.
         gradient, step = -point, np.zeros(len(priors))
         for index in np.flatnonzero(moving):
@@ -140,14 +182,14 @@ def _fisher_scoring(
             )
         precision = jacobian @ jacobian.T + axes
         step[moving] = np.linalg.solve(precision[np.ix_(moving, moving)], gradient[moving])
-        moving = np.abs(step) > tolerance * np.maximum(_SHORT_STEP, precision.diagonal() ** -0.5)
-        before = point
-        point, here = _backtrack(
-            at, point, here, step / max(1.0, np.abs(step).max(initial=0) / _LONGEST_STEP)
-        )
+        lengths = np.abs(step) / np.maximum(_SHORT_STEP, precision.diagonal() ** -0.5)
+        moving, before, longest = lengths > tolerance, point, float(lengths.max(initial=0))
+        shortening = max(1.0, np.abs(step).max(initial=0) / _LONGEST_STEP)
+        point, here = _backtrack(at, point, here, step / shortening)
+        search = Search(part, iteration, longest, longest <= max(tolerance, _NEAR_ENOUGH))
         if point is before or not moving.any():
             break
-    return Laplace(priors, point, precision)
+    return Laplace(priors, point, precision, (search,))
 
 
 def _backtrack(

@@ -1,50 +1,75 @@
 """The fast path: independent draws from the filter's posterior."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from ...sampling.runs import one_blas_thread
 from ..design import Design
-from ..scale import rates
+from ..pools import Pools
+from ..scale import rates_apart
 from ..terms.state import against_average, layout, rating_walks
 from .filtering import Filter, run_filters
-from .learning import WINDOW, Laplace, hyperparameters_at, learn, with_priors
+from .learning import Laplace, hyperparameters_at, learn, learning_window, with_priors
 
 # In a prior's standard deviations.
-_NUDGE = 0.01
+_FINITE_DIFFERENCE = 0.01
+_SAMPLE = ("chain", "draw")
 
 
-def filtered_posterior(design: Design, chains: int, draws: int, seed: int) -> xr.Dataset:
-    """The hyperparameters, and where each rating walk stands now."""
-    rng, sample = np.random.default_rng(seed), ("chain", "draw")
+def filtered_posterior(
+    pools: Pools, chains: int, draws: int, seed: int
+) -> tuple[xr.Dataset, list[tuple]]:
+    """The hyperparameters and where each rating walk stands now, and how each search ended."""
     variables: dict[str, tuple] = {}
+    coords: dict[str, Any] = {"chain": range(chains), "draw": range(draws)}
+    searches, now = [], []
     with one_blas_thread():
-        learned = with_priors(learn(design, len(design), design.high_scoring), design.priors)
-        points = _normal(learned.mode, np.linalg.inv(learned.precision), (chains, draws), rng)
-        for name, values in hyperparameters_at(learned.priors, np.moveaxis(points, -1, 0)).items():
-            variables[name] = sample, values
-        now = []
-        for name, run in run_filters(design, learned.hyperparameters).items():
-            rated = rating_walks(run.channel)
-            weights = against_average(rated, design, design.current)
-            size = weights.shape[1]
-            state = _normal(run.mean[:size], run.cov[:size, :size], (chains, draws), rng)
-            state += (points - learned.mode) @ _sensitivity(run, design, learned)[:, :size]
-            now.append(state @ weights.T)
-            for walk, place in layout(rated, design.timeline.owners).items():
-                variables[f"{name}_{walk}"] = (*sample, rated.walks[walk].track), state[..., place]
-    for name, rate in zip(("offence", "defence"), rates(*now), strict=True):
-        variables[name] = (*sample, "team"), rate
-    coords = {track: design.coords[track] for track in design.timeline.owners}
-    return xr.Dataset(variables, coords | {"chain": range(chains), "draw": range(draws)})
+        for number, design in enumerate(pools.members, 1):
+            learned = with_priors(learn(design), design.priors)
+            searches += [(number, *search) for search in learned.searches]
+            # Each pool has the stream that it would have alone, so that none disturbs another.
+            rng = np.random.default_rng([seed, len(design), int(design.scores.sum())])
+            own, ratings = _draws(design, learned, (chains, draws), rng)
+            variables |= {design.named(name): value for name, value in own.items()}
+            coords |= {design.dim(track): design.coords[track] for track in design.timeline.owners}
+            now.append(ratings)
+    ratings = np.concatenate(now, axis=-1)[..., pools.by_team]
+    for name, rate in zip(("offence", "defence"), ratings, strict=True):
+        variables[name] = (*_SAMPLE, "team"), rate
+    return xr.Dataset(variables, coords | {"team": list(pools.teams)}), searches
+
+
+def _draws(
+    design: Design, learned: Laplace, shape: tuple[int, int], rng: np.random.Generator
+) -> tuple[dict[str, tuple], np.ndarray]:
+    """One pool's variables, and each team's offence and defence."""
+    points = _normal(learned.mode, np.linalg.inv(learned.precision), shape, rng)
+    drawn = hyperparameters_at(learned.priors, np.moveaxis(points, -1, 0))
+    variables: dict[str, tuple] = {name: (_SAMPLE, values) for name, values in drawn.items()}
+    now = []
+    for name, run in run_filters(design, learned.hyperparameters).items():
+        rated = rating_walks(run.channel)
+        weights = against_average(rated, design, design.current)
+        size = weights.shape[1]
+        state = _normal(run.mean[:size], run.cov[:size, :size], shape, rng)
+        state += (points - learned.mode) @ _sensitivity(run, design, learned)[:, :size]
+        now.append(state @ weights.T)
+        for walk, place in layout(rated, design.timeline.owners).items():
+            dims = (*_SAMPLE, design.dim(rated.walks[walk].track))
+            variables[f"{name}_{walk}"] = dims, state[..., place]
+    mismatch = np.asarray((design.fixed | drawn)["tempo_mismatch"])[..., None]
+    return variables, np.array(rates_apart(now[0], now[1], mismatch))
 
 
 def _normal(
     mean: np.ndarray, cov: np.ndarray, shape: tuple[int, int], rng: np.random.Generator
 ) -> np.ndarray:
     # A competition in which no team began has an origin with no variance at all.
-    return rng.multivariate_normal(mean, cov + 1e-10 * np.eye(len(cov)), shape, method="cholesky")
+    factor = np.linalg.cholesky(cov + 1e-10 * np.eye(len(cov)))
+    return mean + rng.standard_normal((*shape, len(mean))) @ factor.T
 
 
 def _sensitivity(run: Filter, design: Design, learned: Laplace) -> np.ndarray:
@@ -52,25 +77,23 @@ def _sensitivity(run: Filter, design: Design, learned: Laplace) -> np.ndarray:
 
     Odds fix the ratings so closely that doubt about their loading is much of what doubt is left.
     """
-    name = run.channel.name
-    recent = design.between(len(design) - WINDOW, len(design), design.high_scoring)
+    name, recent = run.channel.name, learning_window(design)
 
     def refiltered(point: np.ndarray) -> Filter:
         hyperparameters = hyperparameters_at(learned.priors, point)
-        return Filter(name, recent, hyperparameters, run.evidence.other[-WINDOW:]).advance()
+        return Filter(name, recent, hyperparameters, run.other[-len(recent) :]).advance()
 
     at_mode = refiltered(learned.mode)
-    rated = rating_walks(at_mode.channel).walks
     slots = np.hstack(
         [
             run.layout[key].start
             + pd.Index(design.coords[walk.track]).get_indexer(recent.coords[walk.track])
-            for key, walk in rated.items()
+            for key, walk in rating_walks(at_mode.channel).walks.items()
         ]
     )
-    slopes = np.zeros((len(learned.mode), len(run.mean)))
-    for hyperparameter, axis, row in zip(learned.priors, np.eye(len(slopes)), slopes, strict=True):
-        if hyperparameter.startswith(name):
-            moved = refiltered(learned.mode + _NUDGE * axis).mean - at_mode.mean
-            row[slots] = moved[: len(slots)] / _NUDGE
-    return slopes
+    jacobian = np.zeros((len(learned.mode), len(run.mean)))
+    for key, axis, row in zip(learned.priors, np.eye(len(jacobian)), jacobian, strict=True):
+        if key.startswith(name):
+            moved = refiltered(learned.mode + _FINITE_DIFFERENCE * axis).mean - at_mode.mean
+            row[slots] = moved[: len(slots)] / _FINITE_DIFFERENCE
+    return jacobian

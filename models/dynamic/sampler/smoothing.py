@@ -11,7 +11,7 @@ from ...sampling.runs import one_blas_thread
 from ..design import Design
 from ..hyperparameters import Hyperparameters
 from ..inputs.timeline import ABSENCE_DAYS, ROUND_DAYS, previous
-from ..scale import rates
+from ..scale import SCORED, rates_apart
 from ..terms.state import against_average
 from . import kalman
 from .filtering import Filter, rough_tempo
@@ -40,13 +40,16 @@ def smooth(design: Design, hyperparameters: Hyperparameters) -> Smoothed:
     teams, matches = [], []
     with one_blas_thread():
         other = rough_tempo(design, hyperparameters)
-        for name in ("strength", "tempo"):
+        for name in SCORED:
             run = Filter(name, design, hyperparameters, other, smooth=True)
             snapshots = [_snapshot(run, design, period) for period in periods]
-            other = run.forecasts
+            other = run.moments
             teams.append(_revised(run, periods, snapshots))
-            matches.append([run.record.mean[:, 0], run.record.variance[:, 0]])
-    return Smoothed(_history(design, periods, *teams), np.swapaxes(matches, 0, 1))
+            matches.append(run.moments.T)
+    return Smoothed(
+        _history(design, periods, teams[0], teams[1], hyperparameters["tempo_mismatch"]),
+        np.swapaxes(matches, 0, 1),
+    )
 
 
 def _periods(design: Design) -> list[_Period]:
@@ -91,12 +94,12 @@ def _revised(
 
 
 def _history(
-    design: Design, periods: list[_Period], strength: np.ndarray, tempo: np.ndarray
+    design: Design, periods: list[_Period], strength: np.ndarray, tempo: np.ndarray, mismatch: float
 ) -> pd.DataFrame:
     rows = np.repeat([period.stop - 1 for period in periods], [len(p.playing) for p in periods])
-    offence, defence = rates(strength[0], tempo[0])
+    offence, defence = rates_apart(strength[0], tempo[0], mismatch)
     bounds = strength[0] + ndtri(INTERVAL_QUANTILES)[:, None] * np.sqrt(strength[1])
-    lower, upper = np.subtract(*rates(bounds, tempo[0]))
+    lower, upper = np.subtract(*rates_apart(bounds, tempo[0], mismatch))
     return pd.DataFrame(
         {
             "date": design.played["date"].to_numpy()[rows],

@@ -2,74 +2,42 @@
 
 A match has a `strength`, the difference between the roots of the two sides' scoring rates, and a
 `tempo`, their sum. Each of these channels is a sum of random walks, which the sources of evidence
-read with their own loadings and noise. Hyperparameters may be numbers or PyTensor variables.
+read with their own loadings and noise. Where draws have prices, a third channel, `draw`, adds to
+the weight on ties. Hyperparameters may be numbers or PyTensor variables.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from functools import partial
 from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import special
 
 from ..design import Design
 from ..hyperparameters import Hyperparameters
-from ..inputs.timeline import ABSENCE_DAYS, BREAK_DAYS, Steps
-from .noise import bounded
+from ..inputs.timeline import Schedule
+from ..noise import bounded
+from ..scale import AWAY_SIGN, root_slope
+from ..sport import Sport
+from .scores import ScoreLaw, draw_log_odds
+from .walks import Walk, stationary
 
-AWAY_SIGN = {"strength": -1.0, "tempo": 1.0}
 # The sources that count chances, which teams of equal strength make in different numbers.
 _CHANCES = ("shots", "xg")
-
+# The prices that read each channel.
+_PRICES = {"strength": "odds", "tempo": "totals"}
 # In standard deviations of its noise: the most by which shots or xG can surprise the market.
 _MOST_SURPRISE = 2.5
 
-_FOR_EVER = 1e20
 _FORM_DAYS = 60
 _STYLE_DAYS = 700
-_TEMPO_DAYS = 900
-_USUAL_TEMPO = {False: 2.4, True: 10.0}  # By whether the sport is high-scoring.
+_DRAW_DAYS = 300
+_NO_SAY = 1e3
 
-
-class Move(NamedTuple):
-    """Before a match, a walk becomes `decay` times itself plus Normal(`shift`, `variance`)."""
-
-    decay: Any
-    shift: Any
-    variance: Any
-
-
-@dataclass(frozen=True)
-class Walk:
-    """A quantity that starts at Normal(`start`, `spread`) and drifts, for each owner on `track`."""
-
-    track: str
-    spread: Any
-    loadings: dict[str, Any] = field(default_factory=dict)
-    start: float = 0.0
-    memory: Any = _FOR_EVER  # The days in which it fades to 1/e of itself.
-    drift: Any = 0.0  # Its standard deviation over one day,
-    shake: Any = 0.0  # and more over a break.
-    newcomer: Any = 0.0
-    newcomer_spread: Any = None
-    absence: Any = 0.0  # After a year away it keeps exp(-absence), and is otherwise a newcomer.
-    kick: Any = 0.0  # Added after each match, as (match, side).
-
-    def move(self, steps: Steps, xp: ModuleType = np) -> Move:
-        """The move at each step. `xp` is NumPy or `pytensor.tensor`."""
-        faded = xp.expm1(-steps.days / self.memory)
-        drifted = -(self.drift**2) * self.memory / 2 * faded * (2 + faded)
-        drifted = drifted + self.shake**2 * (steps.days >= BREAK_DAYS)
-        returning = steps.days > ABSENCE_DAYS
-        kept = ~steps.first * (1 + returning * xp.expm1(-self.absence))
-        late = steps.late | returning
-        late_spread = self.spread if self.newcomer_spread is None else self.newcomer_spread
-        return Move(
-            kept * (1 + faded),
-            (1 - kept) * (self.start + self.newcomer * late),
-            kept**2 * drifted + (1 - kept**2) * xp.where(late, late_spread, self.spread) ** 2,
-        )
+type Readings = dict[str, np.ndarray]
 
 
 class Source(NamedTuple):
@@ -85,114 +53,164 @@ class Source(NamedTuple):
 
 
 class Channel(NamedTuple):
-    """One of a match's two numbers. A source that has no noise is read as Poisson counts."""
+    """The sum of the walks and of `base`. A source that has no noise is read as Poisson counts."""
 
     name: str
     walks: dict[str, Walk]
     sources: dict[str, Source]
+    base: Any = 0.0
 
-    def signs(self, track: str, at_home: np.ndarray) -> np.ndarray:
-        """How a walk on `track` enters each match, as (match, side)."""
-        if track != "league":
-            return np.tile([1.0, AWAY_SIGN[self.name]], (len(at_home), 1))
-        return 1.0 * (at_home | (self.name == "tempo"))[:, None]
+    def signs(self, walk: Walk, schedule: Schedule) -> np.ndarray:
+        """What `walk` is multiplied by in each match, as (match, side)."""
+        if walk.regressor is not None:
+            return walk.regressor(schedule)[:, None]
+        if walk.track == "league":
+            return 1.0 * (schedule.at_home | (self.name != "strength"))[:, None]
+        return np.tile([1.0, AWAY_SIGN[self.name]], (len(schedule.day), 1))
 
 
-def channel(name: str, design: Design, hyperparameters: Hyperparameters) -> Channel:
-    """The walks and sources of `strength` or `tempo`."""
-    hyperparameters = {**design.fixed, **hyperparameters}
-    own = {key.removeprefix(f"{name}_"): value for key, value in hyperparameters.items()}
-    values = {
-        source: sides @ [1.0, AWAY_SIGN[name]]
-        for source, sides in design.readings.items()
-        if source != "odds" or name == "strength"
-    }
-    usual = _USUAL_TEMPO[design.high_scoring] if name == "tempo" else 0.0
+def channel(
+    name: str,
+    design: Design,
+    hyperparameters: Hyperparameters,
+    other: Any = 0.0,
+    backend: tuple[ModuleType, ModuleType] = (np, special),
+) -> Channel:
+    """A channel's walks and sources. Tempo's `other` is strength, and draw's is tempo.
+
+    The `backend` has the array functions and the special functions that suit the arguments.
+    """
+    everything = {**design.fixed, **hyperparameters}
+    own = {key.removeprefix(f"{name}_"): value for key, value in everything.items()}
+    if name == "draw":
+        return _draw(own, design, other, backend)
+    values, sport = design.readings[name], design.sport
+    usual = sport.tempo if name == "tempo" else 0.0
     sources = {source: _source(source, own, values, usual) for source in values}
+    walks = _strength(own) if name == "strength" else _tempo(own, sport)
+    if _PRICES[name] in values:
+        walks["core"] = replace(walks["core"], kick=_market_reaction(name, own, design, usual))
+    # A walk whose spread is fixed at 0 is left out, which saves its room in the state.
+    walks = {key: walk for key, walk in walks.items() if key == "core" or walk.spread != 0}
     loadings = {source: own.get(f"{source}_loading", 1.0) for source in sources}
-    walks = _strength(own, values, design) if name == "strength" else _tempo(own, design)
-    walks = {key: replace(walk, loadings=loadings) for key, walk in walks.items()}
-    return Channel(name, walks | _quirks(name, own, values), sources)
+    walks = {
+        key: replace(walk, loadings=loadings)
+        for key, walk in (walks | _effects(name, design)).items()
+    }
+    base = own["mismatch"] * other**2 if name == "tempo" else 0.0
+    return Channel(name, walks | _quirks(name, own, values), sources, base)
 
 
-def root_slope(high_scoring: bool) -> float:
-    """How fast the mean root of a score grows with the root of its rate."""
-    return 1.0 if high_scoring else 0.87
+def _draw(own: Hyperparameters, design: Design, tempo: Any, backend: tuple) -> Channel:
+    """The log odds by which the market's draws differ from the law's at the same strength."""
+    prices = design.readings["draw"]["prices"]
+    strength = np.nan_to_num(design.readings["strength"]["odds"])
+    offset = draw_log_odds(strength, tempo, ScoreLaw.of(own), *backend)
+    loadings = {"score": 1.0, "prices": 1.0}
+    walks = {
+        "core": replace(stationary("team", own["spread"], _DRAW_DAYS), loadings=loadings),
+        "level": Walk("league", 0.1, loadings, drift=own["level_drift"]),
+    }
+    sources = {
+        # The scores have no say, but reading them records the channel in every match.
+        "score": Source(np.zeros(len(design)), 0.0, _NO_SAY),
+        "prices": Source(prices, offset, own["noise"], own["price_outliers"]),
+    }
+    return Channel("draw", walks, sources)
 
 
-def _source(name: str, own: Hyperparameters, values: dict[str, np.ndarray], usual: float) -> Source:
+def _source(name: str, own: Hyperparameters, values: Readings, usual: float) -> Source:
     if name == "score":
         return Source(values[name], 0.0, own.get("noise"))
-    if name not in _CHANCES:
-        return Source(values[name], 0.0, own[f"{name}_noise"], own["price_outliers"])
     # Measured from the channel's usual value, or the slopes would trade off against the bias.
-    offset = own[f"{name}_on_score"] * (values["score"] - usual) - own[f"{name}_loading"] * usual
-    return Source(values[name], offset, own[f"{name}_noise"], own["count_outliers"])
+    offset, noise = -own[f"{name}_loading"] * usual, own[f"{name}_noise"]
+    if name not in _CHANCES:
+        return Source(values[name], offset + usual, noise, own["price_outliers"])
+    offset = offset + own[f"{name}_on_score"] * (values["score"] - usual)
+    return Source(values[name], offset, noise, own["count_outliers"])
 
 
-def _strength(
-    own: Hyperparameters, values: dict[str, np.ndarray], design: Design
-) -> dict[str, Walk]:
-    core = Walk(
-        "team",
-        own["spread"],
-        memory=own["memory"],
-        drift=own["drift"],
-        shake=own["shake"],
-        newcomer=own["newcomer"],
-        newcomer_spread=own["newcomer_spread"],
-        absence=own["absence"],
-        kick=_market_reaction(own, values, design) if "odds" in values else 0.0,
-    )
+def _strength(own: Hyperparameters) -> dict[str, Walk]:
+    names = "memory", "drift", "shake", "regression", "newcomer", "newcomer_spread", "absence"
     return {
-        "core": core,
-        "recent": _steady("team", own["form"], _FORM_DAYS),
-        "origin": Walk("origin", 0.25),
+        "core": Walk("team", own["spread"], **{name: own[name] for name in names}),
+        "recent": stationary("team", own["form"], _FORM_DAYS),
+        "origin": Walk("origin", own["origin"]),
         "home": Walk("league", 0.1, start=0.15, drift=own["home_drift"]),
     }
 
 
-def _tempo(own: Hyperparameters, design: Design) -> dict[str, Walk]:
-    start = _USUAL_TEMPO[design.high_scoring]
-    spread, drift = (10.0, 0.005) if design.high_scoring else (0.5, 0.0006)
+def _tempo(own: Hyperparameters, sport: Sport) -> dict[str, Walk]:
+    names = "memory", "drift", "shake"
     return {
-        "core": Walk(
-            "team", own["spread"], memory=_TEMPO_DAYS, drift=own["drift"], shake=own["shake"]
-        ),
-        "origin": Walk("origin", 0.1),
-        "level": Walk("league", spread, start=start, drift=drift),
+        "core": Walk("team", own["spread"], **{name: own[name] for name in names}),
+        "origin": Walk("origin", own["origin"]),
+        "level": Walk("league", sport.tempo / 4, start=sport.tempo, drift=own["level_drift"]),
     }
 
 
-def _quirks(name: str, own: Hyperparameters, values: dict[str, np.ndarray]) -> dict[str, Walk]:
-    """What shots and xG measure besides the channel: a team's style, and how they are counted."""
+def _effects(name: str, design: Design) -> dict[str, Walk]:
+    """Each covariate's coefficient, which does not drift.
+
+    The change in a side's own log rate, for one standard deviation, is the mean of its
+    coefficients in the channels that have one, and has the covariates' prior.
+    """
+    prior = design.covariates.prior
+    mean, sd = (prior, 0.0) if isinstance(prior, float) else (prior.mu, prior.sigma)
+    return {
+        f"effect_{index}": Walk(
+            "league",
+            sd * 2**0.5 if paired else sd,
+            start=mean,
+            regressor=partial(_covariate, index, AWAY_SIGN[name], design.sport),
+        )
+        for index, paired in enumerate(design.covariates.paired)
+        if paired or name == "tempo"
+    }
+
+
+def _covariate(index: int, away_sign: float, sport: Sport, schedule: Schedule) -> np.ndarray:
+    values = np.minimum(schedule.covariates[:, index], sport.caps[index])
+    standardised = (values - sport.centres[index]) / sport.scales[index]
+    # A change in log rate moves a root by half as much, times the root: half the usual tempo.
+    return standardised @ [1.0, away_sign] * sport.tempo / 4
+
+
+def _quirks(name: str, own: Hyperparameters, values: Readings) -> dict[str, Walk]:
+    """What a source measures besides the channel: a team's style, and the league's bias."""
     chances = [source for source in _CHANCES if source in values]
-    if not chances:
-        return {}
-    styles = {source: own[f"{source}_style"] for source in chances}
     spread, drift, shake = (0.3, 0.001, 0.0) if name == "strength" else (10.0, 0.006, 0.2)
-    return {"style": replace(_steady("team", 1.0, _STYLE_DAYS), loadings=styles)} | {
+    walks = {
         f"{source}_bias": Walk("league", spread, {source: 1.0}, drift=drift, shake=shake)
         for source in chances
     }
+    if chances:
+        styles = {source: own[f"{source}_style"] for source in chances}
+        walks["style"] = replace(stationary("team", 1.0, _STYLE_DAYS), loadings=styles)
+    if "totals" in values:
+        walks["totals_bias"] = Walk("league", 0.05, {"totals": 1.0}, drift=0.0003)
+    return walks
 
 
-def _steady(track: str, spread: Any, memory: float) -> Walk:
-    return Walk(track, spread, memory=memory, drift=spread * (2 / memory) ** 0.5)
-
-
-def _market_reaction(own: Hyperparameters, values: dict[str, np.ndarray], design: Design) -> Any:
-    """Odds give the market's view before a match, which then moves with what surprised it."""
-    expected = np.nan_to_num(values["odds"]) / own["odds_loading"]
-    margin = root_slope(design.high_scoring) * expected
-    reaction = 0.0
-    for source in [name for name in values if name != "odds"]:
+def _market_reaction(name: str, own: Hyperparameters, design: Design, usual: float) -> Any:
+    """Prices give the market's view before a match, which then moves with what surprised it."""
+    values, prices = design.readings[name], _PRICES[name]
+    expected = np.nan_to_num(values[prices] - usual) / own[f"{prices}_loading"]
+    in_score = root_slope(design.sport.counts) * expected
+    reaction: Any = 0.0
+    for source in [each for each in values if each != prices]:
+        seen = np.isfinite(values[source] + values[prices])
+        surprise = np.nan_to_num(values[source])
+        if name == "tempo":  # Less its own level so far, which each source has to itself.
+            surprise = surprise - _running_mean(values[source] - values[prices] + usual, seen)
         if source == "score":
-            surprise = np.nan_to_num(values[source]) - margin
+            surprise = surprise - in_score
         else:
-            foreseen = own[f"{source}_loading"] * expected + own[f"{source}_on_score"] * margin
-            limit = _MOST_SURPRISE * own[f"{source}_noise"]
-            surprise = bounded(np.nan_to_num(values[source]) - foreseen, limit)
-        seen = np.isfinite(values[source] + values["odds"])
-        reaction = reaction + own[f"odds_follow_{source}"] * seen * surprise
-    return reaction[:, None] * np.array([1.0, -1.0])  # type: ignore[index]
+            foreseen = own[f"{source}_loading"] * expected + own[f"{source}_on_score"] * in_score
+            surprise = bounded(surprise - foreseen, _MOST_SURPRISE * own[f"{source}_noise"])
+        reaction = reaction + own[f"{prices}_follow_{source}"] * seen * surprise
+    return reaction[:, None] * np.array([1.0, AWAY_SIGN[name]])
+
+
+def _running_mean(values: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    return np.where(seen, values, 0).cumsum() / np.maximum(seen.cumsum(), 1)

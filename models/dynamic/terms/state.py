@@ -7,8 +7,11 @@ from collections.abc import Mapping
 import numpy as np
 
 from ..design import Design
-from ..inputs.timeline import Steps
-from .channels import AWAY_SIGN, Channel
+from ..hyperparameters import Hyperparameters
+from ..inputs.timeline import Schedule, Steps
+from ..scale import AWAY_SIGN
+from .channels import Channel
+from .scores import ScoreLaw
 from .transitions import Terms
 
 
@@ -20,13 +23,13 @@ def layout(of: Channel, owners: Mapping[str, int]) -> dict[str, slice]:
 
 
 def terms(
-    of: Channel, owners: Mapping[str, int], steps: Mapping[str, Steps], at_home: np.ndarray
+    of: Channel, owners: Mapping[str, int], steps: Mapping[str, Steps], schedule: Schedule
 ) -> Terms:
     """The moves of every walk along `steps`, side by side."""
     columns = [
         (
             place.start + steps[walk.track].owner,
-            of.signs(walk.track, at_home),
+            of.signs(walk, schedule),
             *walk.move(steps[walk.track]),
         )
         for walk, place in zip(of.walks.values(), layout(of, owners).values(), strict=True)
@@ -49,9 +52,24 @@ def against_average(
     blocks = {
         "team": both,
         "origin": both @ np.eye(len(timeline.competitions))[timeline.origins],
-        "league": of.signs("league", np.zeros(len(own), bool)),
+        "league": np.full((len(own), 1), of.name != "strength"),
     }
-    return np.hstack([blocks[w.track] * ("score" in w.loadings) for w in of.walks.values()])
+    return np.hstack(
+        [
+            blocks[walk.track] * ("score" in walk.loadings and walk.regressor is None)
+            for walk in of.walks.values()
+        ]
+    )
+
+
+def outlook(
+    moments: Mapping[str, np.ndarray], hyperparameters: Hyperparameters, factors: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """What `score_grid` takes for each fixture, from the moments of each channel's walks."""
+    both = np.hstack([moments["strength"], moments["tempo"]])
+    both[:, 2] += hyperparameters["tempo_mismatch"] * (both[:, 0] ** 2 + both[:, 1])
+    law = ScoreLaw.of(hyperparameters, moments["draw"][:, 0] if "draw" in moments else 0.0)
+    return both, law.rows(len(both), factors)
 
 
 def project(mean: np.ndarray, cov: np.ndarray, ahead: Terms) -> np.ndarray:

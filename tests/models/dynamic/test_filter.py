@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 import pandas as pd
+import pymc as pm
 import pytensor
 import pytest
 from scipy import stats
@@ -12,8 +13,9 @@ from sportsbayes.data_io import read_matches
 from sportsbayes.models import DynamicRatings
 from sportsbayes.models.dynamic.sampler import filtering, learning
 from sportsbayes.models.dynamic.sampler.smoothing import smooth
-from sportsbayes.models.dynamic.terms.scores import ScoreLaw, log_probability
-from sportsbayes.models.sampling.runs import INTERPRETED
+from sportsbayes.models.dynamic.terms.score_kernels import score_grid
+from sportsbayes.models.dynamic.terms.scores import ScoreLaw
+from sportsbayes.models.graph.evaluation import INTERPRETED
 from support.dynamic import CHANCES, drifting_league
 
 # The tolerances that the manual states: in posterior standard deviations, then as they are.
@@ -54,6 +56,12 @@ def test_the_filter_agrees_with_nuts(by_nuts, monkeypatch):
     assert np.abs(ours - theirs).mean() < 0.05
     assert {variable.name for variable in by_nuts.model.free_RVs} <= set(by_nuts.idata.posterior)
 
+    declared = pm.compute_log_likelihood(
+        by_nuts.idata, model=by_nuts.model, extend_inferencedata=False, progressbar=False
+    )
+    np.testing.assert_allclose(by_nuts.log_likelihood()["score"], declared["score"])
+    assert set(by_nuts.assignment["step"]) == {"NUTS"}
+
     # The broken control, here so that a parallel run of the tests samples once.
     evidence = filtering._evidence
 
@@ -70,13 +78,16 @@ class Declared:
     """With fixed settings and no outliers, a high-scoring model is linear and normal."""
 
     def __init__(self, matches):
-        spec = DynamicRatings(priors={"price_outliers": 0, "count_outliers": 0})
-        self.design, model = spec.design(matches), spec.build(matches)
+        spec = DynamicRatings(priors={"price_outliers": 0, "count_outliers": 0, "ties": 0})
+        self.design, model = spec.design(matches).members[0], spec.build(matches)
         rng, priors = np.random.default_rng(0), self.design.priors
-        self.settings = learning.hyperparameters_at(priors, rng.normal(size=len(priors)))
+        drawn = learning.hyperparameters_at(priors, rng.normal(size=len(priors)))
+        self.settings = drawn | self.design.fixed
         steps = [rv for rv in model.free_RVs if rv.name not in priors]
         read = [rv for rv in model.observed_RVs if rv.name.startswith("strength")]
+        # The difference of the scores' roots is one more normal reading.
         parameters = [rv.owner.op.dist_params(rv.owner) for rv in read]
+        parameters.append((model["match_strength"], model["strength_noise"]))
         outputs = [model["match_strength"], model["strength_core"], *itertools.chain(*parameters)]
         function = pytensor.function(
             [model[name] for name in priors] + steps,
@@ -89,14 +100,17 @@ class Declared:
 
         def evaluate(noise):
             parts = map(np.reshape, np.split(noise, ends[:-1]), shapes)
-            return function(*self.settings.values(), *parts)
+            return function(*drawn.values(), *parts)
 
         unknowns = max(e for e, rv in zip(ends, steps, strict=True) if "strength" in rv.name)
         zero = evaluate(np.zeros(ends[-1]))
         units = [evaluate(unit) for unit in np.eye(unknowns, ends[-1])]
         slopes = [np.array([unit[i] - zero[i] for unit in units]).T for i in range(len(zero))]
         noise = np.hstack([sd + 0 * mean for mean, sd in zip(zero[2::2], zero[3::2], strict=True)])
-        observed = np.hstack([model.rvs_to_values[rv].data for rv in read])
+        observed = np.hstack(
+            [model.rvs_to_values[rv].data for rv in read]
+            + [self.design.readings["strength"]["score"]]
+        )
         residual, loading = observed - np.hstack(zero[2::2]), np.vstack(slopes[2::2])
         marginal = loading @ loading.T + np.diag(noise**2)
         gain = np.linalg.solve(marginal, loading).T
@@ -141,17 +155,27 @@ def test_a_filter_that_forgets_the_markets_reaction_does_not(declared):
     assert np.abs(run.mean[run.layout["core"]] - declared.core[0]).max() > 1e-3
 
 
-def test_the_log_likelihood_is_the_declared_one():
-    matches, spec = drifting_league(4, 1, 6), DynamicRatings()
-    model, design = spec.build(matches), spec.design(matches)
-    rng = np.random.default_rng(0)
-    point = {name: rng.normal(value, 0.5) for name, value in model.initial_point(0).items()}
-    channels = model.replace_rvs_by_values([model["match_strength"], model["match_tempo"]])
-    terms = model.logp([model["score"], model["dependence"]], sum=False)
-    strength, tempo, counts, dependence = model.compile_fn(
-        channels + terms, inputs=model.value_vars, on_unused_input="ignore", mode=INTERPRETED
-    )(point)
-    ours = log_probability(design.scores.astype(int), strength, tempo, ScoreLaw.of(point))
-    np.testing.assert_allclose(
-        ours.sum(axis=1), counts.reshape(-1, 2)[design.order].sum(axis=1) + dependence
+def test_the_declared_likelihood_is_the_law_that_forecasts_use_in_every_pool():
+    football = drifting_league(4, 1, 4, evidence=("odds",))
+    ultimate = drifting_league(4, 1, 3, sport="ultimate").replace("Club", "Side", regex=True)
+    matches = pd.concat([football, ultimate.assign(competition="UFA")]).sample(
+        frac=1, random_state=0
     )
+    spec, rng = DynamicRatings(), np.random.default_rng(0)
+    model = spec.build(matches)
+    assert [pool.sport.counts for pool in spec.design(spec.read(matches)).members] == [True, False]
+    point = {name: rng.normal(value, 0.2) for name, value in model.initial_point(0).items()}
+    score = model["score"]
+    outputs = model.replace_rvs_by_values(score.owner.op.dist_params(score.owner))
+    *parameters, logp = model.compile_fn(
+        outputs + model.logp([score], sum=False),
+        inputs=model.value_vars,
+        on_unused_input="ignore",
+        mode=INTERPRETED,
+    )(point)
+    strength, tempo, *law = (each[::2] for each in parameters)
+    moments = np.column_stack([strength, 0 * strength, tempo, 0 * tempo])
+    grids = map(score_grid, moments, ScoreLaw(*law).rows(len(matches)))
+    scores = matches[["home_score", "away_score"]].to_numpy(int)
+    expected = [grid[home, away] for grid, (home, away) in zip(grids, scores, strict=True)]
+    np.testing.assert_allclose(logp.reshape(-1, 2).sum(axis=1), np.log(expected), atol=0.005)

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from sportsbayes.data_io import DataError, read_matches
-from sportsbayes.models import DynamicRatings, LogNormal, Normal, Spec, load
+from sportsbayes.models import DynamicRatings, LogNormal, Spec, load
 from support.dynamic import CHANCES, ODDS, drifting_league
 
 SCORES = ["home_score", "away_score"]
@@ -221,7 +221,9 @@ def test_settings_are_learned_and_their_priors_can_be_replaced(league):
         ({"evidence": ("goals", "corners")}, "shots"),
         ({"evidence": ("odds",)}, 'include "goals"'),
         ({"priors": {"drift": LogNormal(1, 1)}}, "strength_drift"),
-        ({"priors": {"strength_drift": Normal(0, 1)}}, "LogNormal"),
+        ({"priors": {"strength_drift": -1}}, "at least 0"),
+        ({"priors": {"strength_memory": 0}}, "above 0"),
+        ({"covariates": ("x", "x")}, "twice"),
     ],
 )
 def test_bad_options_are_refused(options, message):
@@ -246,5 +248,5 @@ def test_a_file_of_fixtures_alone_is_refused(league):
 )
 def test_real_files_get_their_sports_share_of_draws(real_data, name, high_scoring, draws):
     fit = fitted(read_matches(real_data / "matches" / name))
-    assert fit.converged and fit.design.high_scoring == high_scoring
+    assert fit.converged and (fit.pools()["law"] != "Poisson").any() == high_scoring
     assert draws[0] < fit.predict(fit.played[-200:])["p_draw"].mean() < draws[1]

@@ -8,9 +8,9 @@ import pymc as pm
 import pytest
 
 from sportsbayes.models import DynamicRatings
+from sportsbayes.models.dynamic.noise import component_weights
 from sportsbayes.models.dynamic.sampler.kalman import _scale_mixture
-from sportsbayes.models.dynamic.terms.noise import component_weights
-from sportsbayes.models.sampling.runs import INTERPRETED
+from sportsbayes.models.graph.evaluation import INTERPRETED
 from support.dynamic import CHANCES, ODDS, drifting_league
 
 NORMAL_NOISE = {"price_outliers": 0, "count_outliers": 0}

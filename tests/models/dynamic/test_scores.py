@@ -8,34 +8,30 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from sportsbayes.models.competitions.markets import outlook
-from sportsbayes.models.dynamic.inputs.evidence import market_probabilities
-from sportsbayes.models.dynamic.terms.scores import (
-    ScoreLaw,
-    draw_scores,
-    log_probability,
-    rates,
-    result_chances,
-    score_grid,
-)
+from sportsbayes.models.dynamic.scale import rates
+from sportsbayes.models.dynamic.terms.score_kernels import draw_scores, score_grid
+from sportsbayes.models.dynamic.terms.scores import ScoreLaw, log_probability
+from sportsbayes.models.goals.prices import RESULT
 from support.dynamic import ODDS
 
-LOW, HIGH = ScoreLaw(-0.4, 0.2, 0.0, 0.0), ScoreLaw(-2.0, 0.0, 0.5, 0.8)
-SPORTS = pytest.mark.parametrize(("law", "tempo"), [(LOW, 2.3), (HIGH, 9.0)])
+LOW, HIGH = ScoreLaw(-0.4, 0.2, 0.3, 0.0, 0.0), ScoreLaw(-2.0, 0.0, 0.0, 0.5, 0.8)
+MANY_TIES = ScoreLaw(0.5, -0.1, 0.0, 0.0, 0.0)
+SPORTS = pytest.mark.parametrize(("law", "tempo"), [(LOW, 2.3), (MANY_TIES, 2.3), (HIGH, 9.0)])
 
 
 def test_without_dependence_the_scores_are_two_poissons():
-    grid = score_grid(np.array([0.4, 0, 2.3, 0]), *ScoreLaw(0.0, 0.0, 0.0, 0.0).arrays())
+    grid = score_grid(np.array([0.4, 0, 2.3, 0]), ScoreLaw.of({}).rows(1)[0])
     home, away = (stats.poisson.pmf(range(len(grid)), rate) for rate in rates(0.4, 2.3))
     np.testing.assert_allclose(grid, np.outer(home, away), atol=1e-7)
 
 
 @SPORTS
-def test_drawn_scores_follow_the_grid(law, tempo):
+@pytest.mark.parametrize("factors", [(1, 1), (1.3, 0.8)])
+def test_drawn_scores_follow_the_grid(law, tempo, factors):
+    laws = law.rows(1, factors)
     rng, size = np.random.default_rng(0), 200_000
-    grid = score_grid(np.array([0.3, 0.1**2, tempo, 0.2**2]), *law.arrays())
-    scores = draw_scores(
-        rng.normal(0.3, 0.1, size), rng.normal(tempo, 0.2, size), *law.arrays(), rng
-    )
+    grid = score_grid(np.array([0.3, 0.1**2, tempo, 0.2**2]), laws[0])
+    scores = draw_scores(rng.normal(0.3, 0.1, size), rng.normal(tempo, 0.2, size), laws, rng)
     shares = np.histogram2d(*scores.T, bins=np.arange(len(grid) + 1))[0] / size
     np.testing.assert_allclose(shares, grid, atol=0.003)
     np.testing.assert_allclose(outlook(shares), outlook(grid), atol=0.004, rtol=0.004)
@@ -43,9 +39,11 @@ def test_drawn_scores_follow_the_grid(law, tempo):
 
 @SPORTS
 def test_the_log_likelihood_follows_the_grid(law, tempo):
-    grid = score_grid(np.array([0.3, 0, tempo, 0]), *law.arrays())
+    grid = score_grid(np.array([0.3, 0, tempo, 0]), law.rows(1)[0])
     scores = np.indices(grid.shape).reshape(2, -1).T
-    parts = log_probability(scores, *np.full((len(scores), 2), [0.3, tempo]).T, law)
+    parts = log_probability(
+        scores, *np.full((len(scores), 2), [0.3, tempo]).T, law, law is not HIGH
+    )
     chances = np.exp(parts.sum(axis=1))
     np.testing.assert_allclose(chances, grid.ravel(), rtol=0.005, atol=1e-9)
 
@@ -53,17 +51,16 @@ def test_the_log_likelihood_follows_the_grid(law, tempo):
 @settings(derandomize=True, deadline=None)
 @given(st.floats(-6, 6), st.floats(0, 1), st.floats(0, 20), st.floats(0, 1), st.booleans())
 def test_any_match_has_a_proper_grid_that_swaps_with_its_sides(gap, unsure, tempo, vague, high):
-    law = (HIGH if high else LOW).arrays()
+    law = (HIGH if high else LOW).rows(1)[0]
     moments = np.array([[gap, unsure, tempo, vague], [-gap, unsure, tempo, vague]])
-    grid, swapped = (score_grid(row, *law) for row in moments)
+    grid, swapped = (score_grid(row, law) for row in moments)
     assert grid.min() >= 0 and grid.sum() == pytest.approx(1)
     np.testing.assert_allclose(grid, swapped.T, atol=1e-12)
-    np.testing.assert_allclose(result_chances(moments, *law)[0], outlook(grid)[:3], atol=1e-12)
 
 
 def test_odds_lose_their_margin_mostly_from_the_long_shot():
     prices = [[2, 4, 4], [1.2, 6, 13], [1.9, np.nan, 1.9], [2.5, np.nan, 3], [np.nan, 3, 3]]
-    fair, lopsided, two_way, *partial = market_probabilities(pd.DataFrame(prices, columns=ODDS))
+    fair, lopsided, two_way, *partial = RESULT.implied(pd.DataFrame(prices, columns=ODDS))
     np.testing.assert_allclose(fair, [0.5, 0.25, 0.25])
     assert lopsided.sum() == pytest.approx(1) and lopsided[2] * 13 < lopsided[0] * 1.2 < 1
     np.testing.assert_allclose(two_way, [0.5, 0, 0.5], atol=1e-12)
