@@ -116,7 +116,7 @@ class Format(Scoring):
     meetings: PositiveInt | None = None
     games: PositiveInt | None = None
     split: tuple[Group, ...] = ()
-    stopped: bool = False
+    stopped: datetime.date | None = None
     breaks: tuple[tuple[datetime.date, datetime.date], ...] = ()
 
     top: NonNegativeInt | None = None

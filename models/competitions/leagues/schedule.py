@@ -69,7 +69,7 @@ class Planner:
         if sorted_rows.rows.empty:
             raise DataError(f"Season {season} has no regular-stage match. Choose another season.")
         league = League.of(sorted_rows, self.deductions, self.divisions)
-        if format.stopped or _in_playoffs(rows):
+        if _is_over(rows, format):
             return _ended(league)
         previous = earlier[-1] if earlier else None
         if past and not league.format.meetings:
@@ -142,9 +142,11 @@ class Planner:
         return str(season), rows.assign(**named).fillna({"stage": "regular"}).reset_index(drop=True)
 
 
-def _in_playoffs(rows: pd.DataFrame) -> bool:
-    """Whether the regular stage has given way to play-offs."""
+def _is_over(rows: pd.DataFrame, format: Format) -> bool:
+    """Whether the regular stage has been stopped, or has given way to play-offs."""
     results = rows[has_result(rows)]
+    if format.stopped and results["date"].max() >= pd.Timestamp(format.stopped):
+        return True
     others = results.drop(regular_stage(results).index)
     if others.empty:
         return False
@@ -158,7 +160,7 @@ def _is_complete(rows: pd.DataFrame, format: Format) -> bool:
     """Whether a season has at least the results that its format asks for."""
     teams = len(team_names(rows))
     wanted = teams * (format.meetings * (teams - 1) if format.meetings else format.games or 0) // 2
-    return format.stopped or _in_playoffs(rows) or has_result(rows).sum() + 1 >= wanted > 0
+    return _is_over(rows, format) or has_result(rows).sum() + 1 >= wanted > 0
 
 
 def _nearly_whole(league: League, missing: int) -> bool:

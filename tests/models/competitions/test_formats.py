@@ -115,6 +115,12 @@ def test_a_gap_in_points_changes_the_zones():
     assert 0.2 < level["p_title"]["T02"] < 0.5 < level["p_title"]["T01"]
 
 
+def test_a_season_that_was_stopped_is_over_only_once_the_data_reach_its_end():
+    league = ladder(20, "F1", "2019/20")
+    left = [Known(league[league["date"] < day]).season(5) for day in ("2020-01-01", "2020-03-10")]
+    assert [table.attrs["remaining"] for table in left] == [(league["date"] >= "2020").sum(), 0]
+
+
 def test_two_points_for_a_win_before_three():
     first = [Known(ladder(18, "D1", year)).season(1)["points"].max() for year in ("1994", "1995")]
     assert first == [68, 102]
