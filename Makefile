@@ -14,6 +14,7 @@ lint: $(UV)
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	$(RUN) mypy
+	$(RUN) lint-imports
 
 wheel: $(UV)
 	.ci/check-wheel
