@@ -82,11 +82,9 @@ class Fit[S]:
 
     @classmethod
     def sampled(cls, spec: Any, data: pd.DataFrame, idata: xr.DataTree, model: pm.Model) -> Self:
-        """The fit of a run just made. A user's model is noted, to know it again on loading."""
+        """The fit of a run just made. It keeps the model, which is then not declared again."""
         fit = cls(spec, data, idata)
         vars(fit)["model"] = model
-        if spec.changed:
-            idata.attrs["fingerprint"] = json.dumps(densities.fingerprint(model, fit.draws))
         return fit
 
     @classmethod
@@ -283,6 +281,11 @@ class Fit[S]:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the draws, data and spec to one netCDF file, whole or not at all."""
+        if self.changed and "fingerprint" not in self.idata.attrs:
+            # So that `load` can tell whether the class is still the one that was fitted.
+            self.idata.attrs["fingerprint"] = json.dumps(
+                densities.fingerprint(self.model, self.draws)
+            )
         netcdf.write(netcdf.Saved(self.spec.to_json(), self.data, self.idata), path)
 
     def _require_stock_terms(self) -> None:

@@ -62,7 +62,7 @@ class Spec[Design, Result: Fit](ABC):  # noqa: B024
 
         if isinstance(data, pd.DataFrame):
             return data.copy()
-        return data_io.read_any(data, keep=self.keep)[1]
+        return data_io.read_any(data, keep=self.columns_read)[1]
 
     def design(self, table: pd.DataFrame) -> Design:
         """The table in the form that `declare` takes."""
@@ -82,6 +82,11 @@ class Spec[Design, Result: Fit](ABC):  # noqa: B024
     def keep(self) -> tuple[str, ...]:
         """The columns that the model needs beyond its reader's own, as `keep=` takes them."""
         return ()
+
+    @property
+    def columns_read(self) -> list[str]:
+        """What to give a reader as `keep=`."""
+        return [self.keep] if isinstance(self.keep, str) else list(self.keep)
 
     @property
     def changed(self) -> bool:

@@ -50,8 +50,7 @@ class TunedSpec[Design, Result: Fit](CovariateOptions, Spec[Design, Result]):
     @property
     def columns_read(self) -> list[str]:
         """A subclass may set `keep` to its hooks' columns, and still take covariates."""
-        keep = [self.keep] if isinstance(self.keep, str) else self.keep
-        return list(dict.fromkeys([*self.covariates, *keep]))
+        return list(dict.fromkeys([*self.covariates, *super().columns_read]))
 
     def sampled_model(
         self, table: pd.DataFrame, design: Design, sampler: str

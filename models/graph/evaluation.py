@@ -81,6 +81,14 @@ def _unchecked(outputs: list[Any]) -> list[Any]:
     return graph.outputs
 
 
+def starting_point(model: pm.Model) -> dict[str, np.ndarray]:
+    """The model's initial point. PyMC would compile a function for it at each call."""
+    size = len(model.named_vars)
+    if vars(model).get("sportsbayes_start", (None,))[0] != size:
+        model.sportsbayes_start = size, model.initial_point(0)
+    return dict(model.sportsbayes_start[1])
+
+
 def at_point(model: pm.Model, outputs: Sequence[Any]) -> Callable[[dict], list[np.ndarray]]:
     """A function from a point of `model`, on its samplers' scales, to the values of `outputs`."""
     valued = model.replace_rvs_by_values(list(outputs))
@@ -91,7 +99,8 @@ def at_point(model: pm.Model, outputs: Sequence[Any]) -> Callable[[dict], list[n
 class _PointFunction:
     def __init__(self, function: Any, inputs: Sequence[Any]) -> None:
         self._function, self._keys = function, [variable.name for variable in inputs]
+        function.trust_input = True
 
     def __call__(self, point: dict) -> list[np.ndarray]:
         with np.errstate(all="ignore"):
-            return self._function(*(point[key] for key in self._keys))
+            return self._function(*(np.asarray(point[key]) for key in self._keys))

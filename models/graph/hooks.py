@@ -15,7 +15,7 @@ from sportsbayes.data_io.errors import DataError, InputError, listed
 
 from ..covariates import row_name
 from .densities import Draws
-from .evaluation import INTERPRETED, at_point, broadcasting, over_draws, parents
+from .evaluation import INTERPRETED, at_point, broadcasting, over_draws, parents, starting_point
 from .record import Record, follows_hooks, record_of
 
 # Opens a model in which a hook has been called on the table, and yields the notes on it.
@@ -121,7 +121,7 @@ def require_hooks(spec: Any, model: Callable[[], pm.Model]) -> None:
 def check_rows(model: pm.Model) -> None:
     """Refuse, before any sampling, a row for which the spec's hook gives no number."""
     if (record := record_of(model)) and follows_hooks(model):
-        (values,) = at_point(model, [record.hooked])(model.initial_point(0))
+        (values,) = at_point(model, [record.hooked])(starting_point(model))
         _refuse_gaps(record.hook, values[None], record.rows)
 
 

@@ -154,8 +154,7 @@ def known_terms(model: pm.Model) -> Known:
     if rate is not record.rate or record.hooked is not record.predictor:
         if not _Shape(record).scales(rate):
             return Known()
-        neutral = pt.full(record.predictor.type.shape, 0.0 if record.logarithmic else 1.0)
-        offset = pt.log(graph_replace(rate, {record.predictor: neutral}))
+        offset = _offset(record, rate)
     ours = {rv for variables in record.terms.values() for rv in variables} | {record.observed}
     foreign = [each for rv in model.basic_RVs if rv not in ours for each in rv.owner.inputs]
     foreign += [each for each in model.potentials if each not in record.potentials]
@@ -168,6 +167,15 @@ def known_terms(model: pm.Model) -> Known:
         and not touched & variables.keys()
     )
     return Known(frozenset(intact), offset)
+
+
+def _offset(record: Record, rate: Any) -> Any:
+    """The log of `rate` with the stock terms set to nothing, in as few operations as may be."""
+    shape = record.predictor.type.shape
+    neutral = {record.predictor: pt.as_tensor(np.full(shape, 0.0 if record.logarithmic else 1.0))}
+    if rate is record.rate and record.logarithmic:
+        return graph_replace(record.hooked, neutral)
+    return pt.log(graph_replace(rate, neutral))
 
 
 def follows_hooks(model: pm.Model) -> bool:

@@ -143,7 +143,7 @@ class SpatialPutting(PuttingOptions, TunedSpec["Design", "PuttingFit"]):
         putts = len(design.count)
         cores = forkable_cores() if self.spatial and putts > _ONE_GREEN_OR_SO else 1
         if self.changed:
-            return Run(draws=1000, tune=400, cores=cores)
+            return Run(draws=1000, tune=200, cores=cores)
         if putts <= _ONE_GREEN_OR_SO:
             return Run(draws=2500, tune=100)
         # The field is most of a fit's size, so a large fit keeps fewer draws, two sweeps apart.

@@ -13,7 +13,7 @@ from pymc.sampling.mcmc import assign_step_methods
 from pymc.step_methods import BlockedStep
 from pytensor.gradient import NullTypeGradError
 
-from ..graph.evaluation import parents
+from ..graph.evaluation import parents, starting_point
 from .step import Move, Step
 
 TARGET_ACCEPT = 0.9
@@ -26,12 +26,14 @@ def with_nuts(model: pm.Model, ours: Sequence[BlockedStep]) -> list[BlockedStep]
     rest = [variable for variable in model.continuous_value_vars if variable not in taken]
     if not rest:
         return list(ours)
-    start = model.initial_point(0)
+    start = starting_point(model)
     try:
         density = _conditional_density(model, rest, start)
     except (NotImplementedError, NullTypeGradError):
         return list(ours)
-    how = {"logp_dlogp_func": density, "initial_point": start, "target_accept": TARGET_ACCEPT}
+    # A user's few variables, given the rest, are far easier than a whole hierarchy.
+    target = 0.8 if ours and sum(start[each.name].size for each in rest) < 5 else TARGET_ACCEPT
+    how = {"logp_dlogp_func": density, "initial_point": start, "target_accept": target}
     return [*ours, pm.NUTS(rest, model=model, **how)]
 
 

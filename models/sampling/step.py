@@ -11,6 +11,8 @@ from pymc.step_methods import BlockedStep
 
 from sportsbayes.data_io.errors import InputError
 
+from ..graph.evaluation import starting_point
+
 # Value-variable names (`sigma_log__`, `beta`) to values.
 type Point = dict[str, np.ndarray]
 type Stats = dict[str, Any]
@@ -101,7 +103,7 @@ class KernelStep(Step):
     def warm_up(self) -> None:
         """Compile or load the kernels now, or each forked worker would, out of Ctrl-C's reach."""
         self.setup_chain(np.random.default_rng(0), tune=0, draws=1)
-        self.advance(self._model.initial_point(0), 1)
+        self.advance(starting_point(self._model), 1)
 
     def setup_chain(self, rng: np.random.Generator, tune: int, draws: int) -> None:
         super().setup_chain(rng, tune, draws)

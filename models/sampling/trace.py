@@ -8,7 +8,7 @@ import pymc as pm
 import xarray as xr
 from pymc.backends.ndarray import NDArray
 
-from ..graph.evaluation import over_draws
+from ..graph.evaluation import over_draws, starting_point
 
 # Variables with this many elements are most of a trace, so they are kept in single precision.
 _LARGE_VARIABLE = 500
@@ -18,7 +18,7 @@ def value_shapes(model: pm.Model) -> dict[str, tuple[int, ...]]:
     """Each free variable's shape on its sampler's scale. Evaluating is the slow way to learn it."""
     if all(_is_plain(model, rv) for rv in model.free_RVs):
         return {rv.name: _named_shape(model, rv.name) for rv in model.free_RVs}
-    start = model.initial_point(0)
+    start = starting_point(model)
     return {rv.name: start[model.rvs_to_values[rv].name].shape for rv in model.free_RVs}
 
 

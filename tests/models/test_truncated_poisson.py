@@ -7,7 +7,7 @@ from pymc.distributions.moments.means import mean
 from scipy import special, stats
 
 from sportsbayes.models import TruncatedPoisson
-from sportsbayes.models.sampling.runs import INTERPRETED
+from sportsbayes.models.graph.evaluation import INTERPRETED
 
 
 def value(expression):

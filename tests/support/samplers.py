@@ -7,7 +7,7 @@ import numpy as np
 from arviz_stats.base import array_stats
 from scipy import stats
 
-from sportsbayes.models.sampling.runs import INTERPRETED
+from sportsbayes.models.graph.evaluation import INTERPRETED
 
 # With a few dozen comparisons in a test, a sound sampler passes this 99 times in 100.
 Z_LIMIT = 4.0

@@ -1,9 +1,12 @@
 """The tuned sampler as PyMC steps: one for each block, or one for them all."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pymc as pm
 from pymc.step_methods import BlockedStep
 
+from ...graph.evaluation import starting_point
 from ...graph.record import known_terms, record_of
 from ...sampling.prior_density import SD, within_support
 from ...sampling.runs import one_blas_thread
@@ -26,7 +29,7 @@ def gibbs_steps(model: pm.Model, fused: bool) -> list[BlockedStep]:
     layout = Layout(model, record, known)
     offset = np.zeros(len(record.rows))
     if known.offset is not None:
-        offset = layout.read(model.initial_point(0))[1]
+        offset = layout.read(starting_point(model))[1]
     with one_blas_thread():
         shared = set_up(record.options, record.design, offset, known.terms)
     layout.blank[: len(shared.mode)] = shared.mode
@@ -81,7 +84,8 @@ class PuttingGibbs(KernelStep):
     def advance(self, point: Point, draws: int) -> tuple[np.ndarray, np.ndarray]:
         state, offset = self.layout.read(point)
         self.problem.putts.offset[:] = offset
-        with one_blas_thread():
+        # Limiting the threads would cost a lone draw more than it saves.
+        with one_blas_thread() if draws > 1 else nullcontext():
             states, accepted = run_sweeps(
                 self.rng, self.problem, state, self.tuning, draws, self.thin
             )

@@ -14,11 +14,11 @@ from sportsbayes.models import (
     season_totals,
     simulate_matches,
 )
+from sportsbayes.models.graph.evaluation import INTERPRETED
 from sportsbayes.models.poisson.sampler import classic, density, hamiltonian
 from sportsbayes.models.poisson.sampler.adaptation import Adaptation
 from sportsbayes.models.poisson.sampler.target import Layout, starting_state, target_of
 from sportsbayes.models.sampling.prior_density import SD, normal, stacked
-from sportsbayes.models.sampling.runs import INTERPRETED
 from support.samplers import density_gap
 
 MATCHES = simulate_matches(teams=5, seasons=2, unplayed=0.2).assign(

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sportsbayes.data_io import DataError
+from sportsbayes.data_io import DataError, read_putts
 from sportsbayes.models import Fit, LearnedCurve, SpatialPutting, simulate_putts
 from sportsbayes.models.putting.slices import directions
 from support.putting import EVERY_OPTION, SETTINGS, few_putts
@@ -125,7 +125,7 @@ def test_a_four_putt_costs_four():
 
 def test_a_lone_player_is_measured_against_the_tour():
     sheet = pd.DataFrame({"player": "Ann", "distance": np.linspace(4, 20, 54), "putts": 3})
-    fit = SpatialPutting().fit(sheet, seed=1)
+    fit = SpatialPutting().fit(read_putts(sheet, units="feet"), seed=1)
     assert fit.spec == SpatialPutting(sigma=None, sigma_beta=None, sigma_hole=None)
     (round_,) = fit.strokes_gained().itertuples()
     assert (round_.adjust, round_.baseline) == ("none", "tour")
