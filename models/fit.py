@@ -288,13 +288,6 @@ class Fit[S]:
             )
         netcdf.write(netcdf.Saved(self.spec.to_json(), self.data, self.idata), path)
 
-    def _require_stock_terms(self) -> None:
-        if self.changed:
-            raise InputError(
-                f"{type(self.spec).__name__} declares its own model, and this answer would come "
-                "from the stock one. Use pm.sample_posterior_predictive on fit.model."
-            )
-
     def _like_observed(self, values: np.ndarray, chains: int | None = None) -> xr.Dataset:
         """Values by (draw, observation), under the names of the observed variable."""
         ((name, observed),) = self.idata["observed_data"].data_vars.items()

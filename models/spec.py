@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from abc import ABC
+from abc import ABC, abstractmethod
 from dataclasses import asdict, fields, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -35,7 +35,7 @@ def _is_ours(definition: Any) -> bool:
 
 
 @options
-class Spec[Design, Result: Fit](ABC):  # noqa: B024
+class Spec[Design, Result: Fit](ABC):
     """A model's options and priors. It holds no data and no draws.
 
     A new model needs only `declare`. Its `Design` is the table turned into whatever the
@@ -68,15 +68,15 @@ class Spec[Design, Result: Fit](ABC):  # noqa: B024
         """The table in the form that `declare` takes."""
         return table  # type: ignore[return-value]
 
+    @abstractmethod
     def declare(self, design: Design, sampler: str) -> pm.Model:
         """The PyMC model, in the parametrisation that suits `sampler`."""
-        return self._declare(design, sampler)  # type: ignore[attr-defined]
 
     def fit_class(self) -> type[Result]:
         """What `fit` returns."""
         from .fit import Fit
 
-        return self._fit_class() if hasattr(self, "_fit_class") else Fit
+        return Fit  # type: ignore[return-value]
 
     @property
     def keep(self) -> tuple[str, ...]:
@@ -92,8 +92,6 @@ class Spec[Design, Result: Fit](ABC):  # noqa: B024
     def changed(self) -> bool:
         """Whether a user's code has a say in the model."""
         return self.overrides(*self.hooks)
-
-    redeclared = changed
 
     def overrides(self, *methods: str) -> bool:
         """Whether any of these methods is a user's."""

@@ -22,7 +22,9 @@ from .prior_density import REACH, TABULATED, UNKNOWN, closed_form
 
 _NODES = 4097
 # A table's mean error in log density, under the prior, above which it is not used.
-_TOLERANCE = 1e-5
+_TOLERANCE = 1e-4
+# Where a prior is cut off. At exactly 0, PyMC would start a chain on the bound.
+_JUST_ABOVE_ZERO = 1e-100
 
 
 def declare_prior(
@@ -50,7 +52,9 @@ def _cut_at_zero(prior: Normal | Prior, name: str, **more: Any) -> Any:
     if high <= 0:
         raise InputError(f"{name} must be positive, which {prior!r} rules out.")
     try:
-        return pm.Truncated(name, prior.dist(), 0, high if high < math.inf else None, **more)
+        return pm.Truncated(
+            name, prior.dist(), _JUST_ABOVE_ZERO, high if high < math.inf else None, **more
+        )
     except NotImplementedError as error:
         raise InputError(
             f"{name} must be positive, and PyMC cannot cut {prior!r} off at 0. Choose a "
@@ -104,6 +108,10 @@ def _bounds(model: pm.Model, variable: Any) -> tuple[float, float]:
     ends = transform.backward(pt.as_tensor(np.array([-1e3, 1e3])), *variable.owner.inputs)
     with np.errstate(all="ignore"):
         low, high = np.sort(ends.eval(mode=INTERPRETED)).tolist()
+        # Cutting a positive distribution off above gives it a transform with no lower end.
+        below_zero = pm.logp(variable, -np.geomspace(1e-9, 1e9, 1000)).eval(mode=INTERPRETED)
+    if low == -math.inf and (below_zero == -math.inf).all():
+        low = 0.0
     return low, high
 
 

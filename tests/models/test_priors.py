@@ -104,7 +104,13 @@ def test_prior_sensitivity_is_of_the_hyperpriors_and_finds_a_conflict():
     def sensitivity(spec):
         fit = spec.fit(simulate_matches(teams=12), seed=1).add_log_likelihood().add_log_prior()
         assert set(fit.idata.log_prior.data_vars) == {"alpha", "mu"}
-        theirs = pm.stats.compute_log_prior(fit.idata, ["mu"], fit.model, False, progressbar=False)
+        theirs = pm.stats.compute_log_prior(
+            fit.idata,
+            var_names=["mu"],
+            model=fit.model,
+            extend_inferencedata=False,
+            progressbar=False,
+        )
         np.testing.assert_allclose(fit.idata.log_prior["mu"], theirs["mu"])
         return az.psense_summary(fit.idata, var_names=["mu"]).loc["mu", "prior"]
 

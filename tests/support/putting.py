@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from sportsbayes.data_io import read_putts
 from sportsbayes.models import HalfNormal, Prior, SpatialPutting
 
 SETTINGS = {
@@ -49,12 +50,14 @@ def few_putts(players=6, holes=2, seed=0):
         for hole, player in np.ndindex(holes, players)
     ]
     putts = pd.DataFrame(rows, columns=["hole", "player", "x", "y", "putts"])
+    putts = read_putts(putts, units="feet")
     return putts.assign(grain=rng.normal(2, 3, len(putts)), uphill=rng.random(len(putts)))
 
 
 def well_spread_green():
     """Balls far enough apart for the thesis's sampler to mix."""
     xy = [(4, 3), (-22, 14), (30, 25), (-9, -31), (27, -19)]
-    return pd.DataFrame(xy, columns=["x", "y"]).assign(
+    putts = pd.DataFrame(xy, columns=["x", "y"]).assign(
         hole=1, player=list("ABCDE"), putts=[1, 2, 3, 2, 3]
     )
+    return read_putts(putts, units="feet")

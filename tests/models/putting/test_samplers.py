@@ -240,7 +240,9 @@ def calibration(spec, data, simulations, **how):
     model = spec.build(data, how.get("sampler", "gibbs"))
     prior, ranks = prior_draws(model, simulations, seed=6), []
     for index in range(simulations):
-        simulated = data.assign(putts=prior["extra_putts"][index] + 1)
+        simulated = data.assign(
+            **dict.fromkeys(["putts", "strokes"], prior["extra_putts"][index] + 1)
+        )
         fit = spec.fit(simulated, seed=index, chains=1, **how)
         names = [rv.name for rv in model.free_RVs]
         ranks.append([np.ravel(rank_of(prior[name][index], fit.draws(name)))[0] for name in names])
