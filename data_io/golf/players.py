@@ -63,7 +63,7 @@ def refuse_misspelt(table: Columns, sheets: Sequence[Sheet], trusted: Collection
     players, names = factorize(table["player"])
     if not doubtful.any() or not (pairs := pairs_one_slip_apart(names)):
         return
-    rows = np.flatnonzero(table["hole"] > 0)
+    alike, rows = np.array(pairs), np.flatnonzero(table["hole"] > 0)
     event = group_codes(table["season"][rows], table["tournament"][rows])
     for positions in rows_by_group(event):
         own = rows[positions]
@@ -71,10 +71,9 @@ def refuse_misspelt(table: Columns, sheets: Sequence[Sheet], trusted: Collection
         played = np.zeros((len(names), greens.max() + 1), dtype=bool)
         played[players[own], greens] = True
         counts, rounds = played.sum(axis=1), table["round"][own][first_rows(greens)]
-        for pair in pairs:
+        present = alike[counts[alike].all(axis=1)]
+        for pair in present[~played[present].all(axis=1).any(axis=1)]:
             rare, common = sorted(pair, key=counts.__getitem__)
-            if not counts[rare] or (played[rare] & played[common]).any():
-                continue
             first = own[np.argmax(players[own] == rare)]
             labelled = differ_by_a_label(names[rare], names[common])
             if (

@@ -14,6 +14,7 @@ _EVEN_CHANCE_FEET = np.geomspace(4, 8.5, 5)
 # and how many times as far it is that half take three putts
 _THREE_PUTT_RATIOS = np.array([7.0, 12.0, 100.0])[:, None, None]
 _ODDS_TO_ASK = 3.0
+_ENOUGH_PUTTS = 1000
 
 
 def check_plausibly_feet(
@@ -30,8 +31,10 @@ def check_plausibly_feet(
         sheet.refuse(distance >= median, field, problem)
     if median > _LONGEST_USUAL_METRES:
         return
+    some = slice(None, None, 1 + len(distance) // _ENOUGH_PUTTS)
     feet, *larger = (
-        _log_evidence(distance * scale, putts, holed_out) for scale in (1, *_FEET_IN_LARGER_UNITS)
+        _log_evidence(distance[some] * scale, putts[some], holed_out)
+        for scale in (1, *_FEET_IN_LARGER_UNITS)
     )
     # Nine holes of nothing but short first putts are odd in themselves, so any lead then counts.
     short = len(distance) >= 9 and median < _SHORTEST_USUAL_FEET

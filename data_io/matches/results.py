@@ -170,9 +170,11 @@ def _combine(
     if "stage" in table:
         table["stage"][table["stage"] == ""] = "regular"
     teams = roster.names(np.concatenate([table["home"], table["away"]]))
-    check_limit(where, len(pd.unique(teams)), MAX_TEAMS, "teams")
+    codes, distinct = pd.factorize(teams)
+    check_limit(where, len(distinct), MAX_TEAMS, "teams")
+    table["home_code"], table["away_code"] = np.split(codes, 2)  # quicker to compare than names
     table["home"], table["away"] = np.split(teams, 2)
-    for row in np.flatnonzero((table["home"] == table["away"]) & ~undecided(table))[:1]:
+    for row in np.flatnonzero((table["home_code"] == table["away_code"]) & ~undecided(table))[:1]:
         raise DataError(
             f"{origin(sheets, table, row)}: {quoted(table['home'][row])} plays itself. "
             "Correct one of the two names, or the aliases that join them."

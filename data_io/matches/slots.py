@@ -22,10 +22,9 @@ def is_slot(name: str) -> bool:
 
 def undecided(table: Columns) -> np.ndarray:
     """Which rows have a slot for a team. A name that has played, like a school's 3A, is a team."""
-    names = np.concatenate([table["home"], table["away"]])
-    unplayed = np.tile(np.isnan(table["home_score"]), 2)
-    slots = set(filter(is_slot, pd.unique(names[unplayed])))
-    if slots:
-        slots -= set(names[~unplayed])
-    found = pd.Index(names).isin(slots) if slots else np.zeros(len(names), dtype=bool)
-    return found.reshape(2, -1).any(axis=0)
+    unplayed = np.isnan(table["home_score"])
+    home, away = table["home"], table["away"]
+    if not (slots := set(filter(is_slot, {*home[unplayed], *away[unplayed]}))):
+        return np.zeros(len(unplayed), dtype=bool)
+    slots -= {*home[~unplayed], *away[~unplayed]}
+    return pd.Index(home).isin(slots) | pd.Index(away).isin(slots)

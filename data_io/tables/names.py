@@ -43,7 +43,7 @@ def one_slip_apart(first: str, second: str) -> bool:
     return short == long[1:] or short[1:] == long[1:] or short == long[1::-1] + long[2:]
 
 
-def pairs_one_slip_apart(names: Sequence[str]) -> list[tuple[int, int]]:
+def pairs_one_slip_apart(names: Sequence[str] | np.ndarray) -> list[tuple[int, int]]:
     """The positions of all such names. Each such pair is the same once a letter or none is cut."""
     sharing: dict[str, list[int]] = {}
     for at, key in enumerate(map(name_key, names)):

@@ -133,6 +133,9 @@ def trimmed(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
         cells = cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
     if not is_text(cells):
         return cells
+    content = np.frombuffer(cells.buffers()[2] or b"", np.int8)
+    if not cells.null_count and content.min(initial=127) > ord(" "):  # most columns are figures
+        return cells
     return pc.call_function(
         "utf8_trim", [cells.fill_null("") if cells.null_count else cells], _TRIM
     )

@@ -40,7 +40,7 @@ def read_endings(sheet: Sheet, part: Columns) -> Columns:
         f"pass {option('columns', {'status': ''})} if every score in the file is a final result."
     )
     sheet.refuse((state == "unknown") & (scores[0] >= 0), "status", problem)
-    status = _status(sheet, state, scores[0] - scores[1])
+    status = _status(sheet, scores[0] - scores[1])
     status[after_extra_time & (status == "")] = "overtime"
 
     put_off = _put_off(sheet, state, scores) & (status != "forfeit")
@@ -67,11 +67,12 @@ def _notice(sheet: Sheet, rows: np.ndarray, verdict: str) -> None:
         notice(f"{sheet.name}: read {matches} {verdict} (row {numbers}).")
 
 
-def _status(sheet: Sheet, state: np.ndarray, margin: np.ndarray) -> np.ndarray:
+def _status(sheet: Sheet, margin: np.ndarray) -> np.ndarray:
     """The first column to say how a match ended wins. Free text cannot cancel a played match."""
-    status, played = state.copy(), ~np.isnan(margin)
-    if "status" in sheet:
-        status[[word not in ENDINGS for word in state]] = ""
+    status = sheet.map(
+        "status", lambda text: word if (word := _state(text, sheet)) in ENDINGS else ""
+    )
+    played = ~np.isnan(margin)
     for field in ("decided", score_field(sheet), "notes"):
         if field in sheet and not (field == "home_score" and played.all()):
             said = sheet.map(field, _decided_in if field == "decided" else ending_in)

@@ -34,7 +34,7 @@ def refuse_stray_dates(table: Columns, sheets: Sequence[Sheet]) -> None:
             if len(own) < _FEWEST_MATCHES:
                 continue
             stated = table["season"][own[0]] != "" or sheet.layout.seasons.startswith("one")
-            sides = np.array([table["home"][own], table["away"][own]])
+            sides = np.array([table["home_code"][own], table["away_code"][own]])
             if (strays := _strays(days[own], sides, stated, sheet.is_ours)).any():
                 start, end = (np.datetime64(int(f(days[own][~strays])), "D") for f in (min, max))
                 bad = np.isin(np.arange(len(sheet)), table["position"][own[strays]])

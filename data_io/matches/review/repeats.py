@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sportsbayes.data_io.errors import counted, listed, option
+from sportsbayes.data_io.limits import MAX_TEAMS
 from sportsbayes.data_io.tables.account import notice
 from sportsbayes.data_io.tables.columns import Columns, first_rows, group_codes, origin, select
 from sportsbayes.data_io.tables.sheet import Sheet
@@ -18,10 +19,9 @@ _FEWEST_UNDATED_MIRRORS = 8
 def without_repeats(table: Columns, sheets: Sequence[Sheet], neutral: bool | None) -> Columns:
     """The table with each match once, and with postponed rows cancelled that have a new date."""
     ours = np.array([sheet.is_ours for sheet in sheets])[table["sheet"]]
-    codes, teams = pd.factorize(np.concatenate([table["home"], table["away"]]))
-    home, away = np.split(codes, 2)
+    home, away = table["home_code"], table["away_code"]
     meeting = group_codes(
-        table["date"], np.minimum(home, away) * len(teams) + np.maximum(home, away)
+        table["date"], np.minimum(home, away) * MAX_TEAMS + np.maximum(home, away)
     )
     keep = np.ones(len(meeting), dtype=bool)
     if meeting.max(initial=0) + 1 < len(meeting):

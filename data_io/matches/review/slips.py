@@ -1,13 +1,14 @@
 """A name or a label with a slip in it, which would make a team or a season of one match."""
 
 from collections.abc import Collection, Iterator, Sequence
+from itertools import product
 
 import numpy as np
-import pandas as pd
 
 from sportsbayes.data_io.errors import DataError, counted, option, quoted
 from sportsbayes.data_io.tables.columns import (
     Columns,
+    constant,
     first_rows,
     group_codes,
     origin,
@@ -22,6 +23,10 @@ from sportsbayes.data_io.tables.names import (
 )
 from sportsbayes.data_io.tables.sheet import Sheet
 
+_LABELS = ("season", "competition")
+_LONE = (
+    "{} is {} in this row alone, and the match is missing from {}. Correct it, or delete the row."
+)
 _FEWEST_TEAMS = 4
 _GAMES_TO_DOUBT_A_LABEL = 6  # before B, II or U21 counts as a slip
 
@@ -49,8 +54,9 @@ class _Schedule:
 
     def __init__(self, table: Columns) -> None:
         self.table = table
-        codes, self.names = pd.factorize(np.concatenate([table["home"], table["away"]]))
-        self.sides = codes.reshape(2, -1)
+        self.sides = np.array([table["home_code"], table["away_code"]])
+        self.names = constant("", self.sides.max(initial=0) + 1)
+        self.names[self.sides] = table["home"], table["away"]
         self.season = group_codes(table["competition"], table["season"])
         self.rows = rows_by_group(self.season)
 
@@ -58,19 +64,22 @@ class _Schedule:
         """A season or competition of one match, whose teams and date belong to another."""
         table, firsts = self.table, first_rows(self.season)
         sizes = np.bincount(self.season)
-        for row in firsts[(sizes == 1) & (table["home_score"][firsts] >= 0)]:
-            for field in ("season", "competition"):
-                siblings = sizes >= 2 * _FEWEST_TEAMS
-                if field == "season":  # not the other way round: one match's may be inferred
-                    siblings &= table["competition"][firsts] == table["competition"][row]
-                for season in np.flatnonzero(siblings):
-                    label, usual = table[field][row], table[field][firsts[season]]
-                    near = label == "" != usual or one_slip_apart(label, usual)
-                    if near and self._belongs(row, self.rows[season]):
-                        yield row, (
-                            f"{field} is {quoted(label)} in this row alone, and the match is "
-                            f"missing from {quoted(usual)}. Correct it, or delete the row."
-                        )  # fmt: skip
+        lone = firsts[(sizes == 1) & (table["home_score"][firsts] >= 0)]
+        if not len(lone):
+            return
+        at_home = pd.Series(self.season).groupby(self.sides[0]).unique()
+        for row in lone:
+            seasons = at_home[self.sides[0, row]]
+            for season, field in product(seasons[sizes[seasons] >= 2 * _FEWEST_TEAMS], _LABELS):
+                label, usual = table[field][row], table[field][firsts[season]]
+                # One match's season may have been inferred, so only a competition is a condition.
+                rival = table["competition"][row] != table["competition"][firsts[season]]
+                if (
+                    (field == "competition" or not rival)
+                    and (label == "" != usual or one_slip_apart(label, usual))
+                    and self._belongs(row, self.rows[season])
+                ):
+                    yield row, _LONE.format(field, quoted(label), quoted(usual))
 
     def _belongs(self, row: int, rows: np.ndarray) -> bool:
         dates, day = self.table["date"][rows], self.table["date"][row]
