@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import sys
+import textwrap
 from typing import TYPE_CHECKING
 
 from sportsbayes.data_io.errors import counted
 
-from .terminal import say, show, show_table
+from .backtesting import show_record
+from .terminal import printable, say, show, show_table
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _MOST_ROWS = 200
 _MOST_FIXTURES = 20
+_MOST_BETS = 30
 _RESULTS = {"p_home": "home win", "p_draw": "draw", "p_away": "away win"}
 _ENDINGS = {
     "p_home_win": "home win",
@@ -32,6 +36,20 @@ def show_forecast(forecast: pd.DataFrame) -> None:
     means = forecast["home_mean"].map("{:.1f}".format) + forecast["away_mean"].map("-{:.1f}".format)
     formats = {"date": "%Y-%m-%d", "home": "", "away": "", **chances, "mean": "s"}
     return show_table("Forecasts", table.assign(mean=means), formats, _MOST_FIXTURES)
+
+
+def show_edges(bets: pd.DataFrame, record: pd.DataFrame) -> None:
+    from sportsbayes.diagnostics.reports.forecasts import best_of_each_market
+
+    names = {"probability": "ours", "market_probability": "theirs"}
+    formats = {"home": "", "away": "", "market": "", "line": "g", "selection": "", "odds": ".2f"}
+    formats |= {"ours": ".1%", "theirs": ".1%", "edge": "+.1%", "stake": ".1%"}
+    title = "Beside the market: the best selection of each, with their margin taken out"
+    show_table(title, best_of_each_market(bets).rename(columns=names), formats, _MOST_BETS)
+    show_record(record)
+    if not record["trust"].any():
+        show("The record does not show that these edges are real, so no stake is advised.")
+        show()
 
 
 def show_season(season: pd.DataFrame) -> None:
@@ -70,5 +88,13 @@ def _in_percent(
     from sportsbayes.diagnostics.reports.tables import percent, still_possible
 
     table = still_possible(table)
-    texts = {heading.lower(): table[name].map(percent) for name, heading in headings.items()}
+    texts = {_narrow(heading): table[name].map(percent) for name, heading in headings.items()}
     return table.assign(**texts), dict.fromkeys(texts, "s")
+
+
+def _narrow(heading: str) -> str:
+    """A heading, which may be the user's text, in short lines on a terminal."""
+    from rich.markup import escape
+
+    heading = escape(printable(heading.lower()))
+    return textwrap.fill(heading, 8, break_long_words=False) if sys.stdout.isatty() else heading

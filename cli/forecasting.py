@@ -7,6 +7,7 @@ from typer import Option
 
 from sportsbayes import data_io, diagnostics, workflows
 from sportsbayes.workflows.results import (
+    EDGES,
     FIT,
     FORECAST,
     MARKETS,
@@ -46,6 +47,12 @@ def forecast(
     markets: Annotated[
         bool, Option("--markets", help="Write markets.csv too: totals, handicaps and fair odds.")
     ] = False,
+    kelly: Annotated[
+        float,
+        Option(
+            metavar="SHARE", min=0.001, max=1, help="Of Kelly's stake, where fixtures have odds."
+        ),
+    ] = 0.25,
     title: flags.Title = None,
     no_report: flags.NoReport = False,
     settings: Settings,
@@ -64,7 +71,8 @@ def forecast(
 ) -> int:
     """Forecast the matches to come, and play out the rest of the season or a tournament.
 
-    Writes forecast.csv, season.csv or tournament.csv, fit.nc, ratings.csv and report.html.
+    Writes forecast.csv, season.csv or tournament.csv, fit.nc, ratings.csv and report.html, and
+    edges.csv if the fixtures have odds.
     """
     from sportsbayes.models.competitions.runs import check_runs
     from sportsbayes.workflows.outlook import as_one_table
@@ -78,20 +86,24 @@ def forecast(
             given = None if fixtures is None else _read_fixtures(fixtures, **reading.options(spec))
         rules = standings.options() | {"rules": settings.rules(standings.rules)}
         outlook = workflows.Outlook.of(matches, given, new or [], season, competition, **rules)
-        names = [FORECAST, SEASON if outlook.listing is None else TOURNAMENT, *[MARKETS] * markets]
-        output = Output.of(out, [*names, FIT, RATINGS], no_report, (SEASON, TOURNAMENT, MARKETS))
+        names = [FORECAST, SEASON if outlook.listing is None else TOURNAMENT]
+        names += [MARKETS] * markets + [EDGES] * outlook.has_odds
+        output = Output.of(
+            out, [*names, FIT, RATINGS], no_report, (SEASON, TOURNAMENT, MARKETS, EDGES)
+        )
         output.check([*files, fixtures, *reading.files])
 
         fit = spec.fit(matches, cores=cores, **vars(sampling))
         _note_pooling(fit)
         with output.writing() as stage:
             chances, seasons = outlook.forecasts(fit), outlook.seasons(fit, simulations)
-            cup = outlook.tournament(fit, simulations)
+            cup, edges = outlook.tournament(fit, simulations), outlook.edges(fit, kelly)
             written = {
                 FORECAST: chances,
                 SEASON: as_one_table(seasons) if seasons else None,
                 TOURNAMENT: cup,
                 MARKETS: outlook.markets(fit) if markets and len(chances.columns) else None,
+                EDGES: edges and edges.bets,
                 RATINGS: fit.main_table(),
             }
             for name, table in written.items():
@@ -100,11 +112,13 @@ def forecast(
             fit.save(stage / FIT)
             diagnosis = None
             if not no_report:
-                shown = {"forecast": chances, "season": seasons, "tournament": cup}
+                shown = {"forecast": chances, "season": seasons, "tournament": cup, "edges": edges}
                 diagnosis = diagnostics.write_forecast_report(
                     fit, stage / REPORT, title=title, notices=notices, **shown
                 )
     forecast_tables.show_forecast(chances)
+    if edges is not None:
+        forecast_tables.show_edges(*edges)
     for league in seasons:
         forecast_tables.show_season(league)
     if cup is not None:

@@ -35,6 +35,8 @@ from .notices import held_notices
 if TYPE_CHECKING:
     from sportsbayes.models import GoalsFit
 
+    from .betting import Edges
+
 _log = logging.getLogger(__name__)
 
 
@@ -106,6 +108,11 @@ class Outlook:
         rest = rest.sort_values("date", kind="stable")
         return cls(planner, rest, [], plans, unfinished, assumed=len(rest) > 0)
 
+    @property
+    def has_odds(self) -> bool:
+        """Whether any of the fixtures has a bookmaker's prices."""
+        return bool(self.fixtures.filter(like="odds_").notna().any(axis=None))
+
     def forecasts(self, fit: GoalsFit) -> pd.DataFrame:
         """`fit.predict` for the fixtures."""
         try:
@@ -120,6 +127,15 @@ class Outlook:
     def markets(self, fit: GoalsFit) -> pd.DataFrame:
         """`fit.markets` for the fixtures."""
         return self._marked(fit.markets(self.fixtures, new=self.new, rules=self.planner.choice))
+
+    def edges(self, fit: GoalsFit, kelly: float) -> Edges | None:
+        """Our prices beside the market's, if any of the fixtures has odds."""
+        if not self.has_odds:
+            return None
+        from .betting import edges
+
+        found = edges(fit, self.fixtures, new=self.new, kelly=kelly)
+        return found if len(found.bets) else None
 
     def seasons(self, fit: GoalsFit, simulations: int) -> list[pd.DataFrame]:
         """Each league's simulated table, or the table as it stands where that is all we know."""

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from sportsbayes.data_io import is_totals
-from sportsbayes.data_io.errors import InputError
+from sportsbayes.data_io.errors import InputError, listed
 from sportsbayes.models import GoalsFit
 from sportsbayes.models.competitions.formats.choice import competition_title, under_one_name
 from sportsbayes.models.competitions.matches import SCORES
@@ -18,6 +18,8 @@ from sportsbayes.models.dynamic.fit import DynamicFit
 from ..checks.check import Check
 from ..checks.predictive import RARE_COUNT, RARE_SHARE, REPLICATES, replicates, statistics_check
 from .family import Family, answers, title_of
+
+_NOTABLE_Z = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +68,11 @@ class Goals(Family[GoalsFit]):
     def home(self) -> pd.DataFrame:
         """Empty where the model has no home advantage that it can put a figure on."""
         return self.fit.home_advantage() if answers(self.fit.home_advantage) else pd.DataFrame()
+
+    @property
+    def unrated(self) -> pd.DataFrame:
+        """The teams that the ratings leave out, and why."""
+        return pd.DataFrame()
 
     def history(self) -> pd.DataFrame:
         raise InputError("This model's ratings do not move through time. Fit DynamicRatings.")
@@ -118,6 +125,48 @@ class DynamicGoals(Goals):
 
     def history(self) -> pd.DataFrame:
         return self.fit.history()
+
+    @property
+    def unrated(self) -> pd.DataFrame:
+        return self.fit.unrated()
+
+    @property
+    def pools(self) -> pd.DataFrame:
+        return self.fit.pools()
+
+    def own_checks(self) -> list[Check]:
+        checks = [self._optimiser_check()] if len(self.fit.optimiser) else []
+        return checks + ([self._one_step_check()] if answers(lambda: self._one_step) else [])
+
+    def remedy(self) -> str:
+        if self.fit.optimiser["converged"].all():
+            return super().remedy()
+        return (
+            "The search for the model's settings stopped short. Look for slips in the data, or "
+            "fix the settings that are least well known."
+        )
+
+    def _optimiser_check(self) -> Check:
+        searches = self.fit.optimiser
+        if not searches["converged"].all():
+            return Check("optimiser", "fail", searches, self.remedy())
+        sentence = (
+            f"Each search for settings converged, within {searches['iterations'].max()} steps."
+        )
+        return Check("optimiser", "pass", searches, sentence)
+
+    @cached_property
+    def _one_step(self) -> pd.DataFrame:
+        return self.fit.one_step_ahead()
+
+    def _one_step_check(self) -> Check:
+        table = self._one_step
+        off = table["statistic"][table["z"].abs() > _NOTABLE_Z].unique()
+        start = "Forecasts of the latest matches, each from those before it,"
+        if len(off):
+            sentence = f"{start} are off in {listed(off)}. Check them by backtest."
+            return Check("one_step_ahead", "note", table, sentence)
+        return Check("one_step_ahead", "pass", table, f"{start} agree with what happened.")
 
 
 def _high_score(replicated: np.ndarray) -> int:

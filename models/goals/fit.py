@@ -47,7 +47,7 @@ _ABOUT_A_FIXTURE = ["date", "neutral", "season", "competition", *FACTORS]
 _log = logging.getLogger(__name__)
 
 
-class GoalsFit[S: Spec](Fit[S], ABC):
+class GoalsFit(Fit, ABC):
     """Ratings, forecasts, markets, standings, and simulated seasons and tournaments.
 
     A family fills in the abstract methods. Those that take `fixtures` get a reader's table with
