@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import product
 
 import numpy as np
+import pandas as pd
 
 from sportsbayes.data_io.errors import DataError, counted, option, quoted
 from sportsbayes.data_io.tables.columns import (
