@@ -7,7 +7,7 @@ import typer
 from sportsbayes.data_io.errors import options_spelt
 from sportsbayes.workflows.failures import MENDABLE
 
-from . import backtesting, checking, fitting, forecasting, refitting, saved, terminal
+from . import backtesting, checking, fitting, forecasting, players, refitting, saved, terminal
 from .groups import with_groups
 from .messages import as_flag
 from .status import Status, was_interrupted
@@ -23,6 +23,7 @@ for command in (
     fitting.demo,
     checking.check,
     fitting.putting,
+    players.players,
     fitting.goals,
     forecasting.forecast,
     backtesting.backtest,

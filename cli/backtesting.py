@@ -8,7 +8,7 @@ from typer import Option
 from sportsbayes import data_io, diagnostics, workflows
 from sportsbayes.workflows.results import BACKTEST, REPORT
 
-from . import flags, terminal
+from . import flags, players, terminal
 from .folders import Output
 from .settings import Settings
 from .status import Status
@@ -26,7 +26,7 @@ def backtest(
         list[str] | None,
         Option(
             metavar="NAME",
-            help="dynamic (the default), composite or simplified. Repeat to compare.",
+            help="dynamic (the default), composite, simplified or players. Repeat to compare.",
         ),
     ] = None,
     every: Annotated[
@@ -39,27 +39,34 @@ def backtest(
     title: flags.Title = None,
     no_report: flags.NoReport = False,
     settings: Settings,
-    reading: flags.MatchReading,
+    reading: flags.BacktestReading,
     competition: flags.Competition = None,
     seed: flags.Seed = None,
     workers: flags.Workers,
 ) -> int:
     """Forecast past matches from the ones before, and score the forecasts beside the market's.
 
-    Writes backtest.csv and report.html.
+    Given golfers' rounds, it forecasts their events. Writes backtest.csv and report.html.
     """
     from sportsbayes.models.competitions.formats.choice import under_one_name
     from sportsbayes.models.sampling.options import seed_or_drawn
 
+    output = Output.of(out, (BACKTEST,), no_report)
+    if model == ["players"] or (
+        not model and players.are_rounds(files, reading.options()["columns"])
+    ):
+        spec, timing = settings.spec("players", None), {"start": start.date(), "seed": seed}
+        return players.backtest(
+            spec, files, reading.of_rounds(), output, title, **timing, **vars(workers)
+        )
     with terminal.notices() as notices:
-        specs = [settings.spec("forecast", name) for name in dict.fromkeys(model or [None])]
+        specs = settings.specs([("forecast", name) for name in dict.fromkeys(model or [None])])
         with understanding(notices) as understood:
-            matches = data_io.read_matches(files, **reading.options(specs[0]))
+            matches = data_io.read_matches(files, **reading.of_matches().options(specs[0]))
             matches = data_io.narrowed(
                 under_one_name(matches, competition), competition=competition
             )
             understood(matches)
-        output = Output.of(out, (BACKTEST,), no_report)
         output.check([*files, *reading.files])
         options = {"seed": seed_or_drawn(seed), "every": every, **vars(workers)}
         forecasts = {

@@ -45,7 +45,7 @@ def _account(files: list[str], options: dict[str, Any]) -> tuple[list[str], Data
 
 def _as_fixtures(files: list[str], options: dict[str, Any]) -> list[str]:
     """The account of files with teams and no scores, unless two unread columns could be those."""
-    options = {name: options[name] for name in options.keys() - {"units", "keep"}}
+    options = {name: options[name] for name in options.keys() - {"units", "keep", "per_round"}}
     with data_io.recording() as account, suppress(DataError):
         table = data_io.read_fixtures(files, **options)
         lines = ["Fixtures, with no scores.", *account.summary(table), *account.headings()]

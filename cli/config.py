@@ -8,9 +8,9 @@ import typer
 
 from sportsbayes.data_io.errors import InputError
 
-MODEL_TABLES = ("putting", "goals", "forecast")
+MODEL_TABLES = ("putting", "players", "goals", "forecast")
 # Flags whose values are files, which are then found from the TOML file's own folder.
-_PATHS = {"out", "aliases", "teams", "baseline", "fixtures"}
+_PATHS = {"out", "aliases", "teams", "baseline", "fixtures", "field"}
 
 
 def read_config(path: Path) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """The flags that several commands share, in groups. Each is named after its Python argument."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -65,7 +65,7 @@ class Sampling:
     chains: Annotated[int, flag("Sampling", "N", "Chains to run.")] = 4
 
     def __post_init__(self) -> None:
-        from sportsbayes.models.spec import sampling_options
+        from sportsbayes.models.sampling.options import sampling_options
 
         sampling_options(seed=self.seed, draws=self.draws, tune=self.tune, chains=self.chains)
 
@@ -96,7 +96,7 @@ class Reading:
     def options(self, spec: Any = None) -> dict[str, Any]:
         """The reader's arguments, with the columns that `spec` needs."""
         options = dict(vars(self))
-        options["keep"] = list(dict.fromkeys([*(self.keep or ()), *(spec.keep if spec else ())]))
+        options["keep"] = [*(self.keep or ()), *(spec.columns_read if spec else ())]
         return {"columns": pairs("--column", options.pop("column"))} | options
 
 
@@ -124,7 +124,24 @@ class MatchReading(Reading):
 
 
 @dataclass
-class AnyReading(MatchReading, PuttReading):
+class RoundReading(Reading):
+    per_round: Annotated[
+        bool | None,
+        flag("Reading", None, "Whether a row for a whole event holds means a round, or totals."),
+    ] = None
+
+
+@dataclass
+class BacktestReading(RoundReading, MatchReading):
+    def of_matches(self) -> MatchReading:
+        return MatchReading(**{f.name: getattr(self, f.name) for f in fields(MatchReading)})
+
+    def of_rounds(self) -> RoundReading:
+        return RoundReading(**{f.name: getattr(self, f.name) for f in fields(RoundReading)})
+
+
+@dataclass
+class AnyReading(RoundReading, MatchReading, PuttReading):
     pass
 
 

@@ -13,7 +13,7 @@ _RENAMED = {
     "divisions": "division",
     "covariates": "covariate",
 }
-_OF_A_MODEL = {"max_score", "half_life", "max_putts"}
+_OF_A_MODEL = {"max_score", "half_life", "max_putts", "category"}
 
 
 def as_flag(name: str, value: object) -> str:

@@ -20,7 +20,7 @@ def refit(
     folder: Annotated[
         Path,
         Argument(
-            metavar="FOLDER", exists=True, help="Putts, matches and totals, in subfolders too."
+            metavar="FOLDER", exists=True, help="Putts, rounds, matches and totals, at any depth."
         ),
     ],
     out: flags.Out,
@@ -46,7 +46,8 @@ def refit(
 
     Writes a folder for each, manifest.json, index.html and season_strokes_gained.csv.
     """
-    specs = settings.specs(_by_table(model or []))
+    putting, goals = settings.specs(list(_by_table(model or []).items()))
+    specs = {"putting": putting, "goals": goals, "players": settings.spec_by_name("players")}
     with terminal.notices():
         manifest = workflows.refit(
             folder,

@@ -21,6 +21,7 @@ MODELS = {
         "yousefi": "SpatialPutting.yousefi",
         "distance": "SpatialPutting.distance_only",
     },
+    "players": {"players": "PlayerRatings"},
     "goals": _STATIC,
     "forecast": {"dynamic": "DynamicRatings", **_STATIC},
 }
@@ -58,33 +59,37 @@ class Settings:
 
     def spec(self, table: str, model: str | None, default: str | None = None) -> Any:
         """The spec of a command that fits one model, which takes every unqualified `--set`."""
-        return self.specs({table: model}, default)[table]
+        return self.specs([(table, model)], default)[0]
 
-    def specs(self, chosen: dict[str, str | None], default: str | None = None) -> dict[str, Any]:
-        """A spec for each table in `chosen`. An unqualified `--set` goes to those that have it."""
-        bases = {table: self._base(table, model, default) for table, model in chosen.items()}
-        own = {table: {field.name for field in fields(base)} for table, base in bases.items()}
-        known = set[str]().union(*own.values())
+    def specs(self, chosen: list[tuple[str, str | None]], default: str | None = None) -> list[Any]:
+        """A spec for each (table, model). An unqualified `--set` goes to those that have it."""
+        bases = [(table, self._base(table, model, default)) for table, model in chosen]
         loose = {key: value for key, value in self._set.items() if not is_section(key, value)}
         if self.covariate:
             loose.setdefault("covariates", self.covariate)
-        _refuse_unknown(loose, known, "this model")
-        specs = {}
-        for table, base in bases.items():
-            in_file = {k: v for k, v in self._file.get(table, {}).items() if k != "model"}
-            options = merged(in_file, self._set.get(table, {}))
-            options = merged(options, {key: loose[key] for key in loose.keys() & own[table]})
-            specs[table] = _changed(base, options)
+        _refuse_unknown(loose, set[str]().union(*(_names(base) for _, base in bases)), "this model")
+        specs = []
+        for table, base in bases:
+            own = {key: loose[key] for key in loose.keys() & _names(base)}
+            specs.append(_changed(base, merged(self._options_of(table), own)))
         return specs
 
-    def rules(self, preset: str | None, table: Any = None) -> Any:
+    def spec_by_name(self, table: str) -> Any:
+        """The spec of `table`, with only the options that name it."""
+        return _changed(self._base(table, None, None), self._options_of(table))
+
+    def _options_of(self, table: str) -> dict[str, Any]:
+        in_file = {key: value for key, value in self._file.get(table, {}).items() if key != "model"}
+        return merged(in_file, self._set.get(table, {}))
+
+    def rules(self, preset: str | None) -> Any:
         """What `[rules]` and `--set` make of `preset`, or else of each competition's format."""
         in_file = dict(self._file.get("rules", {}))
         if self.config and isinstance(in_file.get("preset"), str):
             in_file["preset"] = located_rules(in_file["preset"], self.config)
-        options = merged(in_file, self._set.get("rules", {})) | (
-            {"preset": preset} if preset else {}
-        )
+        options = merged(in_file, self._set.get("rules", {}))
+        if preset:
+            options["preset"] = preset
         if not options:
             return None
         from sportsbayes.models.competitions.formats.choice import read_rules
@@ -115,9 +120,13 @@ class Settings:
         return options
 
 
+def _names(spec: Any) -> set[str]:
+    return {field.name for field in fields(spec)}
+
+
 def _changed(base: Any, options: dict[str, Any]) -> Any:
     """`base` with `options`."""
-    _refuse_unknown(options, {field.name for field in fields(base)}, type(base).__name__)
+    _refuse_unknown(options, _names(base), type(base).__name__)
     changes = {name: _in_place_of(getattr(base, name), value) for name, value in options.items()}
     return replace(base, **changes) if changes else base
 

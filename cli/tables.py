@@ -21,12 +21,14 @@ _INTERVAL = {"lower": "+z.2f", "upper": "+z.2f"}
 
 def show_fit(fit: Any, options: dict[str, Any], most: int | None = None) -> None:
     """The fit's main table, and the effects of its covariates."""
-    _LAYOUTS.get(fit.table_name, _show_whole)(fit, options, most or _MOST_ROWS)
+    table = main_table(fit, options)
+    layout = next((show for key, show in _LAYOUTS.items() if key in table), _show_whole)
+    layout(fit, table, options, most or _MOST_ROWS)
     show_effects(fit)
 
 
 def show_effects(fit: Any) -> None:
-    if fit.spec.keep and len(effects := fit.effects()):
+    if len(effects := fit.effects()):
         formats = {"covariate": ""} | dict.fromkeys(["effect", "lower", "upper"], "+z.3g")
         show_table("Effects on the log rate, for one unit of each column", effects, formats)
 
@@ -45,13 +47,12 @@ def show_verdict(fit: Any, diagnosis: Any) -> None:
     show(f"{advice} The seed was {fit.seed}.")
 
 
-def _show_whole(fit: Any, options: dict[str, Any], most: int) -> None:
-    table = main_table(fit, options)
+def _show_whole(fit: Any, table: pd.DataFrame, options: dict[str, Any], most: int) -> None:
     formats = {name: "z.3f" if table[name].dtype.kind == "f" else "" for name in table}
     show_table(f"{type(fit.spec).__name__}: {fit.table_name}", table, formats, most)
 
 
-def _show_leaderboard(fit: Any, options: dict[str, Any], most: int) -> None:
+def _show_leaderboard(fit: Any, table: pd.DataFrame, options: dict[str, Any], most: int) -> None:
     gains = {name: options.get(name) for name in ("baseline", "adjust")}
     table = fit.strokes_gained(by="tournament", **gains)
     family: Any = diagnostics.family_of(fit).with_options(**gains)
@@ -67,11 +68,11 @@ def _show_leaderboard(fit: Any, options: dict[str, Any], most: int) -> None:
     show(f"Against {family.against}{order}. One event is mostly luck: the report estimates skill.")
 
 
-def _show_ratings(fit: Any, options: dict[str, Any], most: int) -> None:
+def _show_ratings(fit: Any, table: pd.DataFrame, options: dict[str, Any], most: int) -> None:
     """A table for each group, since teams that never meet are not ranked against each other."""
     formats = {"rank": "d", "team": "", "division": "", "offence": ".2f", "defence": ".2f"}
     formats |= {"strength": "+z.2f"} | _INTERVAL
-    groups = fit.ratings().groupby("group")
+    groups = table.groupby("group")
     for group, rows in groups:
         name = f", group {group}" if groups.ngroups > 1 else ""
         if "division" in rows and rows["division"].nunique() == 1 and rows["division"].iloc[0]:
@@ -85,8 +86,13 @@ def _show_ratings(fit: Any, options: dict[str, Any], most: int) -> None:
             show(f"{competition or 'The table'}: {format}")
 
 
-# The main tables that need more than their columns side by side.
-_LAYOUTS = {"strokes_gained": _show_leaderboard, "ratings": _show_ratings}
+def _show_players(fit: Any, table: pd.DataFrame, options: dict[str, Any], most: int) -> None:
+    formats = {"rank": "d", "player": "", "skill": "+z.2f"} | _INTERVAL | {"rounds": ".0f"}
+    show_table("Skill, in strokes gained a round on the average player", table, formats, most)
+
+
+# The main tables that need more than their columns side by side, each known by one of those.
+_LAYOUTS = {"sg_spatial": _show_leaderboard, "offence": _show_ratings, "skill": _show_players}
 
 
 def show_comparison(comparison: pd.DataFrame) -> None:

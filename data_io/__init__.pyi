@@ -8,6 +8,8 @@ from .formats.suffixes import SUFFIXES as SUFFIXES
 from .golf.putts import read_baseline as read_baseline
 from .golf.putts import read_locations as read_locations
 from .golf.putts import read_putts as read_putts
+from .golf.rounds.field import read_field as read_field
+from .golf.rounds.table import read_rounds as read_rounds
 from .matches.results import read_fixtures as read_fixtures
 from .matches.results import read_matches as read_matches
 from .matches.roster import read_teams as read_teams

@@ -8,17 +8,27 @@ import pandas as pd
 from sportsbayes.data_io.errors import DataError
 from sportsbayes.data_io.formats.sources import Source
 from sportsbayes.data_io.golf.putts import putts_of
+from sportsbayes.data_io.golf.rounds.table import rounds_of
 from sportsbayes.data_io.matches.results import matches_of
 from sportsbayes.data_io.matches.totals import totals_of
 from sportsbayes.data_io.tables.header import Renaming, read_sheets
 from sportsbayes.data_io.tables.keep import Keep, Names
-from sportsbayes.data_io.tables.layouts import DRILLS, MATCHES, PUTTS, SHOTLINK, TOTALS
+from sportsbayes.data_io.tables.layouts import (
+    DRILLS,
+    LEADERBOARD,
+    MATCHES,
+    PUTTS,
+    ROUNDS,
+    SHOTLINK,
+    TOTALS,
+)
 from sportsbayes.data_io.tables.sheet import Sheet
 
 _READERS: dict[str, tuple[Callable[..., pd.DataFrame], set[str]]] = {
     "putts": (putts_of, {"aliases", "units", "season", "tournament", "dayfirst"}),
     "matches": (matches_of, {"aliases", "teams", "dayfirst", "season", "competition", "neutral"}),
     "totals": (totals_of, {"aliases", "teams"}),
+    "rounds": (rounds_of, {"aliases", "dayfirst", "tournament", "per_round"}),
 }
 
 
@@ -46,11 +56,11 @@ def read_any(
     keep_if_present: Names = (),
     **options: Any,
 ) -> tuple[str, pd.DataFrame]:
-    """Read putts, matches or season totals, and say which: 'putts', 'matches' or 'totals'.
+    """Read any kind of table, and say which: 'putts', 'matches', 'totals' or 'rounds'.
 
-    It takes the options of all three readers, and applies those that suit the kind it finds.
+    It takes the options of all their readers, and applies those that suit the kind it finds.
     """
-    layouts = (SHOTLINK, PUTTS, *MATCHES, TOTALS, DRILLS)
+    layouts = (SHOTLINK, PUTTS, *MATCHES, TOTALS, DRILLS, LEADERBOARD, ROUNDS)
     kept = Keep(keep, keep_if_present)
     return _read(read_sheets(source, layouts, columns, shared_columns=True, keep=kept), options)
 

@@ -10,6 +10,7 @@ from sportsbayes.data_io.matches.seasons import season_order
 from sportsbayes.data_io.tables.account import Notes, noting
 from sportsbayes.data_io.tables.extras import extra_columns, kind_of
 from sportsbayes.data_io.tables.layouts import GREEN
+from sportsbayes.data_io.tables.layouts.rounds import GAINS, SCORES
 
 _EVIDENCE = {
     "shots": "home_shots",
@@ -99,10 +100,24 @@ def _totals(table: pd.DataFrame) -> list[str]:
     return [f"Season totals of {counted(len(table), 'team')}, with {games} games each.", *divisions]
 
 
+def _rounds(table: pd.DataFrame) -> list[str]:
+    rounds = round(table["rounds"].sum()) if "rounds" in table else len(table)
+    events = counted(len(table[["tournament", "date"]].drop_duplicates()), "event")
+    marks = table.drop_duplicates(["tournament", "date", "player"])["status"].value_counts()
+    out = [f"{count:,} marked as {status}" for status, count in marks.items() if status]
+    return [
+        f"{counted(rounds, 'round')} by {counted(table['player'].nunique(), 'player')} in {events}"
+        f"{f', with {listed(out)}' if out else ''}. {_span(table)}",
+        f"{_named(table['course'], 'course')} Read as a round's "
+        f"{listed(table.filter([*SCORES, *GAINS]))}.",
+    ]
+
+
 _DESCRIBERS: dict[str, Callable[[pd.DataFrame], list[str]]] = {
     "matches": _matches,
     "putts": _putts,
     "totals": _totals,
+    "rounds": _rounds,
 }
 
 

@@ -26,6 +26,8 @@ from .plots.greens import plot_directions as plot_directions
 from .plots.greens import plot_expected_putts as plot_expected_putts
 from .plots.greens import plot_green as plot_green
 from .plots.greens import plot_slices as plot_slices
+from .plots.players import plot_skill as plot_skill
+from .plots.players import plot_skill_history as plot_skill_history
 from .plots.putting import plot_curve as plot_curve
 from .plots.putting import plot_leaderboard as plot_leaderboard
 from .plots.putting import plot_putt_rates as plot_putt_rates
@@ -39,6 +41,9 @@ from .reports.index import write_index as write_index
 from .reports.page import Understood as Understood
 from .reports.scores import write_backtest_report as write_backtest_report
 from .reports.scores import write_comparison_report as write_comparison_report
+from .reports.tournaments import write_tournaments_report as write_tournaments_report
 from .scoring import calibration as calibration
 from .scoring import match_scores as match_scores
 from .scoring import score_forecasts as score_forecasts
+from .tournaments import score_tournaments as score_tournaments
+from .tournaments import tournament_calibration as tournament_calibration

@@ -6,6 +6,9 @@ from .fit import Fit as Fit
 from .goals.fit import GoalsFit as GoalsFit
 from .goals.simulate import season_totals as season_totals
 from .goals.simulate import simulate_matches as simulate_matches
+from .players.fit import PlayerFit as PlayerFit
+from .players.simulate import simulate_rounds as simulate_rounds
+from .players.spec import PlayerRatings as PlayerRatings
 from .poisson.spec import CompositePoisson as CompositePoisson
 from .poisson.spec import SimplifiedPoisson as SimplifiedPoisson
 from .priors import HalfNormal as HalfNormal

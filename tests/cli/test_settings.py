@@ -60,8 +60,10 @@ def test_a_prior_is_data_and_is_never_run(here, text):
 
 
 def test_an_option_goes_to_the_model_that_has_it():
-    specs = Settings(changes=["slices=4", "goals.alpha=2"]).specs({"putting": None, "goals": None})
-    assert specs == {"putting": SpatialPutting(slices=4), "goals": CompositePoisson(alpha=2)}
+    specs = Settings(changes=["slices=4", "goals.alpha=2"]).specs(
+        [("putting", None), ("goals", None)]
+    )
+    assert specs == [SpatialPutting(slices=4), CompositePoisson(alpha=2)]
 
 
 def test_rules_are_changed_from_the_format_named_or_found(here, no_reports):

@@ -16,6 +16,7 @@ from sportsbayes.models import (
     season_totals,
     simulate_matches,
     simulate_putts,
+    simulate_rounds,
 )
 from sportsbayes.workflows import refit
 from sportsbayes.workflows.refits import digests
@@ -88,7 +89,10 @@ def test_a_damaged_result_or_manifest_is_made_again(folder):
     assert fitted(run(folder)) == {"Cup 2026"}
 
 
-def test_the_seasons_table_sums_the_tournaments_and_says_what_it_is_not(folder):
+def test_the_seasons_table_sums_the_tournaments_and_shrinks_one_hot_round(folder):
+    hot = tournament("Open").query("round == 1 and player == 'Player 001'")
+    hot = hot.assign(player="Visitor", player_id="Visitor", putts=1, strokes=1)
+    hot.to_csv(folder / "visitor.csv", index=False)
     manifest = run(folder)
     rounds = pd.concat(
         pd.read_csv(folder / "fits" / name / "strokes_gained.csv") for name in manifest["folder"]
@@ -96,8 +100,27 @@ def test_the_seasons_table_sums_the_tournaments_and_says_what_it_is_not(folder):
     season = pd.read_csv(folder / "fits/season_strokes_gained.csv").set_index("player")
     expected = rounds.groupby("player")["sg_spatial"].mean()
     assert season["sg_spatial_per_round"].to_dict() == pytest.approx(expected.to_dict())
-    assert set(season["rounds"]) == {4}
-    assert season["note"].str.contains("not adjusted for the strength").all()
+    assert season["skill"].is_monotonic_decreasing
+    visitor = season.loc["Visitor"]
+    assert 0 < visitor["skill"] < 0.3 * 18 * visitor["sg_spatial"] / visitor["holes"]
+    assert visitor["lower"] < 0
+
+
+def test_a_lone_golfers_season_has_sums_and_no_skill(folder):
+    tournament("Open").query("player == 'Player 001'").to_csv(folder / "tour.csv", index=False)
+    run(folder)
+    (row,) = pd.read_csv(folder / "fits/season_strokes_gained.csv").itertuples()
+    assert (row.rounds, pd.isna(row.skill)) == (2, True)
+    assert "No round has two players" in row.note
+
+
+def test_files_of_round_scores_are_rated_together(folder):
+    (folder / "tour.csv").unlink()
+    for name, rows in simulate_rounds(8, events=2, field=6, seed=1).groupby("tournament"):
+        rows.to_csv(folder / f"{name}.csv", index=False)
+    (entry,) = run(folder).itertuples()
+    assert (entry.model, entry.sources) == ("PlayerRatings", ["Event 1.csv", "Event 2.csv"])
+    assert not fitted(run(folder))
 
 
 def test_bad_files_fail_alone_and_side_files_are_named(folder, caplog):

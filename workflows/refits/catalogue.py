@@ -103,6 +103,13 @@ class Catalogue:
         stem = PurePath(files[0]).with_suffix("").as_posix()
         if kind == "totals":
             return kind, {("", stem): table}, notices
+        if kind == "rounds":
+            scored = "score" in table or "to_par" in table
+            return (
+                kind,
+                {("", f"Player ratings{'' if scored else ' by strokes gained'}"): table},
+                notices,
+            )
         for column, label in (self.labels | {"tournament": stem}).items():
             if column in table:
                 table[column] = table[column].replace("", label)

@@ -58,7 +58,10 @@ def find_events(parts: list[Part], catalogue: Catalogue) -> list[Event]:
     for part in parts:
         if part.kind != "matches":
             tournaments[part.kind, part.season, name_key(part.name)].append(part)
-    events = [_event(same, same) for same in tournaments.values()]
+    events = [
+        _all_rounds(same, catalogue) if kind == "rounds" else _event(same, same)
+        for (kind, *_), same in tournaments.items()
+    ]
     matches = [part for part in parts if part.kind == "matches"]
     for league in _linked(matches, _same_league) if matches else []:
         events += _league_seasons(league, catalogue)
@@ -75,6 +78,12 @@ def _event(parts: list[Part], found_in: list[Part], error: str = "") -> Event:
     sources = tuple(dict.fromkeys(part.files[0] for part in found_in))
     name = parts[0].name or PurePath(sources[0]).with_suffix("").as_posix()
     return Event(f"{name} {parts[0].season}".strip(), sources, tuple(parts), error)
+
+
+def _all_rounds(parts: list[Part], catalogue: Catalogue) -> Event:
+    """Players are rated across events, so their files are one whole."""
+    together = catalogue.contents(*(part.files[0] for part in parts))
+    return _event(together.parts or parts[:1], parts, together.error)
 
 
 def _league_seasons(league: list[Part], catalogue: Catalogue) -> list[Event]:

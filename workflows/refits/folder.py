@@ -14,7 +14,7 @@ from sportsbayes import data_io, models
 from sportsbayes.data_io import DataError
 from sportsbayes.models import Spec
 from sportsbayes.models.competitions.formats.choice import read_rules
-from sportsbayes.models.spec import sampling_options
+from sportsbayes.models.sampling.options import sampling_options
 
 from ..executors import check_executor
 from ..results import RATINGS, ROUNDS, STROKES_GAINED, read_baseline
@@ -33,6 +33,7 @@ def refit(
     *,
     putting: Spec | None = None,
     goals: Spec | None = None,
+    players: Spec | None = None,
     seed: int | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -53,6 +54,7 @@ def refit(
     units: str | None = None,
     dayfirst: bool | None = None,
     neutral: bool | None = None,
+    per_round: bool | None = None,
     season: str | None = None,
     competition: str | None = None,
     progress: bool | None = None,
@@ -66,6 +68,7 @@ def refit(
     Args:
         putting: The spec for putts, by default `SpatialPutting()`.
         goals: The spec for matches, by default `CompositePoisson()`. Totals get the simplified one.
+        players: The spec for golfers' rounds, by default `PlayerRatings()`.
         seed: The seed of every fit. With none, each takes its own from its data and options.
         jobs: How many local processes fit at once.
         scheduler: The address of a Dask scheduler, in place of `jobs`.
@@ -89,16 +92,20 @@ def refit(
     gains = {"baseline": read_baseline(baseline)}
     league = {"rules": None if rules is None else read_rules(rules)}
     putting, goals = putting or models.SpatialPutting(), goals or models.CompositePoisson()
+    players = players or models.PlayerRatings()
     totals = goals if "totals" in goals.reads else models.SimplifiedPoisson()
     methods = {
         "putts": Method(putting, (STROKES_GAINED, ROUNDS), sampling, gains | {"adjust": adjust}),
         "matches": Method(goals, (RATINGS,), sampling, league),
+        "rounds": Method(players, (RATINGS,), sampling, {}),
         "totals": Method(totals, (RATINGS,), sampling, league),
     }
     reading = {"columns": columns, "aliases": aliases, "teams": teams, "units": units}
-    reading |= {"dayfirst": dayfirst, "neutral": neutral}
+    reading |= {"dayfirst": dayfirst, "neutral": neutral, "per_round": per_round}
     # A folder mixes kinds, so a column need not be in every file. A model that lacks one says so.
-    reading["keep_if_present"] = sorted({*_names(keep), *putting.keep, *goals.keep})
+    reading["keep_if_present"] = sorted(
+        {*_names(keep), *(c for spec in (putting, goals, players) for c in spec.columns_read)}
+    )
     chosen = {"season": season, "competition": competition}
     labels = {column: str(label) for column, label in chosen.items() if label is not None}
     patterns = _names(exclude)

@@ -68,7 +68,9 @@ def _fit(job: Job, folder: Path, notices: list[str]) -> dict[str, Any]:
     table, _ = write_results(fit, folder, notices, job.reporting | {"title": job.name}, job.report)
     if (folder / STROKES_GAINED).exists():
         # The same again with its types, for the season's table.
-        table.to_parquet(folder / ROUNDS)
+        table.assign(date=fit.data.get("date", pd.Series([pd.NaT])).min()).to_parquet(
+            folder / ROUNDS
+        )
     return {
         "status": "converged" if fit.converged else "not converged",
         "model": type(fit.spec).__name__,

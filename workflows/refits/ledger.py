@@ -8,15 +8,15 @@ from typing import Any
 import pandas as pd
 
 from sportsbayes import data_io, diagnostics
-from sportsbayes.models.putting.results.totals import total
 
 from ..files.ownership import is_damaged, replace_file, require_ours
 from ..files.records import json_bytes, read_json, write_json
 from ..files.staging import is_half_written, staged, sweep
 from ..results import INDEX, MANIFEST, OUTPUTS, RECORD, REPORT, ROUNDS, SEASON_GAINS
 from .digests import VERSION
+from .season import season_table
 
-NOT_ADJUSTED = "not adjusted for the strength of each field"
+_SEASON_MEMORY = ".season.json"
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class Ledger:
         understood = map(diagnostics.Understood, self.understood)
         with staged(self.out, stale=[SEASON_GAINS]) as stage:
             if season is not None:
-                data_io.write_csv(season.assign(note=NOT_ADJUSTED), stage / SEASON_GAINS)
+                data_io.write_csv(season, stage / SEASON_GAINS)
             diagnostics.write_index(shown, stage / INDEX, season=season, notices=understood)
             write_json(self._manifest(), stage / MANIFEST)
 
@@ -113,12 +113,12 @@ class Ledger:
         return [vars(entry) for entry in (*self.entries.values(), *self.other_files)]
 
     def _season(self) -> pd.DataFrame | None:
-        rounds = [
-            pd.read_parquet(self.out / entry.folder / ROUNDS)
+        files = [
+            file
             for entry in self.entries.values()
-            if entry.status != "no source" and (self.out / entry.folder / ROUNDS).is_file()
+            if entry.status != "no source" and (file := self.out / entry.folder / ROUNDS).is_file()
         ]
-        return total(pd.concat(rounds, ignore_index=True), "season") if rounds else None
+        return season_table(files, self.out / _SEASON_MEMORY) if files else None
 
 
 def _whole_result(folder: Path) -> Entry | None:

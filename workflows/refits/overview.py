@@ -8,6 +8,7 @@ from .events import Event
 _NOUNS = {
     "putts": ("tournament", "first putt"),
     "matches": ("league season", "match"),
+    "rounds": ("set", "golf result"),
     "totals": ("season table", "team"),
 }
 

@@ -72,8 +72,8 @@ class RefitRun:
             _log.warning("Ignored %s.", listed(reasons))
         if not events and not listing.failed:
             raise DataError(
-                f"{self.catalogue.folder} holds no putts, matches or totals. Give a folder with "
-                "CSV, Excel, Parquet or JSON files, or ShotLink exports."
+                f"{self.catalogue.folder} holds no putts, rounds, matches or totals. Give a folder "
+                "with CSV, Excel, Parquet or JSON files, or ShotLink exports."
             )
         if any(ROUNDS in self.methods[event.kind].tables for event in events):
             require_ours(self.ledger.out, [SEASON_GAINS])

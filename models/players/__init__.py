@@ -1,0 +1,1 @@
+"""Golfers' skill across events, from round scores or strokes gained."""

@@ -1,0 +1,1 @@
+"""From ratings to the chances in a tournament, one event ahead or many."""

@@ -1,0 +1,1 @@
+"""The Gibbs sampler of `PlayerRatings`, which filters each player's skill out of its moves."""
