@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 import sys
 import textwrap
 from typing import TYPE_CHECKING
@@ -17,6 +18,13 @@ if TYPE_CHECKING:
 _MOST_ROWS = 200
 _MOST_FIXTURES = 20
 _MOST_BETS = 30
+_SHORT = {
+    "position": "#",
+    "played": "P",
+    "difference": "GD",
+    "points": "pts",
+    "expected_points": "mean",
+}
 _RESULTS = {"p_home": "home win", "p_draw": "draw", "p_away": "away win"}
 _ENDINGS = {
     "p_home_win": "home win",
@@ -56,13 +64,14 @@ def show_season(season: pd.DataFrame) -> None:
     about = season.attrs
     left = about["remaining"]
     table, chances = _in_percent(season, about["zones"])
-    table = table.rename(columns={"expected_points": "expected", "difference": "diff"})
-    formats = {"position": "d", "team": "", "played": "d", "diff": "+d", "points": "g"}
-    formats |= {"expected": ".1f", "lower": "g", "upper": "g"} if left else {}
+    table = table.rename(columns=_SHORT)
+    formats = {"#": "d", "team": "", "P": "d", "GD": "+d", "pts": "g"}
+    formats |= {"mean": ".1f", "lower": "g", "upper": "g"} if left else {}
+    formats = _fitted(table, formats | chances, ["lower", "upper"], ["mean"], ["P"])
     kind = "as it stands" if left is None else "forecast" if left else "final table"
     for division, rows in table.groupby("division", sort=False):
         title = ", ".join(filter(None, [about["title"], division]))
-        show_table(f"{title}: {kind}".strip(": "), rows, formats | chances, _MOST_ROWS)
+        show_table(f"{title}: {kind}".strip(": "), rows, formats, _MOST_ROWS)
     if left:
         show(
             f"Played out {about['simulations']:,} times: {counted(left, 'fixture')}, "
@@ -76,7 +85,8 @@ def show_tournament(tournament: pd.DataFrame) -> None:
     about = tournament.attrs
     table, chances = _in_percent(tournament, about["rounds"])
     title = f"{about['title'] or 'Tournament'}: the chance of reaching each round"
-    show_table(title, table, {"team": "", "group": "", **chances}, _MOST_ROWS)
+    formats = _fitted(table, {"team": "", "group": "", **chances}, ["group"])
+    show_table(title, table, formats, _MOST_ROWS)
     show(f"It was played out {about['simulations']:,} times. {about['rules']}")
     show()
 
@@ -90,6 +100,20 @@ def _in_percent(
     table = still_possible(table)
     texts = {_narrow(heading): table[name].map(percent) for name, heading in headings.items()}
     return table.assign(**texts), dict.fromkeys(texts, "s")
+
+
+def _fitted(table: pd.DataFrame, formats: dict[str, str], *spare: list[str]) -> dict[str, str]:
+    """`formats`, less as many sets of `spare` columns as a narrow terminal has no room for."""
+
+    def width(name: str) -> int:
+        cells = (format(cell, formats[name]) for cell in table[name].dropna())
+        return 2 + max(map(len, [*name.splitlines(), *cells]))
+
+    room = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+    for names in spare:
+        if sum(width(name) for name in formats if name in table) > room:
+            formats = {name: style for name, style in formats.items() if name not in names}
+    return formats
 
 
 def _narrow(heading: str) -> str:
