@@ -48,6 +48,7 @@ def diagnosis_of(family: Family) -> Diagnosis:
     fit, remedy = family.fit, family.remedy()
     checks = [
         *sampler_checks(fit, remedy),
+        *family.own_checks(),
         _if_possible("prior", lambda: prior_check(fit)),
         _if_possible("predictive", family.predictive_check),
     ]

@@ -69,7 +69,9 @@ def statistics_check(rows: Sequence[Mapping[str, float]], what: str, advice: str
         found = _described(furthest[furthest["misfit"]])
         return Check("predictive", "fail", table, f"The model misfits {found}. {advice}")
     alike = f"Replicated {what} look like the real ones"
-    if len(doubtful := furthest[furthest["z"].abs() > _NOTABLE_Z]):
+    # A count has a short lower tail, so none at all can be past every replicate at a modest z.
+    unmatched = (seen < draws.min()) | (seen > draws.max())
+    if len(doubtful := furthest[(furthest["z"].abs() > _NOTABLE_Z) | unmatched[furthest.index]]):
         return Check("predictive", "note", table, f"{alike}, but for {_described(doubtful)}.")
     return Check("predictive", "pass", table, f"{alike} on all {len(table)} statistics.")
 

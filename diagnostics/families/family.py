@@ -36,6 +36,10 @@ class Family[F: Fit]:
         """Whether data replicated from the fit look like the data."""
         return values_check(self.fit)
 
+    def own_checks(self) -> list[Check]:
+        """Any checks that only this family has."""
+        return []
+
     def remedy(self) -> str:
         """What to do about chains that have not mixed."""
         return sampler.remedy(self.fit)

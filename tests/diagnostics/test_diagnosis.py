@@ -105,6 +105,11 @@ def test_freak_scores_are_flagged():
     assert check.table.loc["the sd of totals", "misfit"]
 
 
+def test_a_sport_without_draws_is_noted():
+    check = predictive_check(CompositePoisson().fit(simulate_matches("ultimate", seed=1), **QUICK))
+    assert "draws (0 seen" in check.sentence
+
+
 def test_a_missing_home_advantage_is_flagged():
     matches = simulate_matches(seed=2)
     matches["home_score"] += 1

@@ -168,7 +168,7 @@ def test_what_was_read_comes_last_and_apart_from_the_warnings(simplified, read):
 
 
 def test_a_long_table_says_what_it_left_out():
-    table = lay_out(pd.DataFrame({"p_title": [0, 0.001, 0.5, 0.999, 1] * 400, "empty": ""}))
+    table = lay_out(pd.DataFrame({"p_home": [0, 0.001, 0.5, 0.999, 1] * 400, "empty": ""}))
     assert table.rows[:5] == [("0%",), ("<1%",), ("50%",), (">99%",), ("100%",)]
     assert len(table.rows) + table.left_out == 2000
 
