@@ -50,9 +50,9 @@ def open_sources(source: Source, recognised: Callable[[list[str]], int]) -> Iter
         if isinstance(item, pd.DataFrame):
             yield [grid_of_frame("DataFrame" if len(items) == 1 else f"DataFrame {number}", item)]
         elif isinstance(item, str) and item.lower().startswith(("http://", "https://")):
-            yield from _files(*_download(item), recognised)
+            yield _unpacked_grids(*_download(item), recognised)
         elif isinstance(item, str | os.PathLike):
-            yield from _files(os.fspath(item), _read_file(os.fspath(item)), recognised)
+            yield _unpacked_grids(os.fspath(item), _read_file(os.fspath(item)), recognised)
         else:
             raise DataError(
                 f"Cannot read a value of type {type(item).__name__}. "
@@ -74,10 +74,10 @@ def parsing(name: str) -> Iterator[None]:
         ) from error
 
 
-def _files(name: str, data: bytes, recognised: Callable[[list[str]], int]) -> list[list[Grid]]:
+def _unpacked_grids(name: str, data: bytes, recognised: Callable[[list[str]], int]) -> list[Grid]:
     check_limit(name, len(data), MAX_FILE_BYTES, "bytes or more")
     with parsing(name):
-        return [_grids(*member, recognised) for member in unpacked(name, data)]
+        return [grid for member in unpacked(name, data) for grid in _grids(*member, recognised)]
 
 
 def _grids(name: str, data: bytes, recognised: Callable[[list[str]], int]) -> list[Grid]:

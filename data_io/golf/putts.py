@@ -173,7 +173,7 @@ def _name_tournaments_after_files(sheets: Sequence[Sheet], parts: Sequence[Colum
 
 def _stem(name: str) -> str:
     file, bracket, worksheet = name.partition(" [")
-    return PurePath(file).stem + bracket + worksheet
+    return PurePath(file.removesuffix(".gz")).stem + bracket + worksheet
 
 
 def _spell_once(table: Columns, sheets: Sequence[Sheet], aliases: Mapping[str, str]) -> None:

@@ -151,7 +151,7 @@ def _plainest(layouts: Sequence[Layout]) -> Layout:
 
 
 def _usable(headers: list[_Header], layouts: Sequence[Layout]) -> list[_Header]:
-    """The worksheets of one file that hold the first kind of table that any of them holds."""
+    """The worksheets, or the members of an archive, that hold the first kind of table that any of them holds."""
     complete = [header for header in headers if not header.missing]
     if not complete:
         best = max(headers, key=lambda header: len(header.found))
@@ -159,7 +159,7 @@ def _usable(headers: list[_Header], layouts: Sequence[Layout]) -> list[_Header]:
     kind = min((header.layout for header in complete), key=layouts.index).kind
     usable = [header for header in complete if header.layout.kind == kind]
     if skipped := [header.grid.name for header in headers if header not in usable]:
-        notice(f"Skipped worksheets that hold no {kind}: {listed(skipped)}.")
+        notice(f"Skipped tables that hold no {kind}: {listed(skipped)}.")
     return usable
 
 

@@ -177,6 +177,8 @@ def test_a_cups_slots_are_fixtures_and_never_teams(write):
 
 def test_groups_with_return_matches_have_home_sides():
     assert not read_matches(league().assign(group="Group A")).neutral.any()
+    assert not read_matches(league()[:12].assign(group="A")).neutral.any()
+    assert read_matches(league(step=1)[:12].assign(group="A")).neutral.all()
     assert read_results(league(), neutral=True).neutral.all()
 
 
@@ -193,6 +195,7 @@ def test_compressed_files(write):
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as members:
         for name in ("season/a.csv", "__MACOSX/._a.csv", "logo.png"):
             members.writestr(name, MATCHES if name.startswith("season") else "\0")
+        members.writestr("README.txt", "Our results.")
     for content in (gzip.compress(MATCHES.encode()), archive.getvalue()):
         assert_frame_equal(read_matches(write(content, "packed")), read_matches(write(MATCHES)))
     with pytest.raises(DataError, match="is damaged"):

@@ -33,7 +33,8 @@ def read_part(sheet: Sheet, dayfirst: bool | None, neutral: bool | None) -> Colu
         part["season"] = labels(sheet, "year")
     if (stages := read_stages(sheet)) is not None:
         part["stage"] = stages
-    part |= read_venues(sheet, part, neutral) | read_endings(sheet, part)
+    part |= read_endings(sheet, part)
+    part |= read_venues(sheet, part, neutral)
     if sheet.layout.regular_games:
         mark_late_play_offs(sheet, part)
     if any(field in sheet for field in FACTORS):

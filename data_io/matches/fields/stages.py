@@ -68,5 +68,5 @@ def _stated(sheet: Sheet) -> np.ndarray | None:
 
     stages = sheet.map("round", stage)
     if (grouped := in_groups(sheet)).any():
-        stages[~grouped] = "playoff"
+        stages[np.flatnonzero(grouped)[-1] + 1 :] = "playoff"
     return stages if contrasted or grouped.any() or (stages != "regular").any() else None

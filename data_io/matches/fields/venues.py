@@ -55,6 +55,8 @@ def _in_one_place(sheet: Sheet, part: Columns) -> np.ndarray:
     hosts = _HOSTS.get(cup[2], "").split(",") if cup else []
     # Later rounds may take one of several hosts abroad.
     at_home = np.isin(part["home"], hosts) & (grouped | (len(hosts) == 1))
+    if cup and np.isnan(part["home_score"]).all():  # a forecast takes hosts from the cup's format
+        return ~at_home
     notice(
         f"{sheet.name} holds a tournament, so its matches are read as neutral"
         f"{', but for hosts listed first' if at_home.any() else ''}. To settle it, pass "
@@ -67,6 +69,10 @@ def _has_no_homes(part: Columns, grouped: np.ndarray) -> bool:
     pairs = set(zip(part["home"][grouped], part["away"][grouped], strict=True))
     if 2 * sum((away, home) in pairs for home, away in pairs) > len(pairs):
         return False
+    days = pd.Series(np.tile(part["date"][grouped], 2)).sort_values()
+    teams = np.concatenate([part["home"][grouped], part["away"][grouped]])
+    if days.groupby(teams[days.index]).diff().median() >= pd.Timedelta(weeks=1):
+        return False  # a league's pace, before its return matches
     if "venue" not in part:
         return True
     hosts = pd.Series(part["home"][grouped]).groupby(part["venue"][grouped])

@@ -45,6 +45,7 @@ _REGULAR = re.compile(
     r"(\d+\.? ?)?(reg(ular)?|rs|r|league|group( [a-z])?|match ?(day|week)|week|round(?! of)"
     r"|spieltag)"
     r"([ -]*(season|stage|phase))?[ -]*(\d+| [a-z])?|\d*"
+    r"|(championship|relegation) (round|group) - \d+"  # after a league splits
 )
 _PLAYOFF = re.compile(r"play[ -]?offs?|post([ -]?season)?")
 _EXHIBITION = re.compile(r"pre([ -]?season)?|exhibitions?|all[ -]?star( game)?|spring training")

@@ -1,7 +1,7 @@
 """A name or a label with a slip in it, which would make a team or a season of one match."""
 
 from collections.abc import Collection, Iterator, Sequence
-from itertools import product
+from itertools import chain, islice, product
 
 import numpy as np
 import pandas as pd
@@ -29,6 +29,7 @@ _LONE = (
     "{} is {} in this row alone, and the match is missing from {}. Correct it, or delete the row."
 )
 _FEWEST_TEAMS = 4
+_LONG_SCHEDULE = 12
 _GAMES_TO_DOUBT_A_LABEL = 6  # before B, II or U21 counts as a slip
 
 
@@ -41,13 +42,13 @@ def refuse_slips(table: Columns, sheets: Sequence[Sheet], trusted: Collection[st
     if not checked.any():
         return
     schedule = _Schedule(table)
-    doubts = [
+    doubts = (
         f"{origin(sheets, table, row)}: {doubt}"
-        for row, doubt in (*schedule.stray_labels(), *schedule.stray_teams(trusted))
+        for row, doubt in chain(schedule.stray_labels(), schedule.stray_teams(trusted))
         if checked[table["sheet"][row]]
-    ]
-    if doubts:
-        raise DataError("\n".join(doubts[:MOST_LISTED]))
+    )
+    if message := "\n".join(islice(doubts, MOST_LISTED)):
+        raise DataError(message)
 
 
 class _Schedule:
@@ -98,41 +99,44 @@ class _Schedule:
 
     def stray_teams(self, trusted: Collection[str]) -> Iterator[tuple[int, str]]:
         """A team with few of a league's matches, which a team of nearly its name lacks."""
-        pairs = np.array(pairs_one_slip_apart(self.names), dtype=int).reshape(-1, 2)
         regular = self.table["stage"] == "regular" if "stage" in self.table else None
-        for rows in self.rows if len(pairs) else ():
+        in_all = np.bincount(self.sides.ravel())
+        for rows in self.rows:
             rows = rows if regular is None else rows[regular[rows]]
             games = np.bincount(self.sides[:, rows].ravel(), minlength=len(self.names))
-            if np.count_nonzero(games) <= _FEWEST_TEAMS:
+            teams = np.flatnonzero(games)
+            usual = np.sort(games[teams])[len(teams) // 2] if len(teams) > _FEWEST_TEAMS else 0
+            if usual < 2 or 2 * games[teams].min() > usual + 1 or not _is_even(games[teams], 2):
                 continue
-            fewer = games[pairs].min(axis=1)
-            for pair in pairs[(fewer > 0) & (2 * fewer <= np.median(games[games > 0]) + 1)]:
-                rare, common = sorted(pair, key=games.__getitem__)
-                if name_key(self.names[rare]) not in trusted and self._fills_gap(
-                    rare, common, rows
-                ):
-                    first = rows[(self.sides[:, rows] == rare).any(axis=0)][0]
-                    yield first, _question(self.names[rare], self.names[common], games[rare])
+            present = teams[np.array(pairs_one_slip_apart(self.names[teams]), int).reshape(-1, 2)]
+            rare, common = np.take_along_axis(present, games[present].argsort(stable=True), 1).T
+            few = games[rare]
+            short = (2 * few <= usual + 1) & (few + games[common] <= games.max() + 1)
+            # A name that plays elsewhere too is a team's, unless a long schedule says otherwise.
+            short &= (few == in_all[rare]) | (usual >= _LONG_SCHEDULE)
+            for team, other in zip(rare[short], common[short], strict=True):
+                names = self.names[team], self.names[other]
+                if name_key(names[0]) not in trusted and self._fills_gap(team, other, games, rows):
+                    first = rows[(self.sides[:, rows] == team).any(axis=0)][0]
+                    yield first, _question(*names, games[team])
 
-    def _fills_gap(self, rare: int, common: int, rows: np.ndarray) -> bool:
+    def _fills_gap(self, rare: int, common: int, games: np.ndarray, rows: np.ndarray) -> bool:
         """Whether the two as one would have a schedule like the others', and never clash."""
+        few, many, others = games[rare], games[common], np.delete(games, [rare, common])
+        others = others[others > 0]
+        if few + many > others.max() + (many < others.max() or few == 1):
+            return False
+        if differ_by_a_label(self.names[rare], self.names[common]) and (
+            few > 1 or np.median(others) < _GAMES_TO_DOUBT_A_LABEL
+        ):
+            return False
+        if not _is_even(others):
+            return False
         has_rare, has_common = ((self.sides == team).any(axis=0) for team in (rare, common))
         dates = self.table["date"]
         if (has_rare & has_common).any() or np.isin(dates[has_rare], dates[has_common]).any():
             return False
-        sides = self.sides[:, rows]
-        teams, games = np.unique(sides, return_counts=True)
-        others = games[(teams != rare) & (teams != common)]
-        usual, few, many = np.median(others), has_rare[rows].sum(), has_common[rows].sum()
-        # A name that plays elsewhere too is a team's, unless a long schedule says otherwise.
-        is_league = _is_even(others) and (
-            few == has_rare.sum() or usual >= 2 * _GAMES_TO_DOUBT_A_LABEL
-        )
-        if differ_by_a_label(self.names[rare], self.names[common]):
-            is_league = is_league and few == 1 and usual >= _GAMES_TO_DOUBT_A_LABEL
-        if not is_league or few + many > others.max() + (many < others.max() or few == 1):
-            return False
-        apart = ~(has_rare | has_common)[rows]
+        sides, apart = self.sides[:, rows], ~(has_rare | has_common)[rows]
         joined = np.where(sides == rare, common, sides)[:, ~apart]
         return self._most_meetings(joined) <= self._most_meetings(sides[:, apart])
 
@@ -141,9 +145,10 @@ class _Schedule:
         return int(np.unique(pairings, return_counts=True)[1].max(initial=1))
 
 
-def _is_even(games: np.ndarray) -> bool:
-    """Whether teams have played about equally often, as in a league."""
-    usual = np.median(games)
+def _is_even(games: np.ndarray, exceptions: int = 0) -> bool:
+    """Whether teams have played about equally often, as in a league, bar those with fewest."""
+    games = np.sort(games)[exceptions:]
+    usual = games[len(games) // 2]
     if usual < 4:
         return bool(usual >= 2 and np.ptp(games) <= 1)
     return bool(np.mean(np.abs(games - usual) <= 1 + 0.15 * usual) >= 0.75)
