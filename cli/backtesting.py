@@ -60,7 +60,8 @@ def backtest(
             spec, files, reading.of_rounds(), output, title, **timing, **vars(workers)
         )
     with terminal.notices() as notices:
-        specs = settings.specs([("forecast", name) for name in dict.fromkeys(model or [None])])
+        names: list[Any] = list(dict.fromkeys(model or ())) or [None]
+        specs = settings.specs([("forecast", name) for name in names])
         with understanding(notices) as understood:
             matches = data_io.read_matches(files, **reading.of_matches().options(specs[0]))
             matches = data_io.narrowed(

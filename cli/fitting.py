@@ -36,7 +36,7 @@ def demo(
     for output in outputs.values():
         output.check([])
     with terminal.working("Simulating"):
-        cases = {
+        cases: dict[str, Any] = {
             "putting": (models.SpatialPutting(), models.simulate_putts(40, rounds=2, seed=seed)),
             "football": (models.CompositePoisson(), models.simulate_matches("football", seed=seed)),
             "ultimate": (

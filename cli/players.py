@@ -86,7 +86,7 @@ def players(
 
 def _read_field(source: str, table: Any, reading: flags.RoundReading) -> Any:
     """`--column` describes the rounds, so it applies only if the field cannot be read without."""
-    options = {
+    options: dict[str, Any] = {
         "known": set(table["player"]),
         "aliases": reading.aliases,
         "dayfirst": reading.dayfirst,

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 # Controls, and the marks that reverse the direction of text.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_FOLDED_WIDTH = 12
 _PIPE_WIDTH = 10_000
 
 
@@ -79,18 +80,29 @@ def show_table(
     for name in rows:
         is_text = not formats[name]
         grid.add_column(
-            name, justify="left" if is_text else "right", no_wrap=not is_text, overflow="fold"
+            name,
+            justify="left" if is_text else "right",
+            no_wrap=not is_text,
+            overflow="fold",
         )
     for row in rows.to_dict("records"):
         cells = ("" if cell == "" else format(cell, formats[name]) for name, cell in row.items())
         grid.add_row(*(Text(printable(cell)) for cell in cells))
     console = Console(width=None if sys.stdout.isatty() else _PIPE_WIDTH)
+    # On a narrow terminal names are folded. Rather than lose a digit, the lines run over.
+    need = sum(_least_width(column) + 2 for column in grid.columns)
+    console.width = max(console.width, need)
     with console.capture() as captured:
         console.print(Text(printable(title), style="bold"), grid, sep="\n")
     _write(re.sub(" +\n", "\n", captured.get()))
     if len(rows) < len(table):
         show(f"... and {len(table) - len(rows):,} more.")
     show()
+
+
+def _least_width(column: Any) -> int:
+    widest = max([len(column.header), *(cell.cell_len for cell in column.cells)])
+    return widest if column.no_wrap else min(widest, _FOLDED_WIDTH)
 
 
 def _wrapped(text: str, stream: TextIO) -> str:

@@ -27,3 +27,13 @@ def test_names_are_neither_markup_nor_escapes_and_are_not_cut_when_piped(capsys)
 )
 def test_pythons_arguments_become_flags(name, value, flag):
     assert as_flag(name, value) == flag
+
+
+def test_a_narrow_terminal_loses_no_digit(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "30")
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    numbers = {f"column_{n}": [5100 + n] for n in range(6)}
+    table = pd.DataFrame({"team": ["Ashwick Town"]} | numbers)
+    terminal.show_table("Table", table, {"team": ""} | dict.fromkeys(numbers, "+d"))
+    out = capsys.readouterr().out
+    assert all(text in out for text in ["Ashwick Town", *(f"+510{n}" for n in range(6))])

@@ -39,7 +39,7 @@ def event_dates(table: pd.DataFrame) -> pd.Series:
     days = table[["tournament", "date"]].dropna().drop_duplicates().sort_values("date")
     near = days.groupby("tournament")["date"].diff() <= _LONGEST_EVENT
     for _, rows in table[table["tournament"].isin(days["tournament"][near])].groupby("tournament"):
-        first, seen = pd.NaT, set()
+        first, seen = pd.NaT, set[tuple[str, int]]()
         for day, of_day in rows.groupby("date"):
             played = set(zip(of_day["player"], of_day["round"], strict=True))
             goes_on = day - first <= _LONGEST_EVENT and of_day["round"].max() > 1

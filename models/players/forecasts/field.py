@@ -18,7 +18,7 @@ _log = logging.getLogger(__name__)
 def scored(table: pd.DataFrame, category: str | None = None) -> pd.DataFrame:
     """The rounds that `table` has, as `Beliefs` takes them."""
     rows = table[table["round"] > 0] if category is None else table[table[category].notna()]
-    scores = strokes_lost(rows, category or category_of(rows)) if len(rows) else []
+    scores = strokes_lost(rows, category or category_of(rows)) if len(rows) else np.empty(0)
     return rows[["player", "course", "round"]].assign(score=scores, rounds=rounds_in(rows))
 
 
