@@ -151,7 +151,7 @@ def _plainest(layouts: Sequence[Layout]) -> Layout:
 
 
 def _usable(headers: list[_Header], layouts: Sequence[Layout]) -> list[_Header]:
-    """The worksheets, or the members of an archive, that hold the first kind of table that any of them holds."""
+    """The tables of one workbook or archive that are of the first kind that any of them is."""
     complete = [header for header in headers if not header.missing]
     if not complete:
         best = max(headers, key=lambda header: len(header.found))
