@@ -105,7 +105,12 @@ class PlayerFit(Fit):
         Returns:
             A row for each player, the favourite first. `attrs["format"]` says what was played.
         """
-        format = Format(rounds or usual_rounds(self.data), cut or 0, cut_after, simulations)
+        format = Format(
+            rounds=usual_rounds(self.data) if rounds is None else rounds,
+            cut=cut or 0,
+            cut_after=cut_after,
+            simulations=simulations,
+        )
         table = data_io.read_field(field, known=self.design.players)
         is_counted = self._has_counted(table)
         date = table["date"].max()

@@ -77,6 +77,8 @@ def test_courses_and_namesakes_are_told_apart():
             LONG.format("score", 70, 71, 72).replace(",C,", ",A,"),
             r"row 4: 'A' is in round 1.*twice",
         ),
+        ("player,round,score\nAnn Jones,1,70\nAnn Jonas,2,71\n", r"row 3: 'Ann Jonas'.*aliases"),
+        ("Player,Thru,R1\nA,F,70\nB,12*,48\n", r"row 3: thru is '12\*'.*under way"),
         (BOARD.replace("\t68\t", "\t6\t"), r"row 2: r2 is '6'"),
         (BOARD.replace("Di Dale", "Ann Ash"), r"row 6: 'Ann Ash' is in round 1.*twice.*row 2"),
     ],
@@ -112,6 +114,11 @@ def test_a_field_is_a_list_of_names_with_or_without_a_heading(write, text):
     field = read_field(write(text, "field.txt"), known=["Ann Ash", "Cléo Cedar"])
     assert field["player"].tolist() == ["Ann Ash", "Cléo Cedar", "New Name"]
     assert not field["round"].any()
+
+
+def test_a_field_with_totals_alone_is_asked_for_its_rounds():
+    with pytest.raises(DataError, match="which rounds"):
+        read_field(pd.DataFrame({"Player": ["A", "B"], "To Par": [-9, -5]}))
 
 
 def test_real_scores_keep_every_row_and_name(real_data):

@@ -33,6 +33,12 @@ def read_field(
     is that of `read_rounds`, but a player who has yet to play has a row, of round 0.
     """
     sheets = read_sheets(_with_heading(source), (LEADERBOARD, ROUNDS, FIELD), columns)
+    for sheet in sheets:
+        if sheet.layout is ROUNDS and "round" not in sheet:
+            raise DataError(
+                f"{sheet.name} has scores but does not say of which rounds. Give them as R1, R2 "
+                "and so on, or add a column round. For a forecast from the start, give only names."
+            )
     table = entries_of(sheets, aliases, dayfirst)
     table["round"] = np.where(has_value(table), table["round"], 0)
     if (events := group_codes(*(table[key] for key in EVENT))).any():

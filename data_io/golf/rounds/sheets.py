@@ -1,5 +1,6 @@
 """One sheet of rounds as columns, with a row for each round, or each event if that is all."""
 
+import re
 from pathlib import PurePath
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from sportsbayes.data_io.errors import DataError, option
 from sportsbayes.data_io.golf.rounds import scores
 from sportsbayes.data_io.golf.rounds.events import WITHDRAWN
+from sportsbayes.data_io.tables.account import notice
 from sportsbayes.data_io.tables.cells import clean_label, counts, labels, numbers
 from sportsbayes.data_io.tables.columns import Columns, group_codes, select
 from sportsbayes.data_io.tables.dates import dates
@@ -14,6 +16,7 @@ from sportsbayes.data_io.tables.layouts.rounds import BY_ROUND, GAINS, ROUNDS, S
 from sportsbayes.data_io.tables.sheet import Sheet
 
 HOLES = 18
+_UNDER_WAY = re.compile(r"([1-9]|1[0-7])(\.0)?\*?")
 _MOST_GAINED = 100
 # The sd of a round's strokes gained is under 4, even for the whole game.
 _MOST_NOISE = 4.5
@@ -35,6 +38,13 @@ def rounds_of_sheet(sheet: Sheet, dayfirst: bool | None, per_round: bool | None)
         "status": scores.statuses(sheet),
         "position": np.arange(len(sheet)),
     }
+    sheet.refuse(
+        sheet.map("thru", lambda text: bool(_UNDER_WAY.fullmatch(text)), bool)
+        & (entries["status"] == ""),
+        "thru",
+        "so a round is under way, and only finished rounds can be read. Blank this cell, and that "
+        "round's score if it shows one.",
+    )
     if not sheet.is_ours:
         entries["tournament"] = _event_names(sheet, entries)
     return _long(sheet, entries, per_round) if sheet.layout is ROUNDS else _wide(sheet, entries)
@@ -67,6 +77,11 @@ def _wide(sheet: Sheet, entries: Columns) -> Columns:
 
 def _long(sheet: Sheet, entries: Columns, per_round: bool | None) -> Columns:
     by_event = "round" not in sheet and "rounds" in sheet
+    if not sheet.cells.keys() & {"round", "rounds", "holes"}:
+        notice(
+            f"{sheet.name}: each row is read as one round. If they are whole events, add a "
+            "column rounds with the number of their rounds."
+        )
     table = entries | {"round": _round_numbers(sheet, default=0 if by_event else 1)}
     values = {name: scores.numbers_or_level(sheet, name) for name in SCORES if name in sheet}
     values |= {name: numbers(sheet, name) for name in GAINS if name in sheet}

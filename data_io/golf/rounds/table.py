@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from sportsbayes.data_io.errors import DataError, OptionError, counted, listed, quoted
+from sportsbayes.data_io.errors import DataError, OptionError, counted, listed, option, quoted
 from sportsbayes.data_io.formats.sources import Source
 from sportsbayes.data_io.golf.rounds.events import EVENT, copied_rows, event_dates
 from sportsbayes.data_io.golf.rounds.sheets import rounds_of_sheet
@@ -32,7 +32,15 @@ from sportsbayes.data_io.tables.layouts.rounds import (
     ROUNDS,
     SCORES,
 )
-from sportsbayes.data_io.tables.names import Aliases, one_spelling, read_aliases
+from sportsbayes.data_io.tables.names import (
+    Aliases,
+    differ_by_a_label,
+    name_key,
+    one_spelling,
+    own_names,
+    pairs_one_slip_apart,
+    read_aliases,
+)
 from sportsbayes.data_io.tables.sheet import Sheet
 
 _AMATEUR = r"\s*(\([aA]\)|\*)$"
@@ -126,6 +134,8 @@ def entries_of(
     keys = pd.DataFrame({name: table[name] for name in (*EVENT, "player", "round")})
     table["date"] = event_dates(keys).to_numpy()
     _refuse_repeats(table, sheets)
+    if not all(sheet.is_ours for sheet in sheets):
+        _refuse_misspelt(table, sheets, own_names(read_aliases(aliases)))
     _score_one_way(table, sheets)
     return table
 
@@ -163,13 +173,33 @@ def _refuse_repeats(table: Columns, sheets: Sequence[Sheet]) -> None:
     if repeat := first_repeat(*(table[key] for key in (*EVENT, "player", "round"))):
         first, second = repeat
         played = has_value(table)[second] and table["round"][second]
-        where = f"round {table['round'][second]} of " if played else ""
+        event = f"in round {table['round'][second]} of {table['tournament'][second]}"
         raise DataError(
-            f"{origin(sheets, table, second)}: {quoted(table['player'][second])} is in {where}"
-            f"{table['tournament'][second]} twice, first at {origin(sheets, table, first)}. Keep "
+            f"{origin(sheets, table, second)}: {quoted(table['player'][second])} is "
+            f"{event if played else 'listed'} twice, first at {origin(sheets, table, first)}. Keep "
             "one row, or add the column that tells them apart: round, date, tournament or "
             "player_id."
         )
+
+
+def _refuse_misspelt(table: Columns, sheets: Sequence[Sheet], trusted: set[str]) -> None:
+    """Refuse a name that plays just the rounds of an event that another, one slip away, lacks."""
+    players, names = pd.factorize(table["player"])
+    events = group_codes(*(table[key] for key in EVENT))
+    for pair in pairs_one_slip_apart(names):
+        first, second = (names[at] for at in pair)
+        if differ_by_a_label(first, second) or {name_key(first), name_key(second)} & trusted:
+            continue
+        rows = np.flatnonzero(np.isin(players, pair))
+        for own in pd.Series(rows).groupby(events[rows]).groups.values():
+            both = rows[own]
+            if len(set(players[both])) == 2 and len(set(table["round"][both])) == len(both):
+                row = both[players[both] == pair[1]][0]
+                raise DataError(
+                    f"{origin(sheets, table, row)}: {quoted(second)} plays just the rounds that "
+                    f"{quoted(first)} lacks. If they are one player, correct the name or join "
+                    f"them with {option('aliases')}. If not, give one as its own alias."
+                )
 
 
 def _score_one_way(table: Columns, sheets: Sequence[Sheet]) -> None:

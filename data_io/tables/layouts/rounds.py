@@ -33,9 +33,10 @@ _SHARED = {
     "par": "par coursepar",
     "status": "status",
     "position": "pos position place",
+    "thru": "thru",
 }
 # Wherever a leaderboard may write CUT or WD.
-_STANDING = {"standing": "topar score", "total": "tot total strokes", "thru": "thru"}
+_STANDING = {"standing": "topar score", "total": "tot total strokes"}
 
 LEADERBOARD = Layout(
     kind="rounds",
