@@ -129,8 +129,8 @@ def starting_year(rows: pd.DataFrame) -> int | None:
     # A season may be named after the year in which it ends, and its first matches may be missing.
     named = re.search(r"(?<!\d)(1[89]|20)\d\d(?!\d)", rows["season"].iloc[0])
     began = rows["date"].min()
-    years = [int(named[0])] if named else []
-    return min(years if pd.isna(began) else [*years, began.year], default=None)
+    year = int(named[0]) if named else None
+    return year if pd.isna(began) or year == began.year - 1 else began.year
 
 
 def announce_plain(format: Format, competition: str) -> None:

@@ -126,6 +126,12 @@ def test_two_points_for_a_win_before_three():
     assert first == [68, 102]
 
 
+@pytest.mark.parametrize("name", ["2019/20", "1920", "2020", "Our best"])
+def test_the_dates_settle_the_year_whatever_a_season_is_called(name):
+    league = ladder(18, "D1", "2019/20").assign(season=name)
+    assert zone(Known(league).season(1), "relegation_playoff") == [16]
+
+
 def test_no_team_leaves_its_group_after_a_split():
     world = Known(ladder(12, "SC0", meetings=3), T06=0.01, T07=9.0)
     table = world.season(2000)
