@@ -105,7 +105,9 @@ def _long(sheet: Sheet, entries: Columns, per_round: bool | None) -> Columns:
     for name, each in values.items():
         if name in GAINS:
             problem = "which is not one round's strokes gained. Correct it."
-            sheet.refuse(abs(each) > _MOST_GAINED, name, problem)
+            sheet.refuse(
+                abs(each) * np.minimum(table.get("rounds", 1), 1) > _MOST_GAINED, name, problem
+            )
             table[name] = each
         else:
             to_par = name == "to_par" or scores.are_to_par(each)

@@ -15,9 +15,10 @@ from ...sampling.options import Run
 from ..design import COEFFICIENTS, SCALES, Design
 from .gibbs import Sampler, State
 from .kalman import LANES
-from .proposals import Proposal
+from .proposals import LogDensity, Proposal
 
-_WARM_UP_SWEEPS, _WARM_UPS = 8, 3
+# Before the mode is sought, and then for each matching of moments.
+_WARM_UP_SWEEPS = (8, 10, 15, 35)
 _BAR_STEP = 50
 _DIMS = {
     "difficulty": ("round_of_play",),
@@ -60,14 +61,21 @@ def sample(design: Design, run: Run, seed: int) -> xr.DataTree:
 
 def _warm_up(sampler: Sampler, rng: np.random.Generator) -> tuple[State, Proposal | None]:
     """A state among the posterior's mass, and the proposal that every chain then keeps."""
-    state, proposal = sampler.start(), None
-    for _ in range(_WARM_UPS if len(sampler.free_scales) else 0):
-        for _ in range(_WARM_UP_SWEEPS):
+    state = sampler.start()
+    if not len(sampler.free_scales):
+        return state, None
+
+    def conditionals(proposal: Proposal | None, sweeps: int) -> Iterator[LogDensity]:
+        for _ in range(sweeps):
             sampler.sweep(state, proposal, rng)
-        density = sampler.scale_density(state)
-        proposal = proposal or Proposal.at_mode(density, state.log_scales[sampler.free_scales])
-        proposal = proposal.matched(density, LANES, rng)
-        state.log_scales[sampler.free_scales] = proposal.centre
+            yield sampler.scale_density(state)
+
+    first, *others = _WARM_UP_SWEEPS
+    *_, density = conditionals(None, first)
+    proposal = Proposal.at_mode(density, state.log_scales[sampler.free_scales])
+    state.log_scales[sampler.free_scales] = proposal.centre
+    for sweeps in others:
+        proposal = proposal.matched(conditionals(proposal, sweeps), LANES, rng)
     return state, proposal
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
 
@@ -15,7 +15,7 @@ type LogDensity = Callable[[np.ndarray], np.ndarray]
 
 _FREEDOM = 6
 _WIDENING = 1.3
-_BATCHES, _PRIOR_DRAWS = 60, 5
+_BATCHES, _PRIOR_DRAWS = 4, 5
 # The difference that measures curvature, and the least curvature believed, on the log scale.
 _NUDGE, _LEAST_CURVATURE = 0.02, 0.5
 
@@ -47,12 +47,21 @@ class Proposal:
         values, vectors = np.linalg.eigh(curvature)
         return cls(mode, _WIDENING * vectors / np.sqrt(np.maximum(values, _LEAST_CURVATURE)))
 
-    def matched(self, log_density: LogDensity, batch: int, rng: np.random.Generator) -> Proposal:
-        """With the density's own mean and covariance, by importance sampling. A mode's curvature
-        misses the long lower tail of a scale that the data can hardly tell from 0."""
-        batches = [self.draws(batch, rng) for _ in range(_BATCHES)]
-        points = np.vstack(batches)
-        weights = softmax(np.concatenate([*map(log_density, batches)]) - self.log_density(points))
+    def matched(
+        self, conditionals: Iterable[LogDensity], batch: int, rng: np.random.Generator
+    ) -> Proposal:
+        """With the mean and covariance of the `conditionals`' mixture, by importance sampling.
+
+        A mode's curvature misses how the mode moves with the other variables, and the long lower
+        tail of a scale that the data can hardly tell from 0.
+        """
+        samples, shares = [], []
+        for log_density in conditionals:
+            batches = [self.draws(batch, rng) for _ in range(_BATCHES)]
+            samples.append(np.vstack(batches))
+            heights = np.concatenate([*map(log_density, batches)]) - self.log_density(samples[-1])
+            shares.append(softmax(np.nan_to_num(heights)))
+        points, weights = np.vstack(samples), np.concatenate(shares) / len(shares)
         # The present proposal counts as a few draws, so that the covariance is never singular.
         trust = 1 / (1 + _PRIOR_DRAWS * (weights @ weights))
         centre = weights @ points
