@@ -83,7 +83,11 @@ def forecast(
         with understanding(notices) as understood:
             matches = data_io.read_matches(files, **reading.options(spec))
             understood(matches)
-            given = None if fixtures is None else _read_fixtures(fixtures, **reading.options(spec))
+            given = (
+                None
+                if fixtures is None
+                else _read_fixtures(matches, fixtures, **reading.options(spec))
+            )
         rules = standings.options() | {"rules": settings.rules(standings.rules)}
         outlook = workflows.Outlook.of(matches, given, new or [], season, competition, **rules)
         names = [FORECAST, SEASON if outlook.listing is None else TOURNAMENT]
@@ -129,15 +133,19 @@ def forecast(
     return Status.of(fit.converged)
 
 
-def _read_fixtures(source: str, columns: dict[str, str] | None, **options: Any) -> Any:
+def _read_fixtures(
+    matches: Any, source: str, columns: dict[str, str] | None, **options: Any
+) -> Any:
     """`--column` describes the results. The fixtures may share some of those headings, or none."""
+    from sportsbayes.models.competitions.venues import fixtures_after
+
     try:
-        return data_io.read_fixtures(source, **options)
+        return fixtures_after(matches, source, **options)
     except data_io.DataError:
         if not columns:
             raise
     shared = {ours: theirs for ours, theirs in columns.items() if "score" not in ours}
-    return data_io.read_fixtures(source, columns=shared, **options)
+    return fixtures_after(matches, source, columns=shared, **options)
 
 
 def _note_pooling(fit: Any) -> None:

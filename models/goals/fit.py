@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sportsbayes.data_io import DataError, extra_columns, is_totals, match_teams, read_fixtures
+from sportsbayes.data_io import DataError, extra_columns, is_totals, match_teams
 from sportsbayes.data_io.errors import InputError
 from sportsbayes.data_io.limits import check_limit
 
@@ -35,6 +35,7 @@ from ..competitions.matchups import Model
 from ..competitions.overtime import overtime_in, overtime_of_fixtures
 from ..competitions.tournaments import listing, simulation
 from ..competitions.tournaments.draw import Draw, is_tournament
+from ..competitions.venues import fixtures_after
 from ..fit import Fit
 from ..interval import INTERVAL
 from ..spec import Spec
@@ -301,7 +302,7 @@ class GoalsFit(Fit, ABC):
         return self.data
 
     def _read(self, fixtures: Any) -> pd.DataFrame:
-        return read_fixtures(fixtures, keep_if_present=extra_columns(self.data))
+        return fixtures_after(self.data, fixtures, keep_if_present=extra_columns(self.data))
 
     def _coded(
         self, fixtures: Any, new: Iterable[str], choice: Choice | None = None

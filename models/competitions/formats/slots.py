@@ -3,6 +3,8 @@
 import re
 from typing import Literal, NamedTuple
 
+from sportsbayes.data_io import is_slot
+
 type Kind = Literal["team", "place", "winner", "loser", "wild card", "seed", "rival", "unknown"]
 
 
@@ -31,7 +33,7 @@ def listed_slot(text: str) -> Slot:
         return Slot("winner" if found[1][0] in "Ww" else "loser", int(found[2]))
     if found := re.fullmatch(r"(?i)(winners?|runners?-up) (?:of )?group ([A-Z])", text):
         return Slot("place", 1 if found[1][0] in "Ww" else 2, (found[2].upper(),))
-    if re.fullmatch(r"(?i)tb[acd]|to be (announced|confirmed|decided|determined)", text):
+    if is_slot(text):
         return Slot("unknown")
     return Slot("team", names=(text,))
 

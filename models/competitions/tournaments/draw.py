@@ -19,7 +19,7 @@ from ..knockouts.meetings import meetings_in, pair_keys
 from ..leagues.league import League
 from ..leagues.membership import Members
 from ..matches import FACTORS, has_result, team_groups, team_names, text_of
-from .listing import A_DAY, as_known, is_named, slots_in, with_results
+from .listing import A_DAY, as_known, has_known_teams, slots_in, with_results
 from .rounds import Pairing, pairings_of
 
 # Knock-out results are looked for this long after a list that has only the groups.
@@ -36,7 +36,7 @@ def is_tournament(fixtures: pd.DataFrame, teams: pd.Index, choice: Choice) -> bo
     signs = in_group.any(), knock_outs.any(), choice.format_of(fixtures).cup
     slots = slots_in(fixtures, teams)
     if all(listed_slot(name).kind == "unknown" for name in slots) and not in_group.any():
-        named = fixtures[is_named(fixtures, slots)]
+        named = fixtures[has_known_teams(fixtures, slots)]
         if len(named) > len(team_names(named)):  # A league, whose finals are yet to be drawn.
             return False
     return len(slots) > 0 or sum(signs) > 1
@@ -72,7 +72,7 @@ class Draw:
         fixtures, slots = as_known(fixtures, format, known, new)
         format = replace(format, cup=True, name="" if format.name == PLAIN.name else format.name)
         fixtures, found = with_results(_numbered(fixtures), results)
-        named = fixtures[is_named(fixtures, slots)]
+        named = fixtures[has_known_teams(fixtures, slots)]
         teams = team_names(fixtures).difference(slots).rename("team")
         group_rows = _group_stage(fixtures, slots)
         groups = _groups(group_rows, format)
@@ -107,9 +107,9 @@ def _group_stage(fixtures: pd.DataFrame, slots: list[str]) -> pd.DataFrame:
     """The rows that are in a group, or in a regular stage that has a knock-out after it."""
     in_group, stage = text_of(fixtures, "group") != "", text_of(fixtures, "stage")
     if not in_group.any() and (stage == "playoff").any():
-        in_group = (stage == "regular") & is_named(fixtures, slots)
+        in_group = (stage == "regular") & has_known_teams(fixtures, slots)
     rows = fixtures[in_group]
-    if len(undecided := rows[~is_named(rows, slots)]):
+    if len(undecided := rows[~has_known_teams(rows, slots)]):
         raise DataError(
             f"Match {undecided['number'].iloc[0]} is in a group, but its teams are not both known. "
             "Only knock-out matches may have slots: write in the teams."

@@ -27,14 +27,14 @@ def slots_in(fixtures: pd.DataFrame, teams: Collection[str]) -> list[str]:
     return [name for name in names if listed_slot(name).kind != "team"]
 
 
-def is_named(fixtures: pd.DataFrame, slots: Collection[str]) -> pd.Series:
+def has_known_teams(fixtures: pd.DataFrame, slots: Collection[str]) -> pd.Series:
     """Whether both teams of each fixture are known."""
     return ~fixtures[SIDES].isin(list(slots)).any(axis=1)
 
 
 def without_slots(fixtures: pd.DataFrame, teams: Collection[str]) -> pd.DataFrame:
     """The fixtures whose teams are both known, with a notice of any others."""
-    named = is_named(fixtures, slots_in(fixtures, teams))
+    named = has_known_teams(fixtures, slots_in(fixtures, teams))
     if not named.all():
         _log.warning(
             "Left out %s whose teams are not yet known.", counted((~named).sum(), "fixture")
@@ -94,10 +94,10 @@ def _at_venues(fixtures: pd.DataFrame, format: Format, slots: list[str]) -> pd.D
         stage = text_of(fixtures, "group") != ""
         unknown = [name for name in slots if listed_slot(name).kind == "unknown"]
         twice = pd.concat([pair_keys(fixtures), stage], axis=1).duplicated(keep=False)
-        twice &= is_named(fixtures, unknown)
+        twice &= has_known_teams(fixtures, unknown)
         stated = fixtures["neutral"].any() or not format.neutral or format.legs * format.best_of > 1
         return fixtures if stated else fixtures.assign(neutral=~twice)
     pairs, venues = fixtures[SIDES].to_numpy(), text_of(fixtures, "venue")
     hosts = [at_home(format, at, pd.Index(pair)) for pair, at in zip(pairs, venues, strict=True)]
-    home, away = np.array(hosts).T & is_named(fixtures, slots).to_numpy()
+    home, away = np.array(hosts).T & has_known_teams(fixtures, slots).to_numpy()
     return turned(fixtures, away & ~home).assign(neutral=home == away)

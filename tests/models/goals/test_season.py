@@ -149,3 +149,10 @@ def test_a_factor_reaches_prices_seasons_and_tournaments(football):
     assert plain["expected_points"][team] > out["expected_points"][team] + 0.4
     final = football.simulate_tournament(one.assign(home_factor=0.01)).set_index("team")
     assert final["p_champion"][team] < 0.2
+
+
+def test_after_neutral_results_no_side_is_at_home_unless_the_fixtures_say():
+    fit = CompositePoisson().fit(results("A B 1 0", "B C 1 1", neutral=True), seed=1, draws=50)
+    both_ways = fit.predict(fixtures("A B", "B A"))
+    assert both_ways["p_home"][0] == pytest.approx(both_ways["p_away"][1])
+    assert fit.predict(fixtures("A B", neutral=False))["p_home"][0] > both_ways["p_home"][0]
