@@ -1,7 +1,9 @@
-"""Forecasts of 13 football seasons beside penaltyblog's and Pinnacle's, the AUDL, and seasons
-simulated from half-way."""
+"""Walk-forward forecasts of football, internationals, the NFL, the NBA and the AUDL, beside the
+market's and penaltyblog's. Name some parts to run only those."""
 
 import logging
+import sys
+from functools import cache
 from importlib.metadata import version
 
 import numpy as np
@@ -11,23 +13,143 @@ from common import DATA, print_table, timed
 from threadpoolctl import threadpool_limits
 
 from sportsbayes.data_io import read_matches, season_order
-from sportsbayes.diagnostics import match_scores, score_forecasts
+from sportsbayes.diagnostics import betting_record, match_scores, score_forecasts
 from sportsbayes.models import DynamicRatings
+from sportsbayes.models.goals.prices import RESULT, TOTAL
 from sportsbayes.workflows import backtest
 
-LEAGUES = ["E0", "D1"]
-START = pd.Timestamp("2012-07-01")
+MORE = DATA / "matches/more"
+LEAGUES = ["E0", "E1", "D1", "SP1", "I1", "SC0"]
+PEER_LEAGUES = ["E0", "D1"]
+START, END = pd.Timestamp("2012-07-01"), pd.Timestamp("2025-07-01")
 CHANCES = ["p_home", "p_draw", "p_away"]
 SPECS = {
     "goals": DynamicRatings(evidence=("goals",)),
     "goals and shots": DynamicRatings(evidence=("goals", "shots")),
-    "goals, shots and earlier odds": DynamicRatings(),
+    "goals, shots and earlier prices": DynamicRatings(),
 }
 PEER = "penaltyblog Dixon-Coles"
 
 
 def files(league):
-    return sorted((DATA / "matches/football-data").glob(f"{league}_*.csv"))
+    return sorted((DATA / "matches").glob(f"**/football-data/{league}_*.csv"))
+
+
+@cache
+def results(league):
+    matches = read_matches(files(league))
+    return matches[matches["date"] < END]
+
+
+def has_prices(forecasts, league, headings):
+    """Whether each forecast's row of the original files has all of these."""
+    wanted = ["Date", "HomeTeam", *headings]
+    read = {"usecols": wanted.__contains__, "encoding": "latin1"}
+    recent = (file for file in files(league) if "12" <= file.stem[-4:-2] < "90")
+    rows = pd.concat(pd.read_csv(file, **read) for file in recent).dropna(subset=wanted)
+    dates = pd.to_datetime(rows["Date"], dayfirst=True, format="mixed")
+    priced = set(zip(dates, rows["HomeTeam"], strict=True))
+    keys = zip(forecasts["date"].dt.normalize(), forecasts["home"], strict=True)
+    return np.array([key in priced for key in keys])
+
+
+def row(work, scores, rival="", digits=4):
+    mean = f"{np.mean(scores):.{digits}f} ± {pd.Series(scores).sem():.4f}"
+    return {"Work": work, "Matches": f"{len(scores):,}", "Score": mean, "Beside": rival}
+
+
+def rps(forecasts, chances=None):
+    theirs = {} if chances is None else dict(zip(CHANCES, chances.T, strict=True))
+    return match_scores(forecasts.assign(**theirs))["rps"]
+
+
+def winner_loss(forecasts, chances=None):
+    """The log loss on the winner of each game that has one, given that it has."""
+    home, _, away = (forecasts[CHANCES].to_numpy() if chances is None else chances).T
+    margin = (forecasts["home_score"] - forecasts["away_score"]).to_numpy()
+    decided = (margin != 0) & (forecasts["status"] != "forfeit").to_numpy()
+    return -np.log(np.where(margin > 0, home, away) / (home + away))[decided]
+
+
+def football():
+    tables = {league: backtest(DynamicRatings(), results(league), START) for league in LEAGUES}
+    priced, totals = (
+        pd.concat(table[has_prices(table, league, headings)] for league, table in tables.items())
+        for headings in (["PSH", "PSCH"], ["PSH", "PSCH", "P>2.5", "PC>2.5"])
+    )
+    over = (totals["home_score"] + totals["away_score"] > 2.5).to_numpy()
+
+    def over_loss(chance):
+        return -np.log(np.where(over, chance, 1 - chance))
+
+    early, late = (np.nanmean(over_loss(m.implied(totals)[:, 0])) for m in (TOTAL.early, TOTAL))
+    first = row(
+        "Over 2.5, log loss",
+        over_loss(totals["p_over"]),
+        f"Pinnacle {early:.4f} early, {late:.4f} closing",
+    )
+    early, late = (rps(priced, market.implied(priced)).mean() for market in (RESULT.early, RESULT))
+    rival = f"Pinnacle {early:.5f} early, {late:.5f} closing"
+    print_table([first, row("Results, RPS", rps(priced), rival, digits=5)])
+    print("Backing each edge over 2% at the early prices.\n")
+    print_table(
+        [
+            {
+                "Market": bets["market"],
+                "Bets": f"{bets['bets']:,}",
+                "Claimed": f"{bets['claimed']:+.1%}",
+                "Return": f"{bets['return']:+.1%} ± {bets['return_se']:.1%}",
+                "Closing-line value": f"{bets['clv']:+.1%} ± {bets['clv_se']:.1%}",
+            }
+            for bets in betting_record(totals).to_dict("records")
+        ]
+    )
+
+
+def internationals():
+    forecasts = backtest(DynamicRatings(), MORE / "international_results.csv", "2010-01-01")
+    print_table([row("Internationals from 2010, RPS", rps(forecasts))])
+
+
+def with_quarterbacks(games):
+    """Mark each side whose quarterback did not start its previous game."""
+    teams, passers = games[["home", "away"]], games[["home_qb_id", "away_qb_id"]]
+    starts = pd.Series(passers.to_numpy().ravel())
+    before = starts.groupby(teams.to_numpy().ravel()).shift()
+    changed = (before.notna() & (starts != before)).to_numpy(float).reshape(-1, 2)
+    return games.assign(home_new_qb=changed[:, 0], away_new_qb=changed[:, 1])
+
+
+def nfl():
+    path, start = MORE / "nflverse_games.csv", "2010-07-01"
+    plain = backtest(DynamicRatings(), path, start)
+    market = np.nanmean(winner_loss(plain, RESULT.implied(plain)))
+    games = with_quarterbacks(read_matches(path, keep=["qb_id"]).sort_values("date", kind="stable"))
+    informed = backtest(DynamicRatings(covariates=("new_qb",)), games, start)
+    print_table(
+        [
+            row(
+                "NFL from 2010, winner's log loss", winner_loss(plain), f"closing line {market:.4f}"
+            ),
+            row("with changes of quarterback", winner_loss(informed)),
+        ]
+    )
+
+
+def nba():
+    games = read_matches(MORE / "nba_api_games.csv")
+    games = games[games["date"] < "2022-07-01"]
+    specs = {
+        "NBA 2016/17-2021/22, daily, winner's log loss": DynamicRatings(),
+        "with rest": DynamicRatings(covariates=("rest",)),
+    }
+    runs = {name: backtest(spec, games, "2016-07-01", every="day") for name, spec in specs.items()}
+    print_table([row(name, winner_loss(forecasts)) for name, forecasts in runs.items()])
+
+
+def ultimate():
+    games = backtest(DynamicRatings(), DATA / "matches/audl/audl_2012_2019_games.csv", "2014-01-01")
+    print_table([row("AUDL 2014-2019, winner's log loss", winner_loss(games))])
 
 
 def penaltyblog_backtest(matches):
@@ -53,31 +175,21 @@ def penaltyblog_backtest(matches):
     return targets.join(forecasts).reset_index(drop=True)
 
 
-def priced_by_pinnacle(league):
-    """The date and home team of each match that has Pinnacle's closing odds."""
-    recent = (file for file in files(league) if "12" <= file.stem[-4:-2] < "90")
-    wanted = ["Date", "HomeTeam", "PSCH"]
-    rows = pd.concat(
-        pd.read_csv(file, usecols=wanted, encoding="latin1") for file in recent
-    ).dropna()
-    dates = pd.to_datetime(rows["Date"], dayfirst=True, format="mixed")
-    return set(zip(dates, rows["HomeTeam"], strict=True))
-
-
 def league_backtests(league, matches):
     """Each forecaster's table on the matches that all can forecast, and its CPU time."""
     runs = {PEER: timed(lambda: penaltyblog_backtest(matches))}
     for name, spec in SPECS.items():
         runs[name] = timed(lambda spec=spec: backtest(spec, matches, START))
-    ours, priced = runs["goals"].result, priced_by_pinnacle(league)
-    keys = zip(ours["date"].dt.normalize(), ours["home"], strict=True)
-    scored = runs[PEER].result["p_home"].notna() & np.array([key in priced for key in keys])
+    ours = runs["goals"].result
+    scored = runs[PEER].result["p_home"].notna() & has_prices(ours, league, ["PSCH"])
     tables = {name: ours.assign(**run.result[CHANCES])[scored] for name, run in runs.items()}
     return tables, {name: run.cpu for name, run in runs.items()}
 
 
-def football(leagues):
-    runs = {league: league_backtests(league, matches) for league, matches in leagues.items()}
+def peer():
+    print(f"penaltyblog {version('penaltyblog')}\n")
+    backtest(DynamicRatings(), results("E0")[-400:], START)  # So that no compiling is timed.
+    runs = {league: league_backtests(league, results(league)) for league in PEER_LEAGUES}
     tables = {league: run[0] for league, run in runs.items()}
     tables["Both"] = {name: pd.concat(t[name] for t in tables.values()) for name in tables["E0"]}
     scores = {league: score_forecasts(each) for league, each in tables.items()}
@@ -110,23 +222,6 @@ def football(leagues):
     )
 
 
-def ultimate():
-    games = read_matches(DATA / "matches/audl/audl_2012_2019_games.csv")
-    forecasts = backtest(DynamicRatings(), games, "2014-01-01")
-    decided = forecasts.query("status != 'forfeit' and home_score != away_score")
-    loss = match_scores(decided)["log_loss"]
-    losses = {
-        "Log loss on the winner, given that there is one": loss + np.log1p(-decided["p_draw"]),
-        "With the chance of a tie counted against it": loss,
-    }
-    print_table(
-        [
-            {"AUDL 2014-2019": f"{len(decided)} decided games"}
-            | {name: f"{each.mean():.4f} ± {each.sem():.4f}" for name, each in losses.items()}
-        ]
-    )
-
-
 def simulate_from_half_way(spec, matches, season):
     """Whether each team's final points fell in its 80% interval, and the simulation's CPU time."""
     rows = matches[matches["season"] == season]
@@ -142,12 +237,12 @@ def simulate_from_half_way(spec, matches, season):
     return sum(earned)[table.index].between(table["lower"], table["upper"]), run.cpu
 
 
-def seasons(leagues):
+def seasons():
     rows = []
     for name, spec in SPECS.items():
         runs = [
             simulate_from_half_way(spec, matches, season)
-            for matches in leagues.values()
+            for matches in map(results, PEER_LEAGUES)
             for season in season_order(matches)
         ]
         held, cpu = zip(*runs, strict=True)
@@ -164,9 +259,8 @@ def seasons(leagues):
 
 if __name__ == "__main__":
     logging.getLogger("sportsbayes").setLevel(logging.ERROR)
-    print(f"penaltyblog {version('penaltyblog')}\n")
-    leagues = {league: read_matches(files(league)) for league in LEAGUES}
+    parts = (ultimate, football, internationals, nfl, nba, peer, seasons)
     with threadpool_limits(1):
-        ultimate()  # First, so that it compiles the kernels before anything is timed.
-        football(leagues)
-        seasons(leagues)
+        for part in parts:
+            if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+                part()

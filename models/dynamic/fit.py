@@ -28,7 +28,7 @@ from .pools import Pools
 from .sampler.checks import one_step_ahead
 from .sampler.learning import Search, hyperparameters_at
 from .scale import SCORED, rates
-from .terms.score_kernels import draw_scores, score_grid
+from .terms.score_kernels import draw_scores, score_grids
 from .terms.scores import LAW_COLUMNS, log_probability
 
 _log = logging.getLogger(__name__)
@@ -249,7 +249,7 @@ class DynamicFit(GoalsFit):
                 moments[rows], laws[rows] = home.outlook(some)
             else:
                 moments[rows], laws[rows] = outlook_between(home, away, some, self.spec.league_gaps)
-        grids = map(score_grid, moments, laws)
+        grids = score_grids(moments, laws)
         return grids if "sports" in self.idata.attrs else map(as_format_1, grids, laws)
 
     def _simulate_scores(

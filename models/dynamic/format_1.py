@@ -7,7 +7,15 @@ import numpy as np
 from .pools import Pools
 from .sport import Sport
 
-_ABSENT = ("strength_regression", "tempo_mismatch", "shared", "price_outliers", "count_outliers")
+_ABSENT = (
+    "strength_odds_run_in",
+    "strength_odds_fresh_start",
+    "strength_regression",
+    "tempo_mismatch",
+    "shared",
+    "price_outliers",
+    "count_outliers",
+)
 
 
 def format_1_pools(pools: Pools, normal_roots: bool) -> Pools:

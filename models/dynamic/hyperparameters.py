@@ -30,13 +30,13 @@ _CLOSE: Priors = {
     "strength_newcomer": Normal(-0.15, 0.1),
     "strength_newcomer_spread": LogNormal(0.1, 0.5),
     "strength_absence": LogNormal(1.0, 1.0),
-    "strength_origin": 0.25,
+    "strength_origin_spread": 0.25,
     "strength_home_drift": LogNormal(0.0006, 0.5),
     "tempo_spread": LogNormal(0.075, 0.4),
     "tempo_memory": 900.0,
     "tempo_drift": LogNormal(0.002, 0.5),
     "tempo_shake": LogNormal(0.05, 0.4),
-    "tempo_origin": 0.1,
+    "tempo_origin_spread": 0.1,
     "tempo_mismatch": Normal(0.15, 0.1),
     "tempo_level_drift": 0.0006,
 }
@@ -47,7 +47,7 @@ _WIDE: Priors = {
     "strength_memory": LogNormal(2000, 0.7),
     "strength_drift": LogNormal(0.008, 0.6),
     "strength_shake": LogNormal(0.2, 0.5),
-    "strength_regression": LogNormal(0.2, 0.7),
+    "strength_regression": LogNormal(0.03, 1.2),
     "strength_form": LogNormal(0.15, 0.6),
     "strength_newcomer": Normal(0.0, 0.2),
     "strength_newcomer_spread": LogNormal(0.4, 0.5),
@@ -63,6 +63,7 @@ _EVEN: Priors = {
     "strength_spread": LogNormal(0.2, 0.5),
     "strength_drift": LogNormal(0.004, 0.6),
     "strength_shake": LogNormal(0.1, 0.5),
+    "strength_regression": LogNormal(0.2, 0.7),
     "strength_form": LogNormal(0.075, 0.6),
     "strength_newcomer": Normal(0.0, 0.1),
     "strength_newcomer_spread": LogNormal(0.2, 0.5),
@@ -70,22 +71,22 @@ _EVEN: Priors = {
 
 _LASTING: Priors = {
     **_CLOSE,
-    "strength_spread": LogNormal(0.8, 0.4),
+    "strength_spread": 0.8,
     "strength_memory": 100_000.0,
-    "strength_drift": LogNormal(0.003, 0.5),
-    "strength_shake": LogNormal(0.02, 0.7),
+    "strength_drift": LogNormal(0.0032, 0.1),
+    "strength_shake": 0.02,
     "strength_regression": 0.0,
     "strength_form": 0.0,
     "strength_newcomer": Normal(-0.5, 0.3),
-    "strength_newcomer_spread": LogNormal(0.9, 0.4),
+    "strength_newcomer_spread": 0.9,
     "strength_absence": LogNormal(0.01, 1.0),
-    "strength_origin": 0.0,
-    "strength_home_drift": 0.0003,
+    "strength_origin_spread": 0.0,
+    "strength_home_drift": 0.0001,
     "tempo_spread": LogNormal(0.2, 0.5),
     "tempo_memory": 2500.0,
     "tempo_drift": LogNormal(0.003, 0.5),
     "tempo_shake": 0.02,
-    "tempo_origin": 0.0,
+    "tempo_origin_spread": 0.0,
     "tempo_mismatch": Normal(0.12, 0.1),
 }
 
@@ -98,7 +99,7 @@ DYNAMICS: dict[Dynamics, Priors] = {
 
 # Each is needed only where there is every source that its name holds.
 _EVIDENCE: Priors = {
-    "price_outliers": 0.1,
+    "price_outliers": 0.05,
     "count_outliers": 0.05,
     "strength_shots_loading": LogNormal(1.4, 0.3),
     "strength_shots_noise": LogNormal(0.75, 0.3),
@@ -108,11 +109,13 @@ _EVIDENCE: Priors = {
     "strength_xg_noise": LogNormal(0.4, 0.3),
     "strength_xg_on_score": Normal(0.25, 0.15),
     "strength_xg_style": LogNormal(0.06, 0.5),
-    "strength_odds_loading": LogNormal(1.05, 0.1),
-    "strength_odds_noise": LogNormal(0.04, 0.6),
+    "strength_odds_loading": LogNormal(1.0, 0.15),
+    "strength_odds_noise": LogNormal(0.033, 0.6),
     "strength_odds_follow_score": Normal(0.026, 0.01),
     "strength_odds_follow_shots": Normal(0.002, 0.01),
     "strength_odds_follow_xg": Normal(0.02, 0.02),
+    "strength_odds_run_in": LogNormal(0.025, 0.7),
+    "strength_odds_fresh_start": 2.0,
     "tempo_shots_loading": LogNormal(1.9, 0.3),
     "tempo_shots_noise": LogNormal(0.7, 0.3),
     "tempo_shots_on_score": Normal(-0.15, 0.15),
@@ -121,14 +124,21 @@ _EVIDENCE: Priors = {
     "tempo_xg_noise": LogNormal(0.4, 0.3),
     "tempo_xg_on_score": Normal(0.25, 0.15),
     "tempo_xg_style": LogNormal(0.04, 0.5),
-    "tempo_totals_loading": LogNormal(1.0, 0.1),
-    "tempo_totals_noise": LogNormal(0.035, 0.7),
+    "tempo_totals_loading": 1.0,
+    "tempo_totals_noise": LogNormal(0.03, 0.7),
     "tempo_totals_follow_score": Normal(0.012, 0.01),
     "tempo_totals_follow_shots": Normal(0.002, 0.01),
     "tempo_totals_follow_xg": Normal(0.01, 0.02),
-    "draw_spread": LogNormal(0.04, 0.5),
-    "draw_noise": LogNormal(0.06, 0.5),
+    "draw_spread": LogNormal(0.03, 0.5),
+    "draw_noise": LogNormal(0.045, 0.6),
     "draw_level_drift": 0.002,
+}
+# Where teams change quickly, so do their prices.
+_QUICK_PRICES: Priors = {
+    "strength_odds_noise": LogNormal(0.07, 0.7),
+    "strength_odds_follow_score": Normal(0.05, 0.03),
+    "tempo_totals_noise": LogNormal(0.12, 0.7),
+    "tempo_totals_follow_score": Normal(0.04, 0.03),
 }
 _SOURCES = {"shots", "xg", "odds", "totals", "draw"}
 # Counts that tie less often than exp(this) times a Poisson's share have a way to break ties.
@@ -137,7 +147,9 @@ _TIES_BROKEN = -0.7
 
 def default_priors(sport: Sport, sources: Collection[str] = _SOURCES) -> Priors:
     """The prior of each hyperparameter that a sport with these sources of evidence needs."""
-    priors = {**DYNAMICS[sport.dynamics], **_score_law(sport, "draw" in sources), **_EVIDENCE}
+    priors = {**DYNAMICS[sport.dynamics], **_EVIDENCE, **_score_law(sport, "draw" in sources)}
+    if sport.dynamics in ("wide", "even") and not sport.counts:
+        priors |= _QUICK_PRICES
     absent = _SOURCES.difference(sources)
     return {name: prior for name, prior in priors.items() if absent.isdisjoint(name.split("_"))}
 
@@ -157,17 +169,24 @@ def check_prior(name: str, prior: Distribution | float) -> None:
 
 
 def _score_law(sport: Sport, draws_priced: bool) -> Priors:
-    if sport.counts:
-        # Where draws have prices, `ties` is only how far those are from right.
-        ties = Normal(0.0, 0.04 if draws_priced else 0.25)
-        if sport.ties < _TIES_BROKEN:
-            ties = Normal(sport.ties, 1.0)
-        return {"ties": ties, "low_scores": Normal(0.06, 0.05), "shared": LogNormal(0.15, 0.6)}
-    return {
-        "strength_noise": LogNormal(sport.strength_noise, 0.5),
-        "tempo_noise": LogNormal(sport.tempo_noise, 0.5),
-        "ties": Normal(sport.ties, 1.5),
-    }
+    """A market's chances are all but right, and a few seasons' scores say little against them.
+
+    So where this law can give those chances, the odds' loading and the weight on ties stay close
+    to the values at which it does.
+    """
+    if not sport.counts:
+        return {
+            "strength_noise": LogNormal(sport.strength_noise, 0.5),
+            "tempo_noise": LogNormal(sport.tempo_noise, 0.5),
+            "ties": Normal(sport.ties, 1.5),
+            "strength_odds_loading": LogNormal(1.0, 0.03),
+        }
+    priors = {"low_scores": Normal(0.06, 0.05), "shared": LogNormal(0.15, 0.6)}
+    if sport.ties < _TIES_BROKEN:
+        return priors | {"ties": Normal(sport.ties, 1.0)}
+    if draws_priced:
+        return priors | {"ties": Normal(0.0, 0.04), "strength_odds_loading": LogNormal(1.01, 0.015)}
+    return priors | {"ties": Normal(0.0, 0.25)}
 
 
 _EVERY = {**default_priors(Sport(counts=False)), **default_priors(Sport(counts=True))}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import logging
 from dataclasses import field, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
     import pymc as pm
 
     from .fit import DynamicFit
+
+_log = logging.getLogger(__name__)
 
 
 @options
@@ -68,7 +71,7 @@ class DynamicRatings(CovariateOptions, Spec[Pools, "DynamicFit"]):
         return tuple(name for name in self.covariates if name != REST)
 
     def read(self, data: Any) -> pd.DataFrame:
-        return read_matches(data, keep=self.keep, keep_if_present=self.covariates)
+        return read_matches(data, keep=self.columns_read, keep_if_present=self.covariates)
 
     def design(self, table: pd.DataFrame) -> Pools:
         played = scored_in_play(table)
@@ -108,7 +111,7 @@ class DynamicRatings(CovariateOptions, Spec[Pools, "DynamicFit"]):
         """What a fit for each cutoff would forecast, in a small part of the time."""
         from .forecasts.fixtures import Fixtures
         from .forecasts.walk_forward import walk_forward
-        from .terms.score_kernels import score_grid
+        from .terms.score_kernels import score_grids
 
         parts, left = [], np.ones(len(test.fixtures), bool)
         if len(scored_in_play(test.results)):
@@ -117,7 +120,7 @@ class DynamicRatings(CovariateOptions, Spec[Pools, "DynamicFit"]):
             fixtures = Fixtures.of(test.fixtures, days, design.covariates)
             moments, laws, converged = walk_forward(design, fixtures, test.cutoffs)
             left = np.isnan(laws[:, 0])
-            grids = map(score_grid, moments[~left], laws[~left])
+            grids = score_grids(moments[~left], laws[~left])
             parts.append(Forecasts(forecast_table(grids, test.lines[~left]), converged))
         # What is left is between two pools, or has no match before it.
         for cutoff, rows in test.fixtures[left].groupby(test.cutoffs[left]):
@@ -153,6 +156,11 @@ class DynamicRatings(CovariateOptions, Spec[Pools, "DynamicFit"]):
             posterior, searches = filtered_posterior(design, run.chains, run.draws, seed)
             fit = self.fit_class()(self, table, xr.DataTree.from_dict({"posterior": posterior}))
             fit.idata.attrs["searches"] = json.dumps(searches)
+            if not fit.optimiser["converged"].all():
+                _log.warning(
+                    "The search for the model's settings stopped short of their most likely "
+                    "values. Narrower priors would help it; the fit's optimiser table says which."
+                )
         fit.idata.attrs["sports"] = design.to_json()
         if not self.changed:
             # Predictive checks are of the scores, in the input's order, whatever else was read.

@@ -145,7 +145,7 @@ def _cutoffs(dates: pd.Series, every: str) -> pd.Series:
 
 def _known_beforehand(spec: Spec, results: pd.DataFrame) -> list[str]:
     """The columns that a forecast may have of its own match."""
-    kept = [prefix + name for name in spec.keep for prefix in ("", "home_", "away_")]
+    kept = [prefix + name for name in spec.columns_read for prefix in ("", "home_", "away_")]
     kept = [name for name in kept if name in results]
     if late := [name for name in kept if name in _HINDSIGHT]:
         raise InputError(

@@ -1,5 +1,7 @@
 """Invented leagues with drifting teams, shots, xG and odds."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 from scipy import stats
@@ -8,13 +10,20 @@ from sportsbayes.data_io import read_matches
 
 CHANCES = ["p_home", "p_draw", "p_away"]
 ODDS = ["odds_home", "odds_draw", "odds_away"]
+LINE_ODDS = ["odds_over", "odds_under", "odds_handicap_home", "odds_handicap_away"]
+SCORES = ["home_score", "away_score"]
+
+
+def all_pairs(fit, **columns):
+    pairs = pd.DataFrame(itertools.permutations(fit.rated_teams, 2), columns=["home", "away"])
+    return fit.predict(pairs.assign(**columns))
 
 
 def drifting_league(teams=8, seasons=2, weeks=14, *, sport="football", seed=0, evidence=()):
     """A round every Saturday. After each season a weaker newcomer replaces the weakest team.
 
     Rates are log-linear here, unlike the model's. `attrs["truth"]` holds each match's true
-    expected margin.
+    expected margin, and `attrs["totals"]` its expected total.
     """
     rng = np.random.default_rng(seed)
     level, spread = (1.3, 0.25) if sport == "football" else (21.0, 0.08)
@@ -37,7 +46,44 @@ def drifting_league(teams=8, seasons=2, weeks=14, *, sport="football", seed=0, e
     _add_evidence(table, rates, evidence, rng)
     matches = read_matches(table)
     matches.attrs["truth"] = tuple(rates[:, 0] - rates[:, 1])
+    matches.attrs["totals"] = tuple(rates.sum(axis=1))
     return matches
+
+
+def invented_sport(mean, shape, days, *, ties=True, seed=0, **effects):
+    """Ten games a day among 40 steady teams, with negative binomial scores of that `shape`.
+
+    `effects` are on the log rate: of `wind`, and of each side's `injuries` and being `tired` from
+    the day before. `home_wins` is the true chance of that, given a winner. Without `ties`, a coin
+    gives the last point.
+    """
+    rng = np.random.default_rng(seed)
+    power = rng.normal(0, 0.15, (40, 2))
+    teams = np.array([rng.permutation(40)[:20] for _ in range(days)])
+    tired = [np.isin(today, before) for today, before in zip(teams, [[], *teams], strict=False)]
+    teams, size = teams.reshape(-1, 2), 10 * days
+    columns = {
+        "wind": rng.uniform(0, 20, (size, 1)),
+        "injuries": rng.integers(0, 4, (size, 2)),
+        "tired": np.reshape(tired, (-1, 2)) * 1.0,
+    }
+    logs = power[teams, 0] - power[teams[:, ::-1], 1] + [0.03, -0.03]
+    rates = mean * np.exp(logs + sum(effect * columns[name] for name, effect in effects.items()))
+    law = stats.poisson(rates) if shape == np.inf else stats.nbinom(shape, shape / (shape + rates))
+    scores, chances = law.rvs(random_state=rng), law.pmf(np.arange(80)[:, None, None])
+    home, away = (chances * chances.cumsum(axis=0)[..., ::-1]).sum(axis=0).T - (
+        tie := chances.prod(axis=2).sum(axis=0)
+    )
+    if not ties:
+        level = np.flatnonzero(scores[:, 0] == scores[:, 1])
+        scores[level, rng.integers(2, size=len(level))] += 1
+        home, away = home + tie / 2, away + tie / 2
+    table = pd.DataFrame(np.char.add("Team ", teams.astype(str)), columns=["home", "away"])
+    table["date"] = pd.Timestamp("2001-04-01") + pd.to_timedelta(table.index // 10, "D")
+    table[SCORES], table["home_wins"] = scores, home / (home + away)
+    for name in effects:
+        table[[name] if name == "wind" else [f"home_{name}", f"away_{name}"]] = columns[name]
+    return table
 
 
 def _scores(rates, sport, rng):
@@ -62,5 +108,10 @@ def _add_evidence(table, rates, evidence, rng):
         table[["home_shots", "away_shots"]] = shots
     if "xg" in evidence:
         table[["home_xg", "away_xg"]] = xg
+    if "lines" in evidence:
+        over, covered = stats.poisson.sf(2, home + away), margin.sf(0)
+        table["total_line"], table["handicap_line"] = 2.5, -0.5
+        prices = 1 / (1.03 * np.column_stack([over, 1 - over, covered, 1 - covered]))
+        table[LINE_ODDS] = prices.clip(1.01)
     if "odds" in evidence:
         table[ODDS] = odds.clip(1.01)

@@ -1,8 +1,9 @@
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from sportsbayes.data_io import DataError, read_matches
 from sportsbayes.diagnostics import match_scores
@@ -13,12 +14,46 @@ from support.dynamic import CHANCES, ODDS, drifting_league
 
 SCORES = ["home_score", "away_score"]
 SECOND_SEASON = "2002-08-01"
+SPEC = DynamicRatings(covariates=("wind", "rest"))
+FORECASTS = [*CHANCES, "home_mean", "away_mean"]
+SCRIPT = """
+from sportsbayes.models import DynamicFit, DynamicRatings
+from sportsbayes.workflows import backtest
+
+class CalmFit(DynamicFit):
+    def score_grids(self, fixtures, new):
+        assert not len(fixtures.filter(regex="score|odds|line|shots|xg").columns)
+        factors = (fixtures["wind"] > 0) + 0.01
+        return super().score_grids(fixtures.assign(home_factor=factors), new=new)
+
+class Calm(DynamicRatings):
+    keep = ("wind",)
+
+    def fit_class(self):
+        return CalmFit
+
+backtest(Calm(), "league.csv", "2001-08-14", jobs=2).to_csv("backtest.csv")
+"""
+CHANGES = {
+    "result": (SCORES, [9, 0]),
+    # Enough to make the whole table's mean that of a high-scoring sport.
+    "regime": (SCORES, [200, 190]),
+    "shots": (["home_shots", "home_on_target"], [60, 30]),
+    "xg": (["home_xg", "away_xg"], [0.1, 7]),
+    "odds": (ODDS, [30, 12, 1.1]),
+    "no odds": (ODDS, np.nan),
+    "draw": (["odds_draw"], [2.9]),
+    "totals": (["odds_over", "odds_under"], [1.4, 3.0]),
+    "total line": (["total_line"], [3.0]),
+    "handicap": (["handicap_line"], [0.5]),
+}
 
 
 @pytest.fixture(scope="module")
 def league():
     """Matches on every day of the week, with no season column, so that seasons are inferred."""
-    matches = drifting_league(8, 2, 7, evidence=("shots", "xg", "odds")).drop(columns="season")
+    matches = drifting_league(8, 2, 7, evidence=("shots", "xg", "odds", "lines"))
+    matches = matches.drop(columns="season").assign(wind=matches.index % 5 * 1.0)
     matches["date"] += pd.to_timedelta(matches.index % 7, unit="D")
     matches.loc[matches.index % 3 > 0, ["home_xg", "away_xg"]] = np.nan
     return matches
@@ -26,41 +61,62 @@ def league():
 
 @pytest.fixture(scope="module")
 def baseline(league):
-    return backtest(DynamicRatings(), league, "2001")
+    return backtest(SPEC, league, "2001")
 
 
 def changed(matches, row, change):
     matches = matches.copy()
-    columns, values = {
-        "result": (SCORES, [9, 0]),
-        # Enough to make the whole table's mean that of a high-scoring sport.
-        "regime": (SCORES, [200, 190]),
-        "shots": (["home_shots", "home_on_target"], [60, 30]),
-        "xg": (["home_xg", "away_xg"], [0.1, 7]),
-        "odds": (ODDS, [30, 12, 1.1]),
-        "no odds": (ODDS, np.nan),
-    }[change]
+    columns, values = CHANGES[change]
     matches.loc[row, columns] = values
     return matches
 
 
 def moved(before, after, date):
     """The largest change in a forecast for `date` or earlier, and in a later one."""
-    gaps = (after[CHANCES] - before[CHANCES]).abs().max(axis=1)
+    gaps = (after[FORECASTS] - before[FORECASTS]).abs().max(axis=1)
     return gaps[before["date"] <= date].max(), gaps[before["date"] > date].max()
 
 
-@settings(derandomize=True, deadline=None, max_examples=12)
-@given(st.integers(0, 55), st.sampled_from(["result", "regime", "shots", "xg", "odds", "no odds"]))
-def test_changing_a_match_changes_no_forecast_on_or_before_its_date(league, baseline, row, change):
-    after = backtest(DynamicRatings(), changed(league, row, change), "2001")
-    assert moved(baseline, after, league["date"][row])[0] < 1e-9
+@pytest.mark.parametrize("change", CHANGES)
+def test_changing_a_match_changes_later_forecasts_and_no_others(league, baseline, change):
+    row = np.random.default_rng(list(change.encode())).choice(
+        league.index[league["home_xg"].isna() == (change != "xg")][:-6]
+    )
+    earlier, later = moved(
+        baseline, backtest(SPEC, changed(league, row, change), "2001"), league["date"][row]
+    )
+    assert earlier < 1e-9 and later > 1e-5
 
 
-@pytest.mark.parametrize("change", ["result", "regime", "shots", "xg", "odds", "no odds"])
-def test_but_it_changes_later_ones(league, baseline, change):
-    after = backtest(DynamicRatings(), changed(league, 10, change), "2001")
-    assert moved(baseline, after, league["date"][10])[1] > 1e-4
+def test_a_daily_backtest_learns_from_yesterday_and_not_from_today(league):
+    date = league["date"][40]
+    before, after = (
+        backtest(SPEC, table, SECOND_SEASON, every="day")
+        for table in (league, changed(league, 40, "result"))
+    )
+    assert (
+        moved(before, after, date)[0] < 1e-9 < moved(before, after, date + pd.Timedelta(days=1))[0]
+    )
+
+
+def test_a_covariate_reaches_its_own_forecast_and_no_earlier_one(league, baseline):
+    after = backtest(SPEC, league.assign(wind=league["wind"].mask(league.index == 45, 40)), "2001")
+    assert moved(baseline, after, league["date"][45] - pd.Timedelta(days=1))[0] < 1e-9
+    assert abs(after["home_mean"][45] - baseline["home_mean"][45]) > 0.01
+    with pytest.raises(ValueError, match="never shows"):
+        backtest(DynamicRatings(covariates=("shots",)), league, "2001")
+
+
+def test_totals_are_at_a_matchs_own_line_or_else_its_sports_usual_one(league):
+    own = league.assign(total_line=league["total_line"].mask(league.index % 2 == 0, 3.25))
+    bare = league.filter(regex="^(?!.*(line|odds))")
+    tables = own, bare, drifting_league(4, 2, 3, sport="ultimate")
+    own, bare, ultimate = (backtest(DynamicRatings(), table, SECOND_SEASON) for table in tables)
+    assert set(own["total_line"]) == {2.5, 3.25} and set(bare["total_line"]) == {2.5}
+    assert (own["p_over"] + own["p_under"] < 0.95).tolist() == (own["total_line"] == 3.25).tolist()
+    assert (
+        ultimate["total_line"].between(35, 60).all() and (ultimate["total_line"] % 1 == 0.5).all()
+    )
 
 
 def test_a_planted_leak_is_noticed(league, monkeypatch):
@@ -74,7 +130,7 @@ def test_a_planted_leak_is_noticed(league, monkeypatch):
 @pytest.mark.parametrize("end", ["2001-08-20", "2002-08-10", "2002-09-01"])
 def test_neither_later_rows_nor_the_start_change_a_forecast(league, baseline, end):
     # Without the later rows, other seasons are inferred and other teams are known.
-    shorter = backtest(DynamicRatings(), league[league["date"] < end], "2001-08-15")
+    shorter = backtest(SPEC, league[league["date"] < end], "2001-08-15")
     expected = baseline[(baseline["date"] >= "2001-08-15") & (baseline["date"] < end)]
     np.testing.assert_allclose(shorter[CHANCES], expected[CHANCES], atol=1e-9)
 
@@ -82,7 +138,7 @@ def test_neither_later_rows_nor_the_start_change_a_forecast(league, baseline, en
 def test_it_forecasts_as_a_fit_to_the_matches_before_tuesday_would(league, baseline):
     tuesday = pd.Timestamp("2002-08-06")
     week = league["date"].between(tuesday, tuesday + pd.Timedelta(days=6))
-    fit = DynamicRatings().fit(league[league["date"] < tuesday], seed=1, draws=4000)
+    fit = SPEC.fit(league[league["date"] < tuesday], seed=1, draws=4000)
     forecasts = fit.predict(league[week], new=["Newcomer 0"])
     assert tuesday.day_name() == "Tuesday"
     np.testing.assert_allclose(baseline[week][CHANCES], forecasts[CHANCES], atol=0.01)
@@ -118,6 +174,17 @@ def test_weekly_refits_are_the_same_in_other_processes(league, caplog):
     )
     pd.testing.assert_frame_equal(here, elsewhere, check_exact=True)
     assert "none before their week" in caplog.text
+
+
+def test_a_scripts_own_subclass_gets_its_columns_and_no_hindsight_in_other_processes(
+    league, tmp_path
+):
+    league[:12].to_csv(tmp_path / "league.csv", index=False)
+    (tmp_path / "script.py").write_text(SCRIPT)
+    subprocess.run([sys.executable, "script.py"], cwd=tmp_path, check=True)
+    forecasts = pd.read_csv(tmp_path / "backtest.csv")
+    windy = league[:12].query("date >= '2001-08-14'")["wind"] == 0
+    assert windy.any() and (forecasts["home_mean"] < 0.1).tolist() == windy.tolist()
 
 
 def test_bad_input_is_refused_with_its_remedy(league):

@@ -11,7 +11,7 @@ from ..design import Design
 from ..inputs.partition import pools_through_time
 from ..inputs.timeline import day_numbers
 from ..sampler.filtering import Filter, rough_tempo
-from ..sampler.learning import learn, medians
+from ..sampler.learning import WINDOW, learn, medians
 from ..sampler.selection import with_sport
 from ..terms.scores import LAW_COLUMNS
 from ..terms.state import outlook, project, rating_walks, terms
@@ -62,10 +62,18 @@ def _last_refit(known: np.ndarray) -> np.ndarray:
     return refits[np.searchsorted(refits, known, side="right") - 1]
 
 
+def _essentials(past: Design) -> Design:
+    """Where prices read both channels, shots add too little for their priors to need refining."""
+    prices = [past.readings["strength"].get("odds"), past.readings["tempo"].get("totals")]
+    if all(each is not None and np.isfinite(each[-WINDOW:]).mean() > 0.9 for each in prices):
+        return replace(past, observed={k: v for k, v in past.observed.items() if k != "shots"})
+    return past
+
+
 def _stage(pool: Design, refitted_at: int, fixtures: Fixtures, known: np.ndarray) -> Outlooks:
     """Forecasts that share their hyperparameters. Each follows `known` matches."""
     past = with_sport(pool.only(slice(refitted_at)))
-    learned = learn(past, _TOLERANCE)
+    learned = learn(_essentials(past), _TOLERANCE)
     day = pool.timeline.schedule.day
     first = int(np.searchsorted(day, day[refitted_at - 1] - _RECALL_DAYS))
     first *= past.sport.dynamics != "lasting"

@@ -16,7 +16,7 @@ _ON_TARGET = 0.4
 _SKEW = 1 / 6
 # Lines are coarser than the result's odds, and more often mistyped. So beside those odds a handicap
 # has this share of the say, and differs from them by at most this share of the score's noise.
-_HANDICAP_SHARE, _MOST_GAP = 0.25, 0.1
+_HANDICAP_SHARE, _MOST_GAP = 0.15, 0.1
 
 # For each source, a row of numbers for each match, NaN where it has none.
 type Observations = dict[str, np.ndarray]

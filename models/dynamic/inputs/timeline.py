@@ -15,6 +15,9 @@ ABSENCE_DAYS = 365
 # Teams that first play this soon after their competition's first match are not newcomers.
 FOUNDING_DAYS = 100
 
+# A season's run-in is this last share of its days, to judge by the team's season before.
+_RUN_IN = 0.2
+
 ROUND_DAYS = 7
 OFF_SEASON_DAYS = 90
 
@@ -26,6 +29,7 @@ class Steps(NamedTuple):
     days: np.ndarray  # Since the owner's previous match.
     first: np.ndarray
     late: np.ndarray  # A first match, in a competition that was already running.
+    run_in: np.ndarray | float = 0.0  # From 0, up to 1 as a team's season nears its end.
 
 
 class Schedule(NamedTuple):
@@ -75,10 +79,11 @@ class Timeline:
         day, teams = self.schedule.day, self.schedule.teams
         tracks = {"team": teams, "origin": self.origins[teams], "league": 0 * teams[:, :1]}
         late = self._late(self.schedule, np.arange(len(day)))
-        return {
+        steps = {
             name: _steps(owner, day, _day_of(previous(owner), day, owner.shape[1]), late)
             for name, owner in tracks.items()
         }
+        return steps | {"team": steps["team"]._replace(run_in=_run_in(steps["team"]))}
 
     def code(
         self, fixtures: pd.DataFrame, day: np.ndarray, known: np.ndarray, covariates: np.ndarray
@@ -103,10 +108,12 @@ class Timeline:
         steps = {}
         for name, owner in {"team": fixtures.teams, "league": 0 * fixtures.teams[:, :1]}.items():
             width = owner.shape[1]
-            since = _day_of(_latest(self.steps[name].owner, owner, known), self.schedule.day, width)
+            latest = _latest(self.steps[name].owner, owner, known)
+            since = _day_of(latest, self.schedule.day, width)
             if in_turn:
                 since = np.fmax(since, _day_of(previous(owner), day, width))
-            steps[name] = _steps(owner, day, since, late)
+            run_in = np.take(self.steps[name].run_in, latest, mode="clip")
+            steps[name] = _steps(owner, day, since, late)._replace(run_in=run_in)
         origin = np.where(
             _latest(self.schedule.teams, fixtures.teams, known) < 0,
             fixtures.competition[:, None],
@@ -167,6 +174,21 @@ def weekly_rounds(teams: np.ndarray) -> np.ndarray:
 def _steps(owner: np.ndarray, day: np.ndarray, since: np.ndarray, late: np.ndarray) -> Steps:
     first = np.isnan(since)
     return Steps(owner, np.fmax(day[:, None] - since, 0), first, first & late[:, None])
+
+
+def _run_in(steps: Steps) -> np.ndarray:
+    """How far each entry is into the run-in of its season: a spell of play between two breaks."""
+    order = np.argsort(steps.owner.ravel(), kind="stable")
+    days, first = steps.days.ravel()[order], steps.first.ravel()[order]
+    opens = first | (days >= BREAK_DAYS)
+    season, day = opens.cumsum() - 1, days.cumsum()
+    elapsed = day - day[opens][season]
+    # Each season opens just after the last entry of the one before.
+    length = np.where(first, np.inf, np.maximum(np.roll(elapsed, 1), BREAK_DAYS))[opens][season]
+    progress = np.empty(len(order))
+    progress[order] = (elapsed / length - 1) / _RUN_IN + 1
+    # A season that runs far past the last one's length is of another kind.
+    return np.where(progress < 2, progress.clip(0, 1), 0).reshape(steps.owner.shape)
 
 
 def _day_of(entries: np.ndarray, day: np.ndarray, width: int) -> np.ndarray:

@@ -144,7 +144,7 @@ def _learn_dependence(design: Design, tolerance: float, runs: Mapping[str, Filte
         logps = [
             log_probability(design.scores, gap, tempo, law, counts).sum(axis=1) for gap in gaps
         ]
-        plain = kind_chances(strength, tempo, law.strength_noise or None, law.shared)
+        plain = kind_chances(strength, tempo, law, counts)
         weighted = zip(plain, law.log_weights(), strict=True)
         chances = np.array([np.maximum(each, 1e-12) * np.exp(weight) for each, weight in weighted])
         chances = (chances / chances.sum(axis=0)).ravel()

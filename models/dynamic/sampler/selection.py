@@ -34,8 +34,9 @@ def with_sport(design: Design) -> Design:
     recent = replace(recent, chosen_priors={})
     tempo = 2 * float(np.sqrt(recent.scores.mean() + 0.01))
     covariates = recent.timeline.schedule.covariates
-    # It is short rest that tires: more than the usual counts as the usual.
-    caps = np.where(recent.covariates.derived, np.median(covariates, axis=(0, 2)), np.inf)
+    # It is short rest that tires: more than the usual counts as the usual, unless that is short.
+    short, usual = np.quantile(covariates, [0.1, 0.5], axis=(0, 2)).reshape(2, -1)
+    caps = np.where(recent.covariates.derived, np.maximum(usual, short + 1), np.inf)
     covariates = np.minimum(covariates, caps[:, None])
     scales = covariates.std(axis=(0, 2))
     sport = Sport(
@@ -88,7 +89,7 @@ def _with_law(design: Design, sport: Sport) -> Sport:
     scores = design.scores[-WINDOW:]
     tied = scores[:, 0] == scores[:, 1]
     if sport.tempo >= _NORMAL_TEMPO:
-        tie = kind_chances(0.0, sport.tempo, sport.strength_noise, 0.0)[1]
+        tie = kind_chances(0.0, sport.tempo, ScoreLaw.of(sport._asdict()), counts=False)[1]
         return sport._replace(ties=_log_odds_ratio(tied, np.full(len(tied), tie), usual=0.25))
     counts = sport._replace(counts=True, strength_noise=POISSON_NOISE, tempo_noise=POISSON_NOISE)
     candidates = {}

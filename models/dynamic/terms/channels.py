@@ -134,8 +134,13 @@ def _strength(own: Hyperparameters) -> dict[str, Walk]:
     names = "memory", "drift", "shake", "regression", "newcomer", "newcomer_spread", "absence"
     return {
         "core": Walk("team", own["spread"], **{name: own[name] for name in names}),
-        "recent": stationary("team", own["form"], _FORM_DAYS),
-        "origin": Walk("origin", own["origin"]),
+        "recent": replace(
+            stationary("team", own["form"], _FORM_DAYS),
+            # Prices swing with what is at stake in a run-in, which says nothing of the next season.
+            run_in=own.get("odds_run_in", 0.0),
+            regression=own.get("odds_fresh_start", 0.0),
+        ),
+        "origin": Walk("origin", own["origin_spread"]),
         "home": Walk("league", 0.1, start=0.15, drift=own["home_drift"]),
     }
 
@@ -144,7 +149,7 @@ def _tempo(own: Hyperparameters, sport: Sport) -> dict[str, Walk]:
     names = "memory", "drift", "shake"
     return {
         "core": Walk("team", own["spread"], **{name: own[name] for name in names}),
-        "origin": Walk("origin", own["origin"]),
+        "origin": Walk("origin", own["origin_spread"]),
         "level": Walk("league", sport.tempo / 4, start=sport.tempo, drift=own["level_drift"]),
     }
 

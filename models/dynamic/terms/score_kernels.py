@@ -3,15 +3,30 @@
 A `law` is a row of `ScoreLaw.rows`.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from ...sampling.compiling import kernel
 from ..scale import ROOT_OFFSET, root_rate
 from .scores import NODES, WEIGHTS, common_rate, score_kind
 
+_BATCH = 32
+
 compiled_root_rate = kernel(root_rate)
 _common_rate = kernel(common_rate)
 _score_kind = kernel(score_kind)
+
+
+def score_grids(moments: np.ndarray, laws: np.ndarray) -> Iterator[np.ndarray]:
+    """The `score_grid` of each row, made a few at a time, since a call costs as much as a grid."""
+    for start in range(0, len(moments), _BATCH):
+        yield from _score_grids(moments[start : start + _BATCH], laws[start : start + _BATCH])
+
+
+@kernel
+def _score_grids(moments: np.ndarray, laws: np.ndarray) -> list[np.ndarray]:
+    return [score_grid(moments[row], laws[row]) for row in range(len(moments))]
 
 
 @kernel

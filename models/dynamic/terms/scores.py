@@ -74,18 +74,20 @@ def score_kind(home: Any, away: Any) -> Any:
 def kind_chances(
     strength: Any,
     tempo: Any,
-    noise: Any,
-    shared: Any,
+    law: ScoreLaw,
+    counts: bool,
     xp: ModuleType = np,
     sp: ModuleType = special,
 ) -> list[Any]:
-    """The chance of each kind of score before it is weighted. `noise` is the strength's, if any."""
-    if noise is not None:
-        half_point = 0.5 / xp.maximum(tempo, 1.0)
+    """The chance of each kind of score before it is weighted."""
+    if not counts:
+        # The mean, to second order, of half a point of margin: 1/2 over the sum of the roots.
+        tempo, noise = xp.maximum(tempo, 1.5), law.strength_noise
+        half_point = (1 + (law.tempo_noise / tempo) ** 2) / (2 * tempo)
         edges = [(edge - strength) / (noise * 2**0.5) for edge in (half_point, -half_point)]
         tie = (sp.erf(edges[0]) - sp.erf(edges[1])) / 2
         return [1 - tie, tie, 0 * tie, 0 * tie]
-    home, away, common = _three_rates(strength, tempo, shared)
+    home, away, common = _three_rates(strength, tempo, law.shared)
     tie, nil = xp.exp(-home - away) * sp.i0(2 * (home * away) ** 0.5), xp.exp(-home - away - common)
     low_tie, one_nil = nil * (1 + home * away + common), nil * (home + away)
     return [1 - tie - one_nil, tie - low_tie, low_tie, one_nil]
@@ -95,7 +97,7 @@ def draw_log_odds(
     strength: np.ndarray, tempo: Any, law: ScoreLaw, xp: ModuleType, sp: ModuleType
 ) -> Any:
     """Of a tie between two counts, before the weight on ties."""
-    rest, tie, low_tie, one_nil = kind_chances(strength, tempo, None, law.shared, xp, sp)
+    rest, tie, low_tie, one_nil = kind_chances(strength, tempo, law, True, xp, sp)
     low = xp.exp(law.low_scores)
     return xp.log(tie + low_tie * low) - xp.log(rest + one_nil / low)
 
@@ -127,9 +129,7 @@ def log_probability(
         first = _log_normal(x, (tempo + strength) / 2, side_noise, xp) - xp.log(2 * x)
         margin = _log_normal(x - y, strength, law.strength_noise, xp)
         second = margin + _log_normal(x + y, tempo, law.tempo_noise, xp) - xp.log(2 * x * y) - first
-    chances = kind_chances(
-        strength, tempo, None if counts else law.strength_noise, law.shared, xp, sp
-    )
+    chances = kind_chances(strength, tempo, law, counts, xp, sp)
     weights, kinds = law.log_weights(), score_kind(home, away)
     total = sum(xp.exp(weight) * chance for weight, chance in zip(weights, chances, strict=True))
     weight = sum(each * (abs(kinds - kind) < 1) for kind, each in enumerate(weights))

@@ -31,6 +31,7 @@ class Walk:
     drift: Any = 0.0  # Its standard deviation over one day,
     shake: Any = 0.0  # and more over a break,
     regression: Any = 0.0  # over which it also keeps only exp(-regression) of itself.
+    run_in: Any = 0.0  # More drift still, by the end of a season.
     newcomer: Any = 0.0
     newcomer_spread: Any = None
     absence: Any = 0.0  # After a year away it keeps exp(-absence), and is otherwise a newcomer.
@@ -42,6 +43,7 @@ class Walk:
         rested, returning = steps.days >= BREAK_DAYS, steps.days > ABSENCE_DAYS
         faded = xp.expm1(-steps.days / self.memory)
         drifted = -(self.drift**2) * self.memory / 2 * faded * (2 + faded) + self.shake**2 * rested
+        drifted += (self.run_in * steps.run_in) ** 2 * steps.days * ~rested
         kept = ~steps.first * (1 + returning * xp.expm1(-self.absence))
         late = steps.late | returning
         late_spread = self.spread if self.newcomer_spread is None else self.newcomer_spread

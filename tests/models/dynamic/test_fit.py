@@ -7,18 +7,11 @@ import pytest
 
 from sportsbayes.data_io import DataError, read_matches
 from sportsbayes.models import DynamicRatings, LogNormal, Spec, load
-from support.dynamic import CHANCES, ODDS, drifting_league
-
-SCORES = ["home_score", "away_score"]
+from support.dynamic import CHANCES, ODDS, SCORES, all_pairs, drifting_league
 
 
 def fitted(matches, **options):
     return DynamicRatings(**options).fit(matches, seed=1)
-
-
-def all_pairs(fit, **columns):
-    pairs = pd.DataFrame(itertools.permutations(fit.rated_teams, 2), columns=["home", "away"])
-    return fit.predict(pairs.assign(**columns))
 
 
 def margins(forecasts):
@@ -71,7 +64,8 @@ def test_ratings_list_current_teams_and_history_ends_at_them(fit, league):
     assert widths.between(0.5, 1.1).all() and widths.max() > 0.9
 
 
-def test_doubt_about_the_odds_scale_widens_the_best_teams_interval(fit):
+def test_doubt_about_the_odds_scale_widens_the_best_teams_interval(league):
+    fit = fitted(league, priors={"strength_odds_loading": LogNormal(1.0, 0.1)})
     ratings = fit.ratings()
     best = fit.idata.posterior.sel(team=ratings["team"].iloc[0])
     strength = (best["offence"] - best["defence"]).values.ravel()

@@ -66,5 +66,5 @@ def test_an_update_has_the_declared_noises_density_and_posterior_mean():
         ).T
         return np.exp(logps), variance / totals * innovations
 
-    np.testing.assert_allclose(filtered(0.1), declared, rtol=1e-6)
-    assert not np.allclose(filtered(0.02), declared, rtol=0.1)
+    np.testing.assert_allclose(filtered(0.05), declared, rtol=1e-6)
+    assert not np.allclose(filtered(0.2), declared, rtol=0.1)
