@@ -37,6 +37,12 @@ def folder(tmp_path, monkeypatch):
     return tmp_path
 
 
+@pytest.fixture
+def no_season(monkeypatch):
+    """Each change would fit the season's ratings too, which takes longer than the events here."""
+    monkeypatch.setattr("sportsbayes.workflows.refits.ledger.season_table", lambda *_: None)
+
+
 def run(folder, **options):
     return refit(folder, folder / "fits", **QUICK | options).set_index("name")
 
@@ -60,7 +66,7 @@ def test_each_kind_gets_its_model_and_its_files(folder):
         assert f'"{entry["folder"]}/report.html"' in (folder / "fits/index.html").read_text()
 
 
-def test_only_what_changed_is_fitted_again(folder, monkeypatch):
+def test_only_what_changed_is_fitted_again(folder, monkeypatch, no_season):
     everything = {"Open 2026", "Cup 2026"}
     assert fitted(run(folder)) == everything
     assert not fitted(run(folder))
@@ -81,7 +87,7 @@ def test_only_what_changed_is_fitted_again(folder, monkeypatch):
     assert fitted(run(folder, putting=SpatialPutting.distance_only(max_putts=4))) == everything
 
 
-def test_a_damaged_result_or_manifest_is_made_again(folder):
+def test_a_damaged_result_or_manifest_is_made_again(folder, no_season):
     first = run(folder)
     (folder / "fits" / first["folder"]["Cup 2026"] / "fit.nc").write_bytes(b"cut short")
     for name in ("manifest.json", ".catalogue.json"):
@@ -140,7 +146,7 @@ def test_bad_files_fail_alone_and_side_files_are_named(folder, caplog):
         assert name in caplog.text
 
 
-def test_a_fit_that_fails_stops_no_other_and_keeps_its_earlier_result(folder):
+def test_a_fit_that_fails_stops_no_other_and_keeps_its_earlier_result(folder, no_season):
     before = run(folder)
     files = snapshot(folder / "fits" / before["folder"]["Open 2026"])
     simulate_matches(teams=6, seed=1).to_csv(folder / "league.csv", index=False)
@@ -165,7 +171,7 @@ def test_a_fit_outlives_a_source_that_breaks_or_goes(folder):
     assert set(pd.read_csv(folder / "fits/season_strokes_gained.csv")["rounds"]) == {2}
 
 
-def test_results_inside_the_folder_are_not_input(folder):
+def test_results_inside_the_folder_are_not_input(folder, no_season):
     run(folder)
     shutil.copytree(folder / "fits", folder / "older")
     manifest = run(folder)

@@ -1,6 +1,7 @@
 """Round scores and strokes gained, across events."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -75,19 +76,19 @@ def read_rounds(
         the number of its `rounds`.
     """
     sheets = read_sheets(source, (LEADERBOARD, ROUNDS), columns, keep=Keep(keep, keep_if_present))
-    return rounds_of(sheets, aliases, dayfirst, tournament, date, per_round)
+    return rounds_of(
+        sheets,
+        aliases=aliases,
+        dayfirst=dayfirst,
+        tournament=tournament,
+        date=date,
+        per_round=per_round,
+    )
 
 
-def rounds_of(
-    sheets: Sequence[Sheet],
-    aliases: Aliases = None,
-    dayfirst: bool | None = None,
-    tournament: str | None = None,
-    date: object = None,
-    per_round: bool | None = None,
-) -> pd.DataFrame:
+def rounds_of(sheets: Sequence[Sheet], **options: Any) -> pd.DataFrame:
     """The table of `read_rounds`, from sheets that are already open."""
-    table = entries_of(sheets, aliases, dayfirst, tournament, date, per_round)
+    table = entries_of(sheets, **options)
     played = has_value(table)
     for index, sheet in enumerate(sheets):
         empty = table["position"][~played & (table["sheet"] == index)]
