@@ -28,7 +28,7 @@ from .graph import densities
 from .graph.evaluation import INTERPRETED
 from .interval import INTERVAL_QUANTILES
 from .sampling.assignment import assignment_table, described
-from .sampling.convergence import MAX_RHAT, MIN_ESS, by_parameter, convergence_table
+from .sampling.convergence import by_parameter, convergence_table, has_mixed
 
 # What some families answer, and a model of one's own does not unless its fit class says how.
 _ANSWERS = {
@@ -217,7 +217,7 @@ class Fit[S]:
 
     @property
     def converged(self) -> bool:
-        return self.max_rhat <= MAX_RHAT and self.min_ess >= MIN_ESS
+        return has_mixed(self)
 
     def log_likelihood(self) -> xr.Dataset:
         """The log likelihood of each observation under each draw."""

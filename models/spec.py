@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import asdict, fields, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -153,13 +154,15 @@ class Spec[Design, Result: Fit](ABC):
 
         from .sampling.convergence import sample_until_converged
 
+        sample, continues = spec._sampler(table, sampler, seed, design)
+
         def attempt(run: Run) -> Result:
-            fit = spec._sample(table, sampler, run, seed, design)
+            fit = sample(run)
             fit.idata.attrs = {"sampler": sampler, "seed": str(seed)} | fit.idata.attrs
             return fit
 
         run = replace(spec._default_run(design, sampler), progress=progress, **asked)
-        return attempt(run) if draws else sample_until_converged(attempt, run)
+        return attempt(run) if draws else sample_until_converged(attempt, run, continues)
 
     def sampled_model(
         self, table: pd.DataFrame, design: Design, sampler: str
@@ -186,12 +189,23 @@ class Spec[Design, Result: Fit](ABC):
             raise OptionError("sampler", f"must be one of {choices}, not {sampler!r}.")
         return sampler
 
+    def _sampler(
+        self, table: pd.DataFrame, sampler: str, seed: int, design: Design
+    ) -> tuple[Callable[[Run], Result], bool]:
+        """A function from a run to its fit, and whether a longer run continues the one before."""
+        return lambda run: self._sample(table, sampler, run, seed, design), False
+
     def _sample(
         self, table: pd.DataFrame, sampler: str, run: Run, seed: int, design: Design
     ) -> Result:
-        """One run of the sampler."""
+        """One run from the start."""
+        return self._stepping_sampler(table, sampler, seed, design)[0](run)
+
+    def _stepping_sampler(
+        self, table: pd.DataFrame, sampler: str, seed: int, design: Design
+    ) -> tuple[Callable[[Run], Result], bool]:
         from .sampling.assignment import with_nuts
-        from .sampling.runs import sample
+        from .sampling.runs import Sampler
 
         model, sampler = self.sampled_model(table, design, sampler)
         steps = None
@@ -199,9 +213,14 @@ class Spec[Design, Result: Fit](ABC):
             steps = self.steps(model, sampler)
         elif sampler != "nuts":
             steps = with_nuts(model, self._own_steps(model, sampler, True))
-        idata = sample(model, steps, run, seed)
-        idata.attrs["sampler"] = sampler
-        return self.fit_class().sampled(self, table, idata, model)
+        chains = Sampler(model, steps, seed)
+
+        def sample(run: Run) -> Result:
+            idata = chains.run(run)
+            idata.attrs["sampler"] = sampler
+            return self.fit_class().sampled(self, table, idata, model)
+
+        return sample, chains.continues
 
     def to_json(self) -> str:
         """The spec as text that `Spec.from_json` reads."""

@@ -1,5 +1,6 @@
 """Parts of a PyMC graph, evaluated for many draws at once and without compiling."""
 
+import threading
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -19,6 +20,8 @@ from pytensor.tensor.blockwise import Blockwise
 INTERPRETED = Mode(linker="py", optimizer=None)  # type: ignore[arg-type]
 # Where a graph factorises a matrix for each draw, memory allows only a few draws at a time.
 _HEAVY_BATCH = 32
+# A PyTensor function has one store for its values, whichever thread calls it.
+_one_thread_at_a_time = threading.Lock()
 
 
 def parents(outputs: Iterable[Any], among: Sequence[Any]) -> list[TensorVariable]:
@@ -102,5 +105,5 @@ class _PointFunction:
         function.trust_input = True
 
     def __call__(self, point: dict) -> list[np.ndarray]:
-        with np.errstate(all="ignore"):
+        with _one_thread_at_a_time, np.errstate(all="ignore"):
             return self._function(*(np.asarray(point[key]) for key in self._keys))

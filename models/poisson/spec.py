@@ -12,7 +12,7 @@ from sportsbayes.data_io.errors import InputError
 from ..goals.backtests import MatchBacktest
 from ..options import options
 from ..priors import LogNormal, PriorOrPositive
-from ..sampling.options import Run
+from ..sampling.options import Run, forkable_cores
 from ..tuned import TunedSpec
 
 if TYPE_CHECKING:
@@ -83,7 +83,10 @@ class _PoissonSpec(TunedSpec["Design", "PoissonFit"]):
 
     def _default_run(self, design: Design, sampler: str) -> Run:
         if sampler == "gibbs" and not self.changed:
-            return Run(draws=2000 if len(design.observed.teams) <= 40 else 1000, tune=200)
+            one_league = len(design.observed.teams) <= 40
+            return (
+                Run(2000, tune=200) if one_league else Run(1000, tune=200, cores=forkable_cores())
+            )
         return Run(draws=5000) if sampler == "classic" else Run()
 
     def _checked_sampler(self, sampler: str) -> str:

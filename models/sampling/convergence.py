@@ -12,7 +12,7 @@ import pandas as pd
 import xarray as xr
 
 from .mixing import mixing
-from .options import Run
+from .options import Run, RunTooLarge
 
 MAX_RHAT = 1.01
 MIN_ESS = 400
@@ -48,30 +48,42 @@ def _labels(variable: xr.DataArray) -> list[str]:
 
 class _Judged(Protocol):
     @property
-    def converged(self) -> bool: ...
-    @property
     def max_rhat(self) -> float: ...
     @property
     def min_ess(self) -> float: ...
 
 
-def sample_until_converged[F: _Judged](attempt: Callable[[Run], F], first: Run) -> F:
-    """Lengthen the run until it converges, or until even the longest allowed would not."""
-    effort = 1
-    fit = attempt(first)
-    while not fit.converged:
+def has_mixed(fit: _Judged) -> bool:
+    return fit.max_rhat <= MAX_RHAT and fit.min_ess >= MIN_ESS
+
+
+def sample_until_converged[F: _Judged](
+    attempt: Callable[[Run], F], first: Run, continues: bool
+) -> F:
+    """Lengthen the run until it converges, or until even the longest allowed would not.
+
+    A run that `continues` wastes nothing, so it grows by smaller steps than one that starts afresh.
+    """
+    effort, fit = 1.0, attempt(first)
+    while not has_mixed(fit):
         needed = effort * MIN_ESS / max(fit.min_ess, 1.0)
         # An ESS this small is a rough figure, so the cap gets the benefit of the doubt.
         if effort == MAX_EFFORT or needed > 2 * MAX_EFFORT:
-            _log.warning(
-                "The fit has not converged: R-hat is up to %.3f and ESS down to %.0f. "
-                "Its diagnosis and its report say what to do.",
-                fit.max_rhat,
-                fit.min_ess,
-            )
             break
-        effort = min(MAX_EFFORT, 2 * max(effort, math.ceil(0.75 * needed)))
-        del fit
+        effort = max(1.5 * effort, 1.2 * needed) if continues else max(2 * effort, 1.5 * needed)
+        effort = min(effort, MAX_EFFORT)
         # Past twice the draws a longer run is thinned, which bounds the size of a fit.
-        fit = attempt(replace(first, draws=2 * first.draws, thin=first.thin * effort // 2))
+        thin = 2 ** math.ceil(math.log2(effort / 2))
+        draws = math.ceil(first.draws * effort / thin)
+        try:
+            fit = attempt(replace(first, draws=draws, thin=first.thin * thin))
+        except RunTooLarge:
+            break
+    if not has_mixed(fit):
+        _log.warning(
+            "The fit has not converged: R-hat is up to %.3f and ESS down to %.0f. "
+            "Its diagnosis and its report say what to do.",
+            fit.max_rhat,
+            fit.min_ess,
+        )
     return fit

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
-from sportsbayes.data_io.errors import OptionError
+from sportsbayes.data_io.errors import InputError, OptionError
 
 _RANGES = {
     "seed": (0, 2**128),
@@ -19,9 +19,13 @@ _RANGES = {
 }
 
 
+class RunTooLarge(InputError):
+    """A run would keep more numbers than memory allows."""
+
+
 @dataclass(frozen=True)
 class Run:
-    """How long and how wide one call of `pm.sample` is."""
+    """How long and how wide a run is."""
 
     draws: int = 1000
     tune: int = 1000

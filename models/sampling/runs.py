@@ -1,4 +1,4 @@
-"""One call of `pm.sample`, with as little overhead as PyMC allows and no swallowed Ctrl-C."""
+"""Running a model's steps: by our own chains where one kernel moves all, else by `pm.sample`."""
 
 import math
 import multiprocessing
@@ -14,33 +14,55 @@ import xarray as xr
 from pymc.step_methods import BlockedStep
 from threadpoolctl import ThreadpoolController
 
-from sportsbayes.data_io.errors import InputError
-
 from ..graph.evaluation import INTERPRETED as INTERPRETED
 from ..progress import progress_bar
 from .assignment import TARGET_ACCEPT, described
+from .chains import KernelChains
 from .interrupts import held, never_swallowed
-from .options import Run
+from .options import Run, RunTooLarge
 from .step import KernelStep
-from .trace import PointTrace, constrained, value_shapes
+from .trace import PointTrace, can_keep_points, constrained, value_shapes
 
 _PROGRESS_EVERY = 50
 MAX_NUMBERS = 600_000_000
 
 
-def sample(model: pm.Model, steps: list[BlockedStep] | None, run: Run, seed: int) -> xr.DataTree:
-    """Run `steps` on `model`, or NUTS if there are none."""
-    thin, trace = run.thin, PointTrace.of(model) if steps else None
+class Sampler:
+    """Runs `steps` on `model`, or NUTS if there are none."""
+
+    def __init__(self, model: pm.Model, steps: list[BlockedStep] | None, seed: int) -> None:
+        self._model, self._steps, self._seed = model, steps or [], seed
+        lone = self._steps[0] if len(self._steps) == 1 else None
+        self._chains = None
+        if isinstance(lone, KernelStep) and lone.alone and can_keep_points(model):
+            self._chains = KernelChains(model, lone, seed)
+
+    @property
+    def continues(self) -> bool:
+        """Whether a longer run takes up where the last one ended, or starts afresh."""
+        return self._chains is not None
+
+    def run(self, run: Run) -> xr.DataTree:
+        with never_swallowed(), one_blas_thread():
+            if self._chains:
+                _check_size(self._model, run.chains * run.draws)
+                idata = self._chains.extend_to(run)
+            else:
+                idata = _by_pymc(self._model, self._steps, run, self._seed)
+        idata.attrs["assignment"] = described(self._model, self._steps)
+        return idata
+
+
+def _by_pymc(model: pm.Model, steps: list[BlockedStep], run: Run, seed: int) -> xr.DataTree:
+    """One call of `pm.sample`, with as little overhead as it allows."""
+    thin, trace = run.thin, PointTrace.of(model) if steps and can_keep_points(model) else None
     how = {"step": steps, "trace": trace} if steps else {"nuts": {"target_accept": TARGET_ACCEPT}}
-    for step in steps or []:
-        if isinstance(step, KernelStep):
-            if step.alone:
-                step.thin, thin = run.thin, 1
-            if run.cores > 1:
-                step.warm_up()
+    for step in steps:
+        if isinstance(step, KernelStep) and run.cores > 1:
+            step.warm_up()
     draws, tune = run.draws * thin, run.tune * thin
     _check_size(model, run.chains * (draws + tune))
-    with never_swallowed(), one_blas_thread(), _between_draws(run, draws + tune) as callback:
+    with _between_draws(run, draws + tune) as callback:
         idata = pm.sample(
             draws,
             tune=tune,
@@ -64,14 +86,13 @@ def sample(model: pm.Model, steps: list[BlockedStep] | None, run: Run, seed: int
             idata[group] = kept.assign_coords(draw=np.arange(run.draws))
     if trace is not None:
         idata["posterior"] = constrained(model, idata.posterior.to_dataset())
-    idata.attrs["assignment"] = described(model, steps or [])
     return idata
 
 
 def _check_size(model: pm.Model, iterations: int) -> None:
     numbers = iterations * sum(map(math.prod, value_shapes(model).values()))
     if numbers > MAX_NUMBERS:
-        raise InputError(
+        raise RunTooLarge(
             f"That run would keep {numbers:,} numbers, and the limit is {MAX_NUMBERS:,}. "
             "Ask for fewer draws or chains, or fit less data at a time."
         )

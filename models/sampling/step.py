@@ -81,8 +81,8 @@ class KernelStep(Step):
         self.alone, self._columns = len(moves) == len(model.free_RVs), stats
 
     @abstractmethod
-    def disperse(self, point: Point) -> Point:
-        """A random start around `point`, so that R-hat compares chains from different places."""
+    def disperse(self) -> Point:
+        """A random start for its variables, so that R-hat compares chains from different places."""
 
     @abstractmethod
     def advance(self, point: Point, draws: int) -> tuple[np.ndarray, np.ndarray]:
@@ -101,9 +101,9 @@ class KernelStep(Step):
         """Learn from one window of tuning."""
 
     def warm_up(self) -> None:
-        """Compile or load the kernels now, or each forked worker would, out of Ctrl-C's reach."""
+        """Compile or load the kernels now, or each worker would, out of Ctrl-C's reach."""
         self.setup_chain(np.random.default_rng(0), tune=0, draws=1)
-        self.advance(starting_point(self._model), 1)
+        self.advance(({} if self.alone else starting_point(self._model)) | self.disperse(), 1)
 
     def setup_chain(self, rng: np.random.Generator, tune: int, draws: int) -> None:
         super().setup_chain(rng, tune, draws)
@@ -127,17 +127,21 @@ class KernelStep(Step):
         last = self._last
         return last is not None and all(np.array_equal(point[name], last[name]) for name in last)
 
-    def _next_batch(self, point: Point) -> Iterator[tuple[Point, Sequence[Stats]]]:
-        start = point | self.disperse(point) if self.tune and self.draws_made == 0 else point
+    def draw_batch(self, point: Point) -> tuple[Point, Stats]:
+        """The next draws from `point` and their statistics, a row for each. It may also adapt."""
+        start = point | self.disperse() if self.tune and self.draws_made == 0 else point
         remaining = (self.tune_draws if self.tune else self.total_draws) - self.draws_made
         size = max(1, min(self.batch_size(), remaining))
         states, rates = self.advance(start, size if self.alone else 1)
         if self.tune:
             self._note(states, rates, size)
-        values = self.points(states)
+        return self.points(states), {name: rates[:, at] for name, at in self._columns.items()}
+
+    def _next_batch(self, point: Point) -> Iterator[tuple[Point, Sequence[Stats]]]:
+        values, stats = self.draw_batch(point)
         # In the point's own order, and with scalars as arrays too, as PyMC needs.
         points = _rows({name: map(np.asarray, values[name]) for name in point if name in values})
-        records = _rows({name: rates[:, at].tolist() for name, at in self._columns.items()})
+        records = _rows({name: column.tolist() for name, column in stats.items()})
         return zip(points, zip(records, strict=True), strict=True)
 
     def _note(self, states: np.ndarray, rates: np.ndarray, window: int) -> None:

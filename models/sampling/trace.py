@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pymc as pm
 import xarray as xr
+from pymc.backends.arviz import coords_and_dims_for_inferencedata, dict_to_dataset
 from pymc.backends.ndarray import NDArray
 
 from ..graph.evaluation import over_draws, starting_point
@@ -22,26 +23,46 @@ def value_shapes(model: pm.Model) -> dict[str, tuple[int, ...]]:
     return {rv.name: start[model.rvs_to_values[rv].name].shape for rv in model.free_RVs}
 
 
+def can_keep_points(model: pm.Model) -> bool:
+    """Whether every variable has named dims, and the same shape when transformed."""
+    return all(_is_plain(model, each) for each in model.free_RVs + model.deterministics)
+
+
+def storage_types(model: pm.Model) -> dict[str, np.dtype]:
+    """The type in which each free variable's draws are kept."""
+    shapes = value_shapes(model)
+    large = {name for name, shape in shapes.items() if math.prod(shape) >= _LARGE_VARIABLE}
+    return {
+        rv.name: np.dtype("float32" if rv.name in large and rv.dtype == "float64" else rv.dtype)
+        for rv in model.free_RVs
+    }
+
+
+def as_dataset(model: pm.Model, arrays: dict[str, Any], sampled: bool) -> xr.Dataset:
+    """Arrays under the model's labels, as `pm.sample` gives them. `sampled` ones have draws."""
+    coords, dims = coords_and_dims_for_inferencedata(model)
+    sample_dims = ["chain", "draw"] if sampled else []
+    return dict_to_dataset(
+        arrays,
+        inference_library=pm,
+        coords=coords,
+        dims=dims,
+        sample_dims=sample_dims,
+        check_conventions=False,
+    )
+
+
 class PointTrace(NDArray):
     """Records points under their variables' names, where PyMC's would call a function on each."""
 
     @classmethod
-    def of(cls, model: pm.Model) -> "PointTrace | None":
-        """The trace, unless some variable has no named dims or another shape when transformed."""
-        if not all(_is_plain(model, each) for each in model.free_RVs + model.deterministics):
-            return None
-        shapes = value_shapes(model)
-        large = {name for name, shape in shapes.items() if math.prod(shape) >= _LARGE_VARIABLE}
-        dtypes = {
-            rv.name: np.dtype("float32" if rv.name in large and rv.dtype == "float64" else rv.dtype)
-            for rv in model.free_RVs
-        }
+    def of(cls, model: pm.Model) -> "PointTrace":
         return cls(
             model=model,
             vars=model.free_RVs,
             fn=lambda *values: values,
-            var_shapes=shapes,
-            var_dtypes=dtypes,
+            var_shapes=value_shapes(model),
+            var_dtypes=storage_types(model),
         )
 
     def setup(self, *args: Any) -> None:

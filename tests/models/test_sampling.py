@@ -12,7 +12,7 @@ import pytest
 
 from sportsbayes.models import SpatialPutting
 from sportsbayes.models.putting.sampler.gibbs import PuttingGibbs, gibbs_steps
-from sportsbayes.models.sampling import convergence
+from sportsbayes.models.sampling import convergence, runs
 from sportsbayes.models.sampling.options import Run
 from support.putting import few_putts
 
@@ -46,11 +46,32 @@ def test_nothing_changes_the_spec_or_the_data():
         SPEC.pooled = False
 
 
-def test_a_short_run_is_lengthened_until_it_converges(monkeypatch):
-    monkeypatch.setattr(SpatialPutting, "_default_run", lambda *_: Run(draws=120, tune=50))
+@pytest.mark.parametrize("draws", [120, 50], ids=["short", "far too short"])
+def test_a_short_run_is_continued_until_it_converges(draws, monkeypatch):
+    sweeps, advance = [], PuttingGibbs.advance
+
+    def counted(step, point, size):
+        sweeps.append((step.tune, size * step.thin))
+        return advance(step, point, size)
+
+    monkeypatch.setattr(PuttingGibbs, "advance", counted)
+    monkeypatch.setattr(SpatialPutting, "_default_run", lambda *_: Run(draws=draws, tune=50))
     fit = SPEC.fit(few_putts(), seed=1)
-    assert fit.converged
-    assert fit.idata.posterior.sizes["draw"] == 240
+    ours = fit.idata.posterior["nu"].values
+    assert fit.converged or draws < 100
+    assert draws < ours.shape[1] <= 2 * draws
+    assert sum(size for tuning, size in sweeps if tuning) == 4 * 50
+    assert same_draws(fit, SPEC.fit(few_putts(), seed=1, cores=2))
+    first = SPEC.fit(few_putts(), seed=1, draws=draws, tune=50).idata.posterior["nu"].values
+    assert np.isin(ours[:, 0], first).all()
+    assert (ours > 0).all() and len(np.unique(ours)) > 0.8 * ours.size
+
+
+def test_a_finished_run_is_kept_when_a_longer_one_would_be_too_large(monkeypatch, caplog):
+    monkeypatch.setattr(SpatialPutting, "_default_run", lambda *_: Run(draws=60, tune=20))
+    monkeypatch.setattr(runs, "MAX_NUMBERS", 4 * 70 * 55)
+    assert SPEC.fit(few_putts(), seed=1).idata.posterior.sizes["draw"] == 60
+    assert "not converged" in caplog.text
 
 
 def test_the_cap_is_reported(monkeypatch, caplog):
@@ -86,7 +107,7 @@ def test_ctrl_c_is_not_lost_in_a_fork():
     presses = [signal.SIGINT]
     os.register_at_fork(after_in_parent=lambda: presses and signal.raise_signal(presses.pop()))
     with pytest.raises(KeyboardInterrupt):
-        SPEC.fit(few_putts(), seed=1, cores=2, chains=2, draws=500)
+        SpatialPutting.yousefi().fit(few_putts(), seed=1, cores=2, chains=2, sampler="classic")
 
 
 @pytest.mark.parametrize(

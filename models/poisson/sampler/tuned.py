@@ -1,5 +1,6 @@
 """The default sampler: its sweep, and PyMC steps for each of its blocks or for them all."""
 
+from copy import deepcopy
 from typing import NamedTuple
 
 import numpy as np
@@ -99,7 +100,7 @@ class TunedStep(KernelStep):
         self.block, self._design, self.layout = block, design, Layout(design)
         has_factors = bool(design.covariates) or offset is not None
         self.target, cell = target_of(design, has_factors)
-        self._jumps, self._work = spikes.spikes_of(self.target), Work.of(self.target)
+        self._jumps = spikes.spikes_of(self.target)
         self._factors = regression.set_up(design, cell) if has_factors else None
         self._offset = None if offset is None else at_point(model, [offset])
 
@@ -124,14 +125,17 @@ class TunedStep(KernelStep):
     def setup_chain(self, rng: np.random.Generator, tune: int, draws: int) -> None:
         super().setup_chain(rng, tune, draws)
         state, effects = starting_state(self._design, self.rng), np.empty(0)
+        self._work = Work.of(self.target)
         if self._factors:
+            # The kernels write to these, and chains may run at once.
+            self.target, self._factors = deepcopy(self.target), deepcopy(self._factors)
             effects = regression.starting_effects(self._factors, self.rng)
             self._factors.offset[:] = 0
             regression.expose(self.target.cells, self._factors, effects)
         self._start = np.append(state, effects)
         self.adaptation = Adaptation(self.target, state, self._coordinates)
 
-    def disperse(self, point: Point) -> Point:
+    def disperse(self) -> Point:
         return self.layout.point(self._start, self.moves)
 
     def batch_size(self) -> int:

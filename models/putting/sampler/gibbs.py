@@ -1,7 +1,5 @@
 """The tuned sampler as PyMC steps: one for each block, or one for them all."""
 
-from contextlib import nullcontext
-
 import numpy as np
 import pymc as pm
 from pymc.step_methods import BlockedStep
@@ -63,15 +61,17 @@ class PuttingGibbs(KernelStep):
         centre = self.layout.view(np.zeros(len(self.layout.blank)))
         steps = np.zeros(FIRST_EFFECT + 2 * len(centre.scales))
         steps[self._positions] = 1
-        self.tuning = Tuning(steps, centre)
+        self.tuning, putts = Tuning(steps, centre), self.problem.putts
+        # `advance` writes to the offset, and chains may run at once.
+        self.problem = self.problem._replace(putts=putts._replace(offset=putts.offset.copy()))
 
     def batch_size(self) -> int:
         longest = max(_ADAPTATION_WINDOW, _NUMBERS_PER_BATCH // len(self.layout.blank))
         return _ADAPTATION_WINDOW if self.tune else longest
 
-    def disperse(self, point: Point) -> Point:
+    def disperse(self) -> Point:
         layout, (priors, root, _) = self.layout, self.problem.curve
-        flat = layout.read(point)[0].flat
+        flat = layout.blank.copy()
         theta = layout.blank[: len(priors)] + self.rng.normal(0, 2, len(root)) @ root
         flat[: len(priors)] = list(map(within_support, priors, theta))
         for name, prior in layout.scale_priors.items():
@@ -84,11 +84,7 @@ class PuttingGibbs(KernelStep):
     def advance(self, point: Point, draws: int) -> tuple[np.ndarray, np.ndarray]:
         state, offset = self.layout.read(point)
         self.problem.putts.offset[:] = offset
-        # Limiting the threads would cost a lone draw more than it saves.
-        with one_blas_thread() if draws > 1 else nullcontext():
-            states, accepted = run_sweeps(
-                self.rng, self.problem, state, self.tuning, draws, self.thin
-            )
+        states, accepted = run_sweeps(self.rng, self.problem, state, self.tuning, draws, self.thin)
         return states, accepted / self.thin
 
     def points(self, states: np.ndarray) -> Point:
