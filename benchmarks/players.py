@@ -24,9 +24,10 @@ START = "2021-01-01"
 def sizes(rounds):
     for share in (0.25, 0.5, 1):
         table = rounds[rounds["date"] <= rounds["date"].quantile(share)]
-        fit, _, cpu = timed(lambda table=table: PlayerRatings().fit(table, seed=1))
+        fit, wall, cpu = timed(lambda table=table: PlayerRatings().fit(table, seed=1))
         yield {
             "Rounds": f"{len(table):,}",
+            "Fit, s": round(wall, 1),
             "Fit, CPU s": round(cpu, 1),
             "Least ESS": round(fit.min_ess),
             "Converged": fit.converged,

@@ -46,6 +46,7 @@ def players(
     settings: Settings,
     reading: flags.RoundReading,
     sampling: flags.Sampling,
+    cores: flags.Cores = None,
     title: flags.Title = None,
     no_report: flags.NoReport = False,
 ) -> int:
@@ -66,7 +67,7 @@ def players(
         needed = results.expected_bytes(spec, table, sampling.draws, sampling.chains)
         output.check([*files, *reading.files, event.field], needed)
 
-        fit, forecast = spec.fit(table, **vars(sampling)), None
+        fit, forecast = spec.fit(table, cores=cores, **vars(sampling)), None
         if event.field:
             forecast = fit.predict(
                 field, rounds=event.rounds, cut=event.cut, cut_after=event.cut_after

@@ -13,7 +13,7 @@ from sportsbayes.data_io.golf.rounds.events import category_of
 from ..backtests import Plan
 from ..options import options
 from ..priors import PriorOrNumber, PriorOrPositive
-from ..sampling.options import Run
+from ..sampling.options import Run, forkable_cores
 from ..spec import Spec
 from .design import COEFFICIENTS, SCALES, Design
 from .forecasts.backtests import plan
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 # A fit keeps every player's past skill and form while they come to fewer numbers than this.
 _MOST_KEPT = 2_000_000
+# With fewer rows, most of a sweep is Python, which threads take turns at.
+_LEAST_FOR_THREADS = 20_000
 
 
 @options
@@ -83,7 +85,10 @@ class PlayerRatings(Spec[Design, "PlayerFit"]):
         return plan(self.suited_to(table), table, start)
 
     def _default_run(self, design: Design, sampler: str) -> Run:
-        return Run(draws=500, tune=30) if self._is_filtered(design, sampler) else Run()
+        if not self._is_filtered(design, sampler):
+            return Run()
+        cores = forkable_cores() if len(design.rows) > _LEAST_FOR_THREADS else 1
+        return Run(draws=500, tune=15, cores=cores)
 
     def _is_filtered(self, design: Design, sampler: str) -> bool:
         """Whether our sampler was asked for, and is known to compute this model."""

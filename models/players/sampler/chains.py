@@ -3,7 +3,10 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
+from threading import Event
 from typing import Any
 
 import numpy as np
@@ -43,7 +46,13 @@ def sample(design: Design, run: Run, seed: int) -> xr.DataTree:
     sweeps = run.chains * (run.tune + run.draws * run.thin)
     with threadpool_limits(1), progress_bar("Sampling", sweeps, run.progress) as advance:
         start, proposal = _warm_up(sampler, first)
-        chains = [_chain(sampler, start, proposal, run, rng, advance) for rng in rngs]
+        chain = partial(_chain, design, start, proposal, run, advance, stop := Event())
+        # The kernels free the interpreter, so threads run side by side.
+        with ThreadPoolExecutor(run.cores) as threads:
+            try:
+                chains = list(threads.map(chain, rngs))
+            finally:
+                stop.set()
     draws = {name: np.array([chain[name] for chain in chains]) for name in chains[0]}
     stats = {"accepted": draws.pop("accepted")}
     scores = {"score": ("observation", sampler.scores)}
@@ -80,18 +89,22 @@ def _warm_up(sampler: Sampler, rng: np.random.Generator) -> tuple[State, Proposa
 
 
 def _chain(
-    sampler: Sampler,
+    design: Design,
     start: State,
     proposal: Proposal | None,
     run: Run,
-    rng: np.random.Generator,
     advance: Callable[[int], None],
+    stop: Event,
+    rng: np.random.Generator,
 ) -> dict[str, list[Any]]:
+    sampler = Sampler(design)
     state, draws = replace(start, log_scales=start.log_scales.copy()), defaultdict(list)
     # Chains start apart, so that R-hat can tell if they stay so.
     if proposal and np.isfinite(sampler.scale_density(state)(apart := proposal.draws(1, rng))):
         state.log_scales[sampler.free_scales] = apart[0]
     for sweep in range(1 - run.tune, run.draws * run.thin + 1):
+        if stop.is_set():
+            break
         accepted = sampler.sweep(state, proposal, rng)
         if sweep > 0 and sweep % run.thin == 0:
             for name, value in (_variables(sampler, state) | {"accepted": accepted}).items():

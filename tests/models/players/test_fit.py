@@ -136,3 +136,8 @@ def test_real_putting_is_foretold_better_than_by_zero(real_data):
     start = gains.drop_duplicates(["tournament", "date"])["date"].sort_values().iloc[25]
     table = backtest(PlayerRatings("sg_putt"), gains, start, seed=1)
     assert diagnostics.score_tournaments(table)["r2"][0] >= 0.02
+
+
+def test_the_draws_do_not_depend_on_the_cores(fit):
+    threaded = PlayerRatings().fit(fit.data, cores=2, **QUICK)
+    assert np.array_equal(threaded.draws("skill"), fit.draws("skill"))
