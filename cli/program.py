@@ -15,6 +15,9 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run the command in `arguments`, by default the program's own, and exit with its status."""
     # Collecting pandas and PyMC on the way out takes longer than refusing bad input does.
     atexit.register(gc.freeze)
+    # So does collecting while pandas loads. Older objects still get their turn, as fits are large.
+    thresholds = gc.get_threshold()
+    gc.set_threshold(200_000, 1, 1)
     before, sys.unraisablehook = sys.unraisablehook, _repeat_lost_interrupt
     try:
         from .app import run
@@ -26,6 +29,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         status = Status.INTERRUPTED
     finally:
         sys.unraisablehook = before
+        gc.set_threshold(*thresholds)
     if status == Status.INTERRUPTED:
         print("Interrupted.", file=sys.stderr)
     sys.exit(int(status))

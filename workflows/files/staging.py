@@ -6,8 +6,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock
-
 from ..results import OUTPUTS, RECORD
 from .ownership import WRITTEN, is_ours, require_ours, written_in
 from .records import file_digest, read_json, write_json
@@ -53,6 +51,8 @@ def is_half_written(path: Path) -> bool:
 @contextmanager
 def _our_turn(folder: Path) -> Iterator[None]:
     """Wait for any other run that is writing here. The system frees the lock of a killed one."""
+    from filelock import FileLock  # Here, so that refusing bad input does not wait for it.
+
     with FileLock(folder / _LOCK):
         try:
             yield
