@@ -232,7 +232,8 @@ class DynamicFit(GoalsFit):
             return super().prior(draws, var_names)
         if var_names is None or not self.design.priors.keys() >= set(var_names):
             return super().prior(draws, var_names or [*self.reported, "score"])
-        rng, drawn = np.random.default_rng(self.seed), {}
+        rng = np.random.default_rng(self.seed)
+        drawn: dict[str, tuple] = {}
         for pool in self.design.members:
             own = hyperparameters_at(pool.priors, rng.standard_normal((len(pool.priors), 1, draws)))
             drawn |= {pool.named(name): (("chain", "draw"), each) for name, each in own.items()}

@@ -181,7 +181,10 @@ def _score_law(sport: Sport, draws_priced: bool) -> Priors:
             "ties": Normal(sport.ties, 1.5),
             "strength_odds_loading": LogNormal(1.0, 0.03),
         }
-    priors = {"low_scores": Normal(0.06, 0.05), "shared": LogNormal(0.15, 0.6)}
+    priors: dict[str, Distribution] = {
+        "low_scores": Normal(0.06, 0.05),
+        "shared": LogNormal(0.15, 0.6),
+    }
     if sport.ties < _TIES_BROKEN:
         return priors | {"ties": Normal(sport.ties, 1.0)}
     if draws_priced:

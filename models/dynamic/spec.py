@@ -61,8 +61,7 @@ class DynamicRatings(CovariateOptions, Spec[Pools, "DynamicFit"]):
             raise OptionError("evidence", 'must include "goals", which the rest are scaled to.')
         if len(set(self.covariates)) < len(self.covariates):
             raise OptionError("covariates", "names a column twice. Give each once.")
-        if not isinstance(self.covariate_prior, Normal | float):
-            raise OptionError("covariate_prior", "must be a Normal or a number in this model.")
+        self._effect_prior()
         for name, prior in self.priors.items():
             check_prior(name, prior)
 
@@ -77,7 +76,7 @@ class DynamicRatings(CovariateOptions, Spec[Pools, "DynamicFit"]):
         played = scored_in_play(table)
         if played.empty:
             raise DataError("No match has been played yet. Add a file of matches with scores.")
-        covariates = MatchCovariates.of(self.covariates, self.covariate_prior, table, played)
+        covariates = MatchCovariates.of(self.covariates, self._effect_prior(), table, played)
         apart = frozenset(self.league_gaps)
         return Pools(Design.of(played, self.evidence, self.priors, covariates, apart))
 
@@ -124,12 +123,12 @@ class DynamicRatings(CovariateOptions, Spec[Pools, "DynamicFit"]):
             parts.append(Forecasts(forecast_table(grids, test.lines[~left]), converged))
         # What is left is between two pools, or has no match before it.
         for cutoff, rows in test.fixtures[left].groupby(test.cutoffs[left]):
-            history, *asked = test.at(cutoff, rows)
+            history, rows, lines = test.at(cutoff, rows)
             gaps = {
                 k: gap for k, gap in self.league_gaps.items() if k in set(history["competition"])
             }
             spec = replace(self, league_gaps=gaps)
-            parts.append(refit(spec, history, *asked, seed=0))
+            parts.append(refit(spec, history, rows, lines, seed=0))
         tables, finished = zip(*parts, strict=True)
         return Forecasts(pd.concat(tables), all(finished))
 
@@ -139,6 +138,13 @@ class DynamicRatings(CovariateOptions, Spec[Pools, "DynamicFit"]):
             known = listed(map(quoted, competitions))
             raise OptionError("league_gaps", f"names {quoted(name)}, but the data has {known}.")
         return self
+
+    def _effect_prior(self) -> tuple[float, float]:
+        """Its mean and standard deviation. An effect is part of the filter's state, so normal."""
+        prior = self.covariate_prior
+        if not isinstance(prior, Normal | float):
+            raise OptionError("covariate_prior", "must be a Normal or a number in this model.")
+        return (prior.mu, prior.sigma) if isinstance(prior, Normal) else (prior, 0.0)
 
     def _default_run(self, design: Pools, sampler: str) -> Run:
         return Run(draws=500, tune=500)

@@ -93,7 +93,7 @@ def forecast_table(grids: Iterable[np.ndarray], lines: pd.DataFrame) -> pd.DataF
     table = dict(zip(RESULT.chances, results, strict=True))
     table["home_mean"], table["away_mean"] = (mean_total + [[1], [-1]] * mean_margin) / 2
     for market in (TOTAL, HANDICAP, TOTAL.early, HANDICAP.early):
-        if market.line in lines:
+        if market.line and market.line in lines:
             line = market.lines(lines)
             if market is HANDICAP:
                 line = np.where(np.isnan(line), -np.floor(mean_margin) - 0.5, line)
@@ -107,15 +107,15 @@ def forecast_table(grids: Iterable[np.ndarray], lines: pd.DataFrame) -> pd.DataF
 
 def _distributions(grids: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """Each grid's chances of every total from 0, and of every margin with 0 in the middle."""
-    found = [
-        (grid.shape[1], *(np.bincount(cells, grid.ravel()) for cells in _diagonals(*grid.shape)))
-        for grid in grids
-    ]
-    most = max((max(columns, len(sums) - columns + 1) for columns, sums, _ in found), default=1)
+    found = []
+    for grid in grids:
+        sums, differences = (np.bincount(each, grid.ravel()) for each in _diagonals(*grid.shape))
+        found.append((int(grid.shape[1]), sums, differences))
+    most = max([1, *(max(size, len(sums) - size + 1) for size, sums, _ in found)])
     totals, margins = np.zeros((2, len(found), 2 * most - 1))
-    for row, (columns, sums, differences) in enumerate(found):
+    for row, (size, sums, differences) in enumerate(found):
         totals[row, : len(sums)] = sums
-        margins[row, most - columns :][: len(sums)] = differences
+        margins[row, most - size :][: len(sums)] = differences
     return totals, margins
 
 

@@ -10,9 +10,8 @@ import pandas as pd
 
 from sportsbayes.data_io.errors import DataError
 
-from ...competitions.matches import SIDES
+from ...competitions.matches import SIDES, still_to_play
 from ...covariates import Covariates, row_name
-from ...priors import Normal
 from .timeline import day_numbers
 
 REST = "rest"
@@ -25,7 +24,7 @@ class MatchCovariates:
     """`given` are the data's own columns. Rest comes from the `calendar`, if there is one."""
 
     names: tuple[str, ...]
-    prior: Normal | float
+    prior: tuple[float, float]  # The mean and standard deviation of an effect.
     given: Covariates
     calendar: pd.DataFrame | None
 
@@ -33,7 +32,7 @@ class MatchCovariates:
     def of(
         cls,
         names: Sequence[str],
-        prior: Normal | float,
+        prior: tuple[float, float],
         matches: pd.DataFrame,
         played: pd.DataFrame,
     ) -> MatchCovariates:
@@ -42,7 +41,10 @@ class MatchCovariates:
         given = Covariates.of(
             [name for name in names if name != REST or not derived], played, SIDES
         )
-        calendar = matches.loc[matches["status"] != "cancelled", ["date", *SIDES]]
+        # A fixture whose day passed without a result was postponed, and tired nobody.
+        to_come = still_to_play(matches)
+        to_come = to_come[to_come["date"] >= played["date"].max()]
+        calendar = pd.concat([played, to_come])[["date", *SIDES]]
         return cls(tuple(names), prior, given, calendar if derived else None)
 
     @property

@@ -40,7 +40,7 @@ def observations(played: pd.DataFrame, allowed: Collection[str]) -> Observations
 
 def readings(observed: Observations, sport: Sport) -> dict[str, dict[str, np.ndarray]]:
     """For each channel, the values of every source that reads it in any of these matches."""
-    counted = [name for name in ("score", "shots", "xg") if name in observed]
+    counted: list[str] = [name for name in ("score", "shots", "xg") if name in observed]
     found = {
         channel: {name: observed[name] @ [1.0, AWAY_SIGN[channel]] for name in counted}
         for channel in SCORED

@@ -14,7 +14,7 @@ from ..terms.channels import Channel, channel
 from ..terms.scores import ScoreLaw, common_rate
 from ..terms.state import layout, terms
 from . import kalman
-from .kalman import Evidence, Record
+from .readings import Evidence, Record
 
 
 class Filter:

@@ -160,8 +160,7 @@ def _effects(name: str, design: Design) -> dict[str, Walk]:
     The change in a side's own log rate, for one standard deviation, is the mean of its
     coefficients in the channels that have one, and has the covariates' prior.
     """
-    prior = design.covariates.prior
-    mean, sd = (prior, 0.0) if isinstance(prior, float) else (prior.mu, prior.sigma)
+    mean, sd = design.covariates.prior
     return {
         f"effect_{index}": Walk(
             "league",
