@@ -22,6 +22,8 @@ _HEAD_BYTES = 100_000
 
 def as_utf8(name: str, data: bytes) -> bytes:
     """Text as the UTF-8 that Arrow parses. A file that is so already is not copied."""
+    if data.isascii() and b"\0" not in data:  # UTF-16 has zeros
+        return data
     # A table of names from many lands looks like noise, so none is turned away for that.
     readings = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0)
     best = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 import python_calamine
 
-from sportsbayes.data_io.errors import DataError
+from sportsbayes.data_io.errors import DataError, InputError
 from sportsbayes.data_io.formats.grid import Grid, grid_of_frame, grid_of_rows
 from sportsbayes.data_io.limits import (
     MAX_DOCUMENT_BYTES,
@@ -17,8 +17,6 @@ from sportsbayes.data_io.limits import (
     MAX_WORKSHEET_CELLS,
     check_limit,
 )
-
-from ..errors import InputError
 
 
 def grids_of_workbook(name: str, data: bytes) -> list[Grid]:

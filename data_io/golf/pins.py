@@ -18,14 +18,15 @@ def locate_pins(green: np.ndarray, balls: np.ndarray, feet: np.ndarray, count: i
     `balls` are positions as x + iy, and `feet` their recorded distances to the cup.
     """
     middle = np.zeros(count, dtype=complex)
-    for axis, values in ((1, balls.real), (1j, balls.imag)):
-        medians = pd.Series(values).groupby(green).median()
-        middle[medians.index] += axis * medians.to_numpy()
+    medians = pd.DataFrame({"x": balls.real, "y": balls.imag}).groupby(green).median()
+    middle[medians.index] = medians.to_numpy() @ [1, 1j]
     fit = _Circles(green, balls - middle[green], feet + CUP_RADIUS, count)
     with np.errstate(all="ignore"):
         # The exact solution suits a few clean balls, and the middle resists wild ones.
-        exact, central = fit.refine(fit.solve_linear()), fit.refine(np.zeros(count, dtype=complex))
-        pins = np.where(fit.loss(exact) < fit.loss(central), exact, central)
+        pins = fit.refine(fit.solve_linear())
+        if (doubtful := ~fit.is_certain(pins)[green]).any():
+            central = fit.only(doubtful).refine(np.zeros(count, dtype=complex))
+            pins = np.where(fit.loss(pins) < fit.loss(central), pins, central)
         return np.where(fit.is_certain(pins), pins + middle, complex(np.nan, np.nan))
 
 
@@ -34,6 +35,10 @@ class _Circles:
 
     def __init__(self, green: np.ndarray, balls: np.ndarray, radii: np.ndarray, count: int) -> None:
         self.green, self.balls, self.radii, self.count = green, balls, radii, count
+
+    def only(self, chosen: np.ndarray) -> "_Circles":
+        """The circles of the `chosen` balls."""
+        return _Circles(self.green[chosen], self.balls[chosen], self.radii[chosen], self.count)
 
     def solve_linear(self) -> np.ndarray:
         """Differences of the circles' equations are linear in the hole's position."""
@@ -80,8 +85,8 @@ class _Circles:
         return np.where(np.isfinite(solution), solution, 0)
 
     def _moments(self, rows: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, ...]:
-        x, y = rows.real, rows.imag
-        return self._sum(weights * x * x), self._sum(weights * x * y), self._sum(weights * y * y)
+        x, y = weights * rows.real, weights * rows.imag
+        return self._sum(x * rows.real), self._sum(x * rows.imag), self._sum(y * rows.imag)
 
     def _sum(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self.green, values, self.count)

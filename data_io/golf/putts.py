@@ -12,11 +12,12 @@ from sportsbayes.data_io.formats.sources import Source
 from sportsbayes.data_io.golf.players import identify_players, refuse_misspelt
 from sportsbayes.data_io.golf.positions import feet_per
 from sportsbayes.data_io.golf.shotlink import first_putts
-from sportsbayes.data_io.golf.surfaces import SLOPES, with_slopes
+from sportsbayes.data_io.golf.surfaces import SLOPES, slopes_of
 from sportsbayes.data_io.golf.tidy import EVENT, read_spots, read_tidy
 from sportsbayes.data_io.limits import MAX_PUTTS_ON_GREEN, MAX_STROKES_TO_HOLE_OUT, check_limit
 from sportsbayes.data_io.tables.cells import clean_label, numbers
 from sportsbayes.data_io.tables.columns import (
+    EXTRA,
     Columns,
     first_repeat,
     first_rows,
@@ -187,12 +188,9 @@ def _finished(table: Columns, sheets: Sequence[Sheet]) -> pd.DataFrame:
     unsloped = np.array(["uphill" not in sheet.extras for sheet in sheets])[table["sheet"]]
     sloping = "z" in table and (unsloped & ~np.isnan(table["z"])).any()
     carry_extras(table, sheets, derived=SLOPES if sloping else ())
-    putts = to_frame(table, PUTT_COLUMNS)
-    if not sloping:
-        return putts
-    sloped = with_slopes(putts)
-    own = {name: putts[name].where(~unsloped, sloped[name]) for name in SLOPES if name in putts}
-    return sloped.assign(**own)
+    for name, slopes in slopes_of(table).items() if sloping else ():
+        table[EXTRA + name] = np.where(unsloped, slopes, table.get(EXTRA + name, slopes))
+    return to_frame(table, PUTT_COLUMNS)
 
 
 def _tell_namesakes_apart(table: Columns, field: str, within: str) -> None:
@@ -200,6 +198,8 @@ def _tell_namesakes_apart(table: Columns, field: str, within: str) -> None:
     if f"{field}_id" not in table:
         return
     ids, names = table[f"{field}_id"], table[field]
+    if (ids == ids[0]).all():
+        return
     namesakes = group_codes(table["season"], table[within], names)
     distinct = first_rows(group_codes(namesakes, ids))
     shared = [code for code, count in Counter(namesakes[distinct]).items() if count > 1]

@@ -9,6 +9,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from sportsbayes.data_io.tables.columns import Columns, group_codes, rows_by_group
+
 SLOPES = ("uphill", "side_slope")
 
 # In feet: the Gaussian process's length scale and sd, and the error of a good height.
@@ -34,17 +36,18 @@ class Surface:
 
     @classmethod
     def fit(cls, places: np.ndarray, heights: np.ndarray) -> Self:
-        origin = complex(np.median(places.real), np.median(places.imag))
+        x, y, level = np.median([places.real, places.imag, heights], axis=1)
+        origin, heights = complex(x, y), heights - level
         cells = np.unique(np.round((places - origin) / _SPACING))
         centres = _SPACING * np.unique(cells[:, None] + _NEIGHBOURS)
-        basis, level = _basis(places - origin, centres), np.median(heights)
-        prior = np.diag(np.r_[1e3, _TILT_SD, _TILT_SD, np.full(len(centres), _WEIGHT_SD)] ** -2)
+        basis = _basis(places - origin, centres)
+        prior = np.diag(np.array([1e3, _TILT_SD, _TILT_SD] + [_WEIGHT_SD] * len(centres)) ** -2)
         # The first weights come from a plane, which no wild height can bend towards itself.
-        misses = _plane_misses(basis[:, :3], heights - level)
+        misses = _plane_misses(basis[:, :3], heights)
         for scale in _LOSS_SCALES:
             weighted = basis.T * (_cauchy_weights(misses, scale) / _NOISE**2)
-            weights = np.linalg.solve(weighted @ basis + prior, weighted @ (heights - level))
-            misses = heights - level - basis @ weights
+            weights = np.linalg.solve(weighted @ basis + prior, weighted @ heights)
+            misses = heights - basis @ weights
         weights[0] += level
         return cls(origin, centres, weights)
 
@@ -54,13 +57,10 @@ class Surface:
     def gradient(self, places: np.ndarray) -> np.ndarray:
         """The rise for a foot in x, plus i times that in y."""
         local = places - self.origin
-        moments = self.weights[3:] * [
-            self.centres.real,
-            self.centres.imag,
-            np.ones(len(self.centres)),
-        ]
-        x, y, height = np.moveaxis(_bumps(local, self.centres) @ moments.T, -1, 0)
-        curved = (x + 1j * y - height * local) / _WIDTH**2
+        moments = np.array([self.centres.real, self.centres.imag, np.ones(len(self.centres))])
+        # Single precision is ample for a slope, and its exponential is several times as fast.
+        sums = _bumps(local, self.centres, np.float32) @ (moments * self.weights[3:]).T
+        curved = (sums[..., 0] + 1j * sums[..., 1] - sums[..., 2] * local) / _WIDTH**2
         return complex(*self.weights[1:3]) + curved
 
     def slopes(self, balls: np.ndarray, pins: np.ndarray | complex) -> dict[str, np.ndarray]:
@@ -72,17 +72,18 @@ class Surface:
         return dict(zip(SLOPES, (turned.real, np.abs(turned.imag)), strict=True))
 
 
-def _bumps(places: np.ndarray, centres: np.ndarray) -> np.ndarray:
+def _bumps(places: np.ndarray, centres: np.ndarray, dtype: type = float) -> np.ndarray:
     # Minus half the squared distances, as one matrix product.
     at, of = places / _WIDTH, centres / _WIDTH
-    left = np.stack([at.real, at.imag, np.abs(at) ** 2, np.ones(at.shape)], axis=-1)
+    left = np.array([at.real, at.imag, np.abs(at) ** 2, np.ones(at.shape)]).reshape(4, -1)
     right = np.array([of.real, of.imag, np.full(len(of), -0.5), np.abs(of) ** 2 / -2])
-    return np.exp(left @ right)
+    return np.exp((left.T @ right).astype(dtype, copy=False)).reshape(*at.shape, len(of))
 
 
 def _basis(places: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    plane = np.stack([np.ones(places.shape), places.real, places.imag], axis=-1)
-    return np.concatenate([plane, _bumps(places, centres)], axis=-1)
+    basis = np.ones((*places.shape, 3 + len(centres)))
+    basis[..., 1], basis[..., 2], basis[..., 3:] = places.real, places.imag, _bumps(places, centres)
+    return basis
 
 
 def _cauchy_weights(misses: np.ndarray, scale: float) -> np.ndarray:
@@ -90,27 +91,26 @@ def _cauchy_weights(misses: np.ndarray, scale: float) -> np.ndarray:
 
 
 def _plane_misses(basis: np.ndarray, heights: np.ndarray) -> np.ndarray:
-    misses = heights
+    misses, ridge = heights, 1e-6 * np.eye(3)  # the ridge is for balls that lie on one line
     for scale in (2.0, 0.5):
         weighted = basis.T * _cauchy_weights(misses, scale)
-        ridge = 1e-6 * np.eye(len(weighted))  # for balls that lie on one line
         misses = heights - basis @ np.linalg.solve(weighted @ basis + ridge, weighted @ heights)
     return misses
 
 
-def pins_of(putts: pd.DataFrame) -> np.ndarray:
+def pins_of(putts: pd.DataFrame | Columns) -> np.ndarray:
     """Each putt's pin on the course, or 0 where the table does not place pins."""
     if "pin_x" not in putts or "pin_y" not in putts:
-        return np.zeros(len(putts), complex)
-    return putts["pin_x"].to_numpy(float) + 1j * putts["pin_y"].to_numpy(float)
+        return np.zeros(len(putts["x"]), complex)
+    return np.asarray(putts["pin_x"], float) + 1j * np.asarray(putts["pin_y"], float)
 
 
-def places_of(putts: pd.DataFrame) -> np.ndarray:
+def places_of(putts: pd.DataFrame | Columns) -> np.ndarray:
     """Each putt's ball on the course."""
-    return pins_of(putts) + putts["x"].to_numpy(float) + 1j * putts["y"].to_numpy(float)
+    return pins_of(putts) + np.asarray(putts["x"], float) + 1j * np.asarray(putts["y"], float)
 
 
-def surface_keys(putts: pd.DataFrame) -> list[str]:
+def surface_keys(putts: pd.DataFrame | Columns) -> list[str]:
     """The columns that putts on one surface share. Rounds join only if their pins are placed."""
     hole = ["season", "tournament", "course", "hole"]
     return hole if "pin_x" in putts and "pin_y" in putts else [*hole, "round"]
@@ -128,16 +128,18 @@ def _fitted(places: np.ndarray, heights: np.ndarray) -> Surface | None:
     return Surface.fit(places[known], heights[known]) if known.sum() >= _FEWEST_BALLS else None
 
 
-def with_slopes(putts: pd.DataFrame) -> pd.DataFrame:
-    """The putts with `uphill` and `side_slope`, from their heights `z`.
+def slopes_of(putts: Columns) -> Columns:
+    """Each putt's `uphill` and `side_slope`, from the heights `z`.
 
     A putt with no position has its hole's means. On a hole with too few heights both are NaN.
     """
-    pins, places, heights = pins_of(putts), places_of(putts), putts["z"].to_numpy(float)
-    heights = np.where(putts["hole"] > 0, heights, np.nan)
-    columns = {name: np.full(len(putts), np.nan) for name in SLOPES}
-    for rows in putts.groupby(surface_keys(putts), sort=False).indices.values():
-        if surface := _fitted(places[rows], heights[rows]):
-            for name, values in surface.slopes(places[rows], pins[rows]).items():
-                columns[name][rows] = np.where(np.isnan(values), np.nanmean(values), values)
-    return putts.assign(**columns)
+    pins, places = pins_of(putts), places_of(putts)
+    heights = np.where(putts["hole"] > 0, putts["z"], np.nan)
+    slopes = np.full((len(SLOPES), len(pins)), np.nan)
+    for rows in rows_by_group(group_codes(*(putts[key] for key in surface_keys(putts)))):
+        placed = rows[np.isfinite(places[rows])]
+        if surface := _fitted(places[placed], heights[placed]):
+            found = np.array([*surface.slopes(places[placed], pins[placed]).values()])
+            slopes[:, rows] = found.mean(axis=1, keepdims=True)
+            slopes[:, placed] = found
+    return dict(zip(SLOPES, slopes, strict=True))

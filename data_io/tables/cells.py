@@ -79,7 +79,7 @@ def _with_decimal_points(text: pa.Array, whole: bool) -> pa.Array:
     def matching(pattern: str) -> pa.Array:
         return pc.match_substring_regex(text, pattern)
 
-    grouped = matching(r"^-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?-?$")
+    grouped = matching(r"^-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?-?$")
     if not whole and not pc.any(pc.and_(grouped, pc.match_substring(text, "."))).as_py():
         grouped = pa.repeat(False, len(text))
     text = pc.if_else(grouped, pc.replace_substring(text, ",", ""), text)

@@ -5,11 +5,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sportsbayes.data_io.golf.approaches import approach_angles
-from sportsbayes.data_io.golf.surfaces import Surface, with_slopes
+from sportsbayes.data_io.golf.surfaces import Surface, slopes_of
 
 
 def scattered(count, seed=0):
     return [1, 1j] @ np.random.default_rng(seed).normal(0, 14, (2, count))
+
+
+def with_slopes(putts):
+    return putts.assign(**slopes_of({name: column.to_numpy() for name, column in putts.items()}))
 
 
 def green(balls, height, pin=9000 + 4000j, **columns):
