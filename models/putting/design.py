@@ -156,6 +156,15 @@ def check_size(table: pd.DataFrame, has_field: bool) -> None:
             )
 
 
+def check_drills(table: pd.DataFrame) -> None:
+    """A drill's miss stands as two putts, which beside real rounds would hide their three-putts."""
+    if "drill" in table and table["drill"].any() and not table["drill"].all():
+        raise DataError(
+            f"{table['drill'].sum():,} of these {len(table):,} putts are drills, which do not say "
+            "how many putts a miss would have taken. Fit the drills and the rounds apart."
+        )
+
+
 def _groups(table: pd.DataFrame, keys: list[str]) -> tuple[np.ndarray, pd.DataFrame]:
     """Each row's group, and the groups' keys under labels such as `R2 H14`."""
     rows = list(zip(*(table[key].tolist() for key in keys), strict=True))

@@ -73,10 +73,11 @@ class SpatialPutting(PuttingOptions, TunedSpec["Design", "PuttingFit"]):
         return stock_likelihood(name, rate, **kwargs)
 
     def read(self, data: Any) -> pd.DataFrame:
-        from .design import check_size
+        from .design import check_drills, check_size
 
         table = data_io.read_putts(data, keep=self.columns_read)
         check_size(table, has_field=self.sigma is not None)
+        check_drills(table)
         return table
 
     def suited_to(self, table: pd.DataFrame) -> Self:

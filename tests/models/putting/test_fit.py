@@ -133,6 +133,11 @@ def test_a_lone_player_is_measured_against_the_tour():
     assert fit.skill()["upper"].item() < -10
 
 
+def test_drills_are_not_fitted_as_if_their_misses_were_two_putts_in_real_rounds():
+    with pytest.raises(DataError, match="drills and the rounds apart"):
+        SpatialPutting().fit(few_putts().assign(drill=lambda putts: putts["putts"] == 1))
+
+
 def test_the_thesis_model_needs_positions():
     sheet = pd.DataFrame({"player": "Ann", "distance": [4, 20], "putts": 2})
     with pytest.raises(DataError, match="distance model"):
