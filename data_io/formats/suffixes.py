@@ -1,9 +1,8 @@
 """Which files in a folder are worth reading, known without importing pandas."""
 
-TABLE_SUFFIXES = frozenset(
+SUFFIXES = frozenset(
     (
         *(".csv", ".tsv", ".txt", ".parquet", ".json", ".jsonl"),
-        *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
+        *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".gz", ".zip"),
     )
 )
-SUFFIXES = TABLE_SUFFIXES | {".gz", ".zip"}

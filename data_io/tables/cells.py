@@ -28,21 +28,13 @@ _RESPELLINGS = (
     (r"^\(([\d.,]+)\)$", r"-\1"),
 )
 _TRUE = {
-    "true",
-    "t",
-    "yes",
-    "y",
-    "1",
-    "1.0",
-    "1,0",
-    "x",
-    "wahr",
-    "vrai",
-    "verdadero",
-    "ja",
-    "neutral",
+    *("true", "t", "yes", "y", "1", "1.0", "1,0", "x", "neutral"),
+    *("wahr", "ja", "vrai", "oui", "verdadero", "sí", "sì", "si", "vero", "sim"),
 }
-_FALSE = {"false", "f", "no", "n", "0", "0.0", "0,0", "falsch", "faux", "falso", "nein", *MISSING}
+_FALSE = {
+    *("false", "f", "no", "n", "0", "0.0", "0,0", *MISSING),
+    *("falsch", "nein", "faux", "non", "falso", "não", "nee", "nej"),
+}
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u2060\ufeff]")
 
 
@@ -172,6 +164,11 @@ def booleans(sheet: Sheet, field: str) -> np.ndarray:
     answers = sheet.map(field, truth, int)
     sheet.refuse(answers < 0, field, "which is neither yes nor no. Write TRUE or FALSE.")
     return answers == 1
+
+
+def marked(sheet: Sheet, field: str) -> np.ndarray:
+    """Which cells of a column hold anything but a no or a blank."""
+    return sheet.map(field, truth, bool)
 
 
 def equals(sheet: Sheet, field: str, word: str) -> np.ndarray:

@@ -36,9 +36,10 @@ class _Header:
 
     @property
     def is_promising(self) -> bool:
-        """Whether it has any of the columns that its layout needs."""
+        """Whether it has any of the columns that its layout needs, by more than one letter."""
         needed = ["away", "matchup"] if self.layout.by_side else " ".join(self.layout.needs).split()
-        return not self.found.keys().isdisjoint(needed)
+        headings = [self.headings[at].strip() for ours, at in self.found.items() if ours in needed]
+        return len(headings) > 1 or any(len(heading) > 1 for heading in headings)
 
     @property
     def headings(self) -> list[str]:

@@ -1,10 +1,12 @@
 import functools
+import gzip
 import http.server
 import io
 import json
 import re
 import threading
 import unicodedata
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -221,3 +223,10 @@ def test_input_past_a_limit_is_refused(write, tmp_path):
     ]:
         with pytest.raises(DataError, match="past the limit"):
             read(source)
+
+
+def test_a_gzip_file_inside_a_zip_is_read(tmp_path):
+    with zipfile.ZipFile(tmp_path / "seasons.zip", "w") as archive:
+        archive.writestr("old.csv", MATCHES)
+        archive.writestr("new.csv.gz", gzip.compress(MATCHES.replace("202", "203").encode()))
+    assert len(read_matches(tmp_path / "seasons.zip")) == 8

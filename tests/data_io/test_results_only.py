@@ -31,6 +31,51 @@ def test_an_unknown_status_is_asked_about():
     assert np.isnan(with_last(notes="Match abandoned after 60 minutes").home_score)
 
 
+@pytest.mark.parametrize(
+    "cells",
+    [
+        {"status": "Abandoned in extra time"},
+        {"abandoned": "yes"},
+        {"is_live": "true"},
+        {"remarks": "Floodlights failed, match abandoned"},
+    ],
+)
+def test_other_ways_to_say_that_a_match_did_not_finish(cells):
+    assert np.isnan(with_last(**cells).home_score)
+
+
+@pytest.mark.parametrize("status", ["OT 2:31", "Extra time, half-time", "Not awarded"])
+def test_a_status_that_only_mentions_an_ending_is_asked_about(status):
+    with pytest.raises(DataError, match="not a status that we know"):
+        with_last(status=status)
+
+
+def test_a_remark_after_a_score_is_read():
+    def last(score):
+        return read_matches(SEASON[["home", "away"]].assign(score=[*["1-0"] * 29, score])).iloc[-1]
+
+    for score in ("2-1 (live)", "2-1 (67')", "2-1 HT", "2-1 susp.", "5:4 i.E.", "4-3 pen"):
+        assert np.isnan(last(score).home_score), score
+    for score in ("2-1 (HT 1-0)", "2-1 [note]", "2:1 n.V.", "2-1 SO", "2-2 (4-3p)"):
+        assert last(score).home_score == 2, score
+    with pytest.raises(DataError, match="whose remark we do not know"):
+        last("2-1 abgebr.")
+
+
+def test_every_score_that_may_hide_kicks_is_named_and_can_be_settled(caplog):
+    rounds = ["First Round"] * 3 + ["Semi-Finals 1st leg", "Group A"]
+    cup = SEASON[:5].set_axis(
+        ["home_club_name", "away_club_name", "date", "home_club_goals", "away_club_goals"], axis=1
+    )
+    cup = cup.assign(home_club_goals=[5, 3, 2, 4, 4], away_club_goals=[4, 1, 1, 3, 3])
+    cup = cup.assign(round=rounds, competition_type="domestic_cup")
+    np.testing.assert_array_equal(read_matches(cup).home_score, [np.nan, 3, 2, 4, 4])
+    assert all(named in caplog.text for named in ("5-4 (row 0)", "3-1 (row 1)"))
+    assert list(read_matches(cup, columns={"kicks": ""}).home_score) == [5, 3, 2, 4, 4]
+    settled = read_matches(cup.assign(pens=["4-3", "", "", "", ""]))
+    assert list(settled.home_score) == [1, 3, 2, 4, 4]
+
+
 def test_a_goalless_draw_called_final_stands_among_high_scores():
     scores = ["21-18", "0-0", "25-24", "0-0"]
     table = SEASON[:4][["home", "away"]].assign(score=scores, status=["Final"] * 3 + [""])
@@ -66,8 +111,11 @@ def test_exhibitions_are_left_out_and_play_offs_marked(caplog):
         pd.concat([SEASON, SEASON]).drop(columns="date"),
         pd.concat([SEASON, SEASON[7:8]]),
         pd.concat([read_matches(SEASON)] * 2),
+        pd.concat([SEASON, SEASON]).assign(match_id=range(60)),
+        pd.concat([SEASON.assign(season="2022/23"), SEASON.assign(season="2022")]),
+        pd.concat([SEASON[["date", "home", "away"]], SEASON]),
     ],
-    ids=["below", "sorted", "undated", "one row", "our own table"],
+    ids=["below", "sorted", "undated", "one row", "ours", "renumbered", "renamed", "fixtures"],
 )
 def test_rows_pasted_twice_count_once(pasted):
     assert list(read_matches(pasted).home_score) == list(SEASON.home_score)

@@ -32,6 +32,17 @@ def two(first, second):
         ("hfa", two(True, False), "neutral", two(False, True)),
         ("aet", two(None, "yes"), "status", two("", "overtime")),
         ("went_to_overtime", two(0, 1), "status", two("", "overtime")),
+        ("sn", two("21-22", "22-23"), "season", two("21-22", "22-23")),
+        ("gameType", [2] * 20 + [3] * 10, "stage", ["regular"] * 20 + ["playoff"] * 10),
+        ("type", two("League", "Friendly"), "stage", two("regular", "friendly")),
+        ("stage", two("Apertura", "Clausura"), "stage", two("regular", "regular")),
+        ("Wk", two("12", "Liguilla"), "stage", two("regular", "playoff")),
+        ("Site", two("", "N"), "neutral", two(False, True)),
+        ("venue", two("Anfield", "Neutral"), "neutral", two(False, True)),
+        ("terrain_neutre", two("non", "oui"), "neutral", two(False, True)),
+        ("decided_in", two("REG", "OT"), "status", two("", "overtime")),
+        ("is_forfeit", two(0, 1), "status", two("", "forfeit")),
+        ("cancelled", two("", "yes"), "status", two("", "cancelled")),
     ],
 )
 def test_a_column_is_known_by_its_words_or_its_values(heading, cells, ours, expected):
@@ -51,6 +62,10 @@ def test_a_column_is_known_by_its_words_or_its_values(heading, cells, ours, expe
         ("half_time", two("10-11", "12-13")),
         ("night", two("Y", "N")),
         ("weekday", two("Sat", "Sun")),
+        ("total_result", ["Over"] * 20 + ["Under"] * 10),
+        ("estado", two("SP", "RJ")),
+        ("live", two("yes", "no")),
+        ("comment", two("Smith was suspended", "Replay of the match abandoned in May")),
     ],
 )
 def test_a_column_that_only_looks_like_ours_is_left(heading, cells):
@@ -62,9 +77,26 @@ def test_dates_are_found_by_their_values_and_in_parts():
     undated, days = SEASON.drop(columns="date"), SEASON["date"].dt
     for extra in (
         {"pvm": days.strftime("%d.%m.%Y"), "updated": "2024-01-01", "crowd": 45000},
+        {"start_time": days.strftime("%Y-%m-%dT15:00Z")},
+        {"played": days.strftime("%Y-%m-%d")},
+        {"ts": SEASON["date"].astype("datetime64[s]").astype(int)},
         {"year": days.year, "month": days.month, "day": days.day},
     ):
         assert list(read_matches(undated.assign(**extra)).date) == list(SEASON.date)
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells"),
+    [
+        ("Stato", two("Giocata", "Sospesa")),
+        ("state", ["FT"] * 29 + ["Abgebr."]),
+        ("status_code", two(100, 60)),
+        ("game_date_est", SEASON["date"].dt.strftime("%b %d")),
+    ],
+)
+def test_a_column_of_ours_whose_cells_cannot_be_read_is_asked_about(heading, cells):
+    with pytest.raises(DataError, match=f"column '{heading}'"):
+        read_matches(SEASON.drop(columns="date").assign(**{heading: cells}))
 
 
 def test_two_candidates_are_asked_about_and_the_answer_wins():

@@ -5,30 +5,21 @@ import re
 import numpy as np
 
 from sportsbayes.data_io.errors import counted, listed, option
-from sportsbayes.data_io.matches.fields.scores import (
-    read_pair,
-    read_scores,
-    score_field,
-)
+from sportsbayes.data_io.matches.fields.scores import read_scores, score_field, state_beside
+from sportsbayes.data_io.matches.fields.shootouts import settle_shoot_outs
 from sportsbayes.data_io.matches.fields.words import (
     ENDINGS,
     ending_in,
+    is_broken_off,
     plain,
-    side_of,
     state_of,
 )
 from sportsbayes.data_io.tables.account import notice
-from sportsbayes.data_io.tables.cells import booleans, labels, truth
+from sportsbayes.data_io.tables.cells import booleans, marked, truth
 from sportsbayes.data_io.tables.columns import Columns, group_codes, rows_by_group
 from sportsbayes.data_io.tables.sheet import Sheet
 
 _HIGH_SCORING_TOTAL = 20  # in a sport whose usual match has this many points, 1-0 is not played
-_FOOTBALL_TOTAL = 4  # and where it has at most this many, 9-8 is not
-_BROKEN_OFF = re.compile(
-    r"^((match|game) |\d+ ?[-:] ?\d+ \(?)?(abandoned|abd|aban|suspended)\b(?!.*(stands|stood))"
-)
-_KICKS_AROUND = re.compile(r"\((\d{1,2})\) ?\d+ ?[-:] ?\d+ ?\((\d{1,2})\)")
-_KICKS_AFTER = re.compile(r".*?\d[-:]\d.*?[ (](\d{1,2})[-:](\d{1,2}) ?(?:on )?pen.*")
 
 
 def read_endings(sheet: Sheet, part: Columns) -> Columns:
@@ -40,6 +31,12 @@ def read_endings(sheet: Sheet, part: Columns) -> Columns:
         f"pass {option('columns', {'status': ''})} if every score in the file is a final result."
     )
     sheet.refuse((state == "unknown") & (scores[0] >= 0), "status", problem)
+    if score_field(sheet) == "score" and "score" in sheet:
+        beside = sheet.map("score", state_beside)
+        problem = "whose remark we do not know. Leave the score alone if it is final, or nothing."
+        sheet.refuse((beside == "unknown") & (scores[0] >= 0), "score", problem)
+        state = np.where((beside == "pending") | (beside == "put off"), beside, state)
+    state[marked(sheet, "unfinished")] = "pending"
     status = _status(sheet, scores[0] - scores[1])
     status[after_extra_time & (status == "")] = "overtime"
 
@@ -50,7 +47,7 @@ def read_endings(sheet: Sheet, part: Columns) -> Columns:
     _notice(sheet, unplayed & (scores[0] >= 0), "with a score but no final result as unplayed")
     scores[:, unplayed] = np.nan
     status[unplayed & (status != "cancelled")] = ""
-    winner = _settle_shoot_outs(sheet, part, scores, status)
+    winner = settle_shoot_outs(sheet, part, scores, status)
     if not sheet.is_ours:
         _review_high_scores(sheet, part["competition"], scores, status, state == "finished")
     table = {"home_score": scores[0], "away_score": scores[1], "status": status}
@@ -72,6 +69,10 @@ def _status(sheet: Sheet, margin: np.ndarray) -> np.ndarray:
     status = sheet.map(
         "status", lambda text: word if (word := _state(text, sheet)) in ENDINGS else ""
     )
+    for ending in ("cancelled", "forfeit"):
+        status[marked(sheet, ending)] = ending
+    if "kicks" in sheet:  # which may be a mere flag
+        status[(status == "") & (sheet.map("kicks", truth, int) == 1)] = "shootout"
     played = ~np.isnan(margin)
     for field in ("decided", score_field(sheet), "notes"):
         if field in sheet and not (field == "home_score" and played.all()):
@@ -95,84 +96,8 @@ def _put_off(sheet: Sheet, state: np.ndarray, scores: np.ndarray) -> np.ndarray:
     for field in (score_field(sheet), "notes"):
         if field in sheet and (field != "home_score" or unscored.any()):
             put_off |= unscored & (sheet.map(field, state_of) == "put off")
-            put_off |= sheet.map(field, lambda text: _BROKEN_OFF.match(plain(text)), bool)
+            put_off |= sheet.map(field, is_broken_off, bool)
     return put_off
-
-
-def _settle_shoot_outs(
-    sheet: Sheet, part: Columns, scores: np.ndarray, status: np.ndarray
-) -> Columns:
-    """Take kicks out of `scores` and mark them in `status`. Gives `winner`, if any is known."""
-    kicks, suspect = _kicks(sheet), _hold_kicks(sheet, part, scores)
-    if np.isnan(kicks).all() and not suspect.any() and "winner" not in sheet:
-        return {}
-    lead = np.where(scores[0] >= 0, np.nan_to_num(kicks[0] - kicks[1]), 0)
-    if sheet.layout.kicks == "added":
-        goals = scores - kicks
-        added = (lead != 0) & (goals[0] == goals[1]) & (goals[0] >= 0)
-        scores[:, added] = goals[:, added]
-    mixed = (lead != 0) & (scores == kicks).all(axis=0) & (scores.max(axis=0) >= 3)
-    mixed |= suspect & (status != "forfeit") & (lead == 0)
-    lead[mixed] = (scores[0] - scores[1])[mixed]
-    # A second leg can go to kicks without being level, and then has no goal to take off.
-    status[lead != 0] = np.where(mixed | (scores[0] == scores[1]), "shootout", "overtime")[
-        lead != 0
-    ]
-    if mixed.any():
-        rows = [
-            f"{part['home'][at]} v {part['away'][at]}, {scores[0, at]:.0f}-{scores[1, at]:.0f} "
-            f"(row {sheet.rows[at]})"
-            for at in np.flatnonzero(mixed)
-        ]
-        notice(
-            f"{sheet.name}: set aside the score of {counted(len(rows), 'match')}, which seems to "
-            f"include a shoot-out's kicks: {listed(rows)}."
-        )
-        scores[:, mixed] = np.nan
-    winner = np.array(["away", "", "home"], dtype=object)[np.sign(lead).astype(int) + 1]
-    said = _stated_winners(sheet, part)
-    level = (said != "") & (winner == "") & ((scores[0] == scores[1]) | (status != ""))
-    winner[level] = said[level]
-    status[level & (scores[0] == scores[1]) & (status != "forfeit")] = "shootout"
-    ours = "winner" in sheet and set(sheet.distinct("winner")[0]) <= {"", "home", "away"}
-    return {"winner": winner} if ours or (winner != "").any() else {}
-
-
-def _kicks(sheet: Sheet) -> np.ndarray:
-    """Each side's kicks in a shoot-out, from their own columns or from beside the score."""
-    if "home_kicks" in sheet or "kicks" in sheet or score_field(sheet) != "score":
-        return read_pair(sheet, "kicks")
-
-    def beside(text: str) -> tuple[str | float, ...]:
-        found = _KICKS_AROUND.fullmatch(plain(text)) or _KICKS_AFTER.fullmatch(plain(text))
-        return found.groups() if found else (np.nan, np.nan)
-
-    return sheet.map("score", beside, float).reshape(-1, 2).T
-
-
-def _hold_kicks(sheet: Sheet, part: Columns, scores: np.ndarray) -> np.ndarray:
-    """Scores that are far likelier to be a shoot-out's than a football match's."""
-    loser, margin = scores.min(axis=0), np.ptp(scores, axis=0)
-    if sheet.layout.kicks == "hidden" and "stage" in part:
-        league = sheet.map("competition_type", lambda text: text == "domestic_league", bool)
-        group = sheet.map("round", lambda text: plain(text).startswith("group"), bool)
-        tie = ~league & ~group if "competition_type" in sheet else part["stage"] == "playoff"
-        return tie & (margin > 0) & (margin <= 3) & (loser + margin >= 4) & (loser >= 2)
-    suspect = (loser >= 7) & (margin > 0) & (margin <= 2) & (not sheet.is_ours)
-    total = scores.sum(axis=0)
-    for name in set(part["competition"][suspect]):
-        rows = part["competition"] == name
-        peers = total[(rows if rows.sum() >= 10 else True) & (total >= 0)]
-        suspect[rows] &= len(peers) >= 10 and np.median(peers) <= _FOOTBALL_TOTAL
-    return suspect
-
-
-def _stated_winners(sheet: Sheet, part: Columns) -> np.ndarray:
-    if "winner" not in sheet:
-        return labels(sheet, "winner")
-    names, sides = sheet.map("winner", str), sheet.map("winner", side_of)
-    chosen = [(names == part[side]) | (sides == side) for side in ("home", "away")]
-    return np.select(chosen, ["home", "away"], "").astype(object)
 
 
 def _review_high_scores(

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from sportsbayes.data_io.limits import MAX_SCORE
-from sportsbayes.data_io.matches.fields.words import plain
+from sportsbayes.data_io.matches.fields.words import plain, state_of
 from sportsbayes.data_io.tables.cells import MISSING, counts, parse_numbers
 from sportsbayes.data_io.tables.sheet import Sheet
 
@@ -16,9 +16,8 @@ _UNPLAYED = MISSING | {
     *("v", "v.", "vs", "vs.", "x", ":", "-:-", "- : -", "?-?", "tba", "tbc", "tbd"),
     *("scheduled", "not played", "not started", "unplayed", "upcoming"),
 }
-_SCORE = re.compile(
-    r"'?(?:\(\d+\) ?)?(\d{1,9}) ?[-:x] ?(\d{1,9})\*?(?: ?[(\[a-z][^\n]*)?", re.ASCII
-)
+_SCORE = re.compile(r"'?(?:\(\d+\) ?)?(\d{1,9}) ?[-:x] ?(\d{1,9})\*?( ?[(\[a-z][^\n]*)?", re.ASCII)
+_ASIDE = re.compile(r"\d ?[-:] ?\d|^\[|^p$")  # a second score, a footnote, or P for penalties
 _TIME = re.compile(r"\d\d?:[0-5]\d\b.*")
 _SURE_TIME = re.compile(r"(0\d:\d\d|\d\d?:0\d|\d\d?:\d\d ?([ap]\.?m|uhr|h))\b.*")
 _TIME_OR_SCORE = re.compile(r"(1\d|2[0-3]):[1-5][05]")
@@ -51,7 +50,17 @@ def read_pair(sheet: Sheet, name: str) -> np.ndarray:
 
 def _numbers(text: str) -> tuple[str | float, ...]:
     found = _SCORE.fullmatch(text)
-    return found.groups() if found else (np.nan, np.nan)
+    return found.groups()[:2] if found else (np.nan, np.nan)
+
+
+def state_beside(text: str) -> str:
+    """What a remark after a score says of the match, as in "1-0 (live)": see `state_of`."""
+    found = _SCORE.fullmatch(plain(text))
+    remark = (found[3] or "").strip(" ()") if found else ""
+    if _ASIDE.search(remark):
+        return ""
+    state = state_of(remark)
+    return "" if state == "unknown" and not re.search(r"[^\W\d]{4}", remark) else state
 
 
 def _from_two_columns(sheet: Sheet) -> tuple[np.ndarray, np.ndarray]:

@@ -1,22 +1,29 @@
 """The stage of each match: the regular season, a play-off, or an exhibition."""
 
 import re
+from collections import Counter
 
 import numpy as np
 import pandas as pd
 
+from sportsbayes.data_io.errors import quoted
 from sportsbayes.data_io.matches.fields.words import is_knock_out, plain, stage_of
-from sportsbayes.data_io.tables.cells import booleans, labels
+from sportsbayes.data_io.tables.account import notice
+from sportsbayes.data_io.tables.cells import booleans, labels, marked
 from sportsbayes.data_io.tables.columns import Columns, constant
 from sportsbayes.data_io.tables.sheet import Sheet
 
 _GROUP = re.compile(r"(group|grp|pool|gruppe|grupo|groupe) \w{1,2}|[a-z]")
+_SHORTEST_REGULAR_SEASON = 10
 _REGULAR_GAMES_SINCE = np.datetime64("2019")  # the UFA's seasons were longer before
 
 
 def read_stages(sheet: Sheet) -> np.ndarray | None:
     """Each row's stage, if anything in the sheet tells."""
     stages = _stated(sheet)
+    for stage in filter(sheet.__contains__, ("friendly", "exhibition")):
+        stages = constant("regular", len(sheet)) if stages is None else stages
+        stages[marked(sheet, stage)] = stage
     for field, pattern in sheet.layout.exhibitions.items():
         stages = constant("regular", len(sheet)) if stages is None else stages
         stages[sheet.map(field, re.compile(pattern, re.IGNORECASE).fullmatch, bool)] = "exhibition"
@@ -49,10 +56,36 @@ def mark_late_play_offs(sheet: Sheet, part: Columns) -> None:
         part["stage"][season.index[season["date"] >= start]] = "playoff"
 
 
+def _codes_of_types(sheet: Sheet) -> dict[str, str]:
+    """A numbered stage is a matchday, but a numbered type of game is a code for a stage."""
+    texts, codes = sheet.distinct("stage")
+    if "type" not in sheet.headings["stage"].lower() or len(texts) < 2:
+        return {}
+    usual = texts[np.bincount(codes).argmax()]
+    if usual == "2":  # as the NHL, the NBA and ESPN number them
+        return {"1": "exhibition", "3": "playoff", "4": "playoff"}
+    if usual == "R":  # as MLB letters them
+        return dict.fromkeys("sea", "exhibition") | dict.fromkeys("fdlwp", "playoff")
+    return {text: f"type {text}" for text in texts if text.isdigit() and text != usual}
+
+
+def _with_regular_season(stages: np.ndarray) -> np.ndarray:
+    """If no stage is called regular, those with much of the play are: Apertura and Clausura."""
+    if not (stages == "regular").any():
+        for stage, count in Counter(stages).items():
+            known = stage in ("exhibition", "friendly") or is_knock_out(stage)
+            if not known and count >= max(len(stages) / 4, _SHORTEST_REGULAR_SEASON):
+                notice(f"The stage {quoted(stage)} is read as the regular season.")
+                stages[stages == stage] = "regular"
+    return stages
+
+
 def _stated(sheet: Sheet) -> np.ndarray | None:
     codes = sheet.layout.stages
     if "stage" in sheet:
-        return sheet.map("stage", lambda text: codes.get(plain(text)) or stage_of(text))
+        codes = codes or _codes_of_types(sheet)
+        stages = sheet.map("stage", lambda text: codes.get(plain(text)) or stage_of(text))
+        return stages if sheet.is_ours else _with_regular_season(stages)
     if "season_code" in sheet:
         return sheet.map("season_code", lambda text: codes.get(text[:1], "regular"))
     if "playoff" in sheet:
@@ -63,7 +96,7 @@ def _stated(sheet: Sheet) -> np.ndarray | None:
 
     def stage(text: str) -> str:
         own = stage_of(text)
-        unknown = own if contrasted or own == "exhibition" else "regular"
+        unknown = own if contrasted or own in ("exhibition", "friendly") else "regular"
         return "playoff" if is_knock_out(text) else unknown
 
     stages = sheet.map("round", stage)

@@ -11,6 +11,7 @@ from sportsbayes.data_io.matches.fields.words import side_of
 from sportsbayes.data_io.tables.account import notice
 from sportsbayes.data_io.tables.cells import booleans, clean_label
 from sportsbayes.data_io.tables.columns import Columns
+from sportsbayes.data_io.tables.layout import heading_key
 from sportsbayes.data_io.tables.sheet import Sheet
 
 _WORLD_CUP = re.compile(r"(FIFA )?World Cup (\d{4})")
@@ -36,15 +37,24 @@ def read_venues(sheet: Sheet, part: Columns, neutral: bool | None) -> Columns:
         flags = sheet.map("neutral" if "neutral" in sheet else "venue", side_of) == "neutral"
     elif "home_advantage" in sheet:
         flags = ~booleans(sheet, "home_advantage") & sheet.filled("home_advantage")
+    elif named and (said := sheet.map("venue", _says_neutral, bool)).any():
+        flags = said
     else:
         flags = _in_one_place(sheet, part | venues)
     return venues | {"neutral": flags}
 
 
+def _says_neutral(venue: str) -> bool:
+    return "neutral" in venue.lower()
+
+
 def _holds_sides(sheet: Sheet, field: str) -> bool:
-    """Whether a column says Home or Neutral. An N by itself is a no."""
+    """Whether a column says Home or Neutral. An N by itself is a no, unless it is a site's."""
     texts = [text for text in sheet.distinct(field)[0] if text]
-    return all(map(side_of, texts)) and any(text.lower() != "n" for text in texts)
+    if not all(map(side_of, texts)):
+        return False
+    of_a_site = heading_key(sheet.headings.get(field, "")) in ("site", "venue", "location")
+    return any(text.lower() != "n" or of_a_site for text in texts)
 
 
 def _in_one_place(sheet: Sheet, part: Columns) -> np.ndarray:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
+from sportsbayes.data_io.errors import quoted
 from sportsbayes.data_io.matches.seasons import LOCKDOWN, first_years
 from sportsbayes.data_io.tables.account import notice
 from sportsbayes.data_io.tables.columns import Columns, group_codes, rows_by_group, select
@@ -109,7 +110,13 @@ def oldest_first(table: Columns, sheets: Sequence[Sheet]) -> Columns:
         return table
     codes, labels = pd.factorize(table["season"])
     years = first_years(labels)[codes]
-    if len(labels) < 2 or np.isnan(years).any():
+    if len(labels) < 2:
+        return table
+    if np.isnan(years).any():
+        notice(
+            f"Nothing dates the seasons, so {quoted(labels[-1])}, listed last, is taken for the "
+            "latest. If it is not, put a year in each season's name."
+        )
         return table
     place = np.arange(len(years))
     leagues = group_codes(table["sheet"], table["competition"])

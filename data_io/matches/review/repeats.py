@@ -62,12 +62,21 @@ def _copies(some: Columns, table: Columns, sheets: Sequence[Sheet]) -> np.ndarra
     """Which of the rows that share a day and teams repeat another, and are no double-header."""
     same = group_codes(some["meeting"], some["swap"], *(some[key] for key in _SCORES))
     same = group_codes(same, some["sheet"], some["mark"])
-    repeat = np.ones(len(same), dtype=bool)
-    repeat[first_rows(same)] = False
+    repeat = _repeats(same)
     dated, played = ~np.isnat(some["date"]), some["home_score"] >= 0
     copies = _pasted(
         some, same, repeat, shortest=np.where(dated & ~some["ours"], 2, _SHORTEST_UNDATED_RUN)
     )
+
+    # A block pasted again may have been given new numbers, or another name for its season.
+    result = group_codes(some["date"], some["sheet"], some["home_code"], some["away_code"])
+    again = group_codes(result, some["competition"], *(some[key] for key in _SCORES))
+    fresh = dated & ~some["ours"]
+    copies |= fresh & _pasted(some, again, _repeats(again), np.array(_SHORTEST_UNDATED_RUN))
+    # Results may have been pasted below their own fixtures.
+    overtaken = fresh & ~played & (some["status"] == "") & np.isin(result, result[played])
+    if overtaken.sum() >= _SHORTEST_UNDATED_RUN and not _repeats(result[played & ~copies]).any():
+        copies |= overtaken
 
     single = repeat & ~copies & dated & ~some["ours"]
     # Where teams do meet twice in a day, some of those days will have one score twice.
@@ -85,6 +94,10 @@ def _copies(some: Columns, table: Columns, sheets: Sequence[Sheet]) -> np.ndarra
             f"({doubtful.sum():,}) count twice, as double-headers; if they are not, delete one."
         )
     return copies | (single & ~played & (copies.any() and not double_headers))
+
+
+def _repeats(codes: np.ndarray) -> np.ndarray:
+    return pd.Index(codes).duplicated()
 
 
 def _pasted(

@@ -67,6 +67,8 @@ _RESULTS = Layout(
         "finished": "finished isfinished isresult matchisfinished completed played",
         "notes": "notes note",
         "decided": "ot otso overtime aet extratime g.1> pts.1>.1 pts.1>",
+        # Flags, which are read only where their cells are yes and no
+        **dict.fromkeys(["unfinished", "cancelled", "forfeit", "exhibition", "friendly"], ""),
         "kicks": "pens shootout",
         **_sides("kicks", "pens shootout"),
         "winner": "winner",
@@ -107,7 +109,10 @@ _RESULTS = Layout(
     output=_ALWAYS,
     clues="",
 )
-_CLUES = "dat|season|league|comp|tourn|div|stat|stage|phase|playoff|neutr|aet|overtime|extra"
+_CLUES = (
+    "dat|season|league|comp|tourn|div|stat|stage|phase|playoff|neutr|aet|overtime|extra"
+    "|aband|cancel|forfeit|exhib|comment|remark"
+)
 
 
 def _results(signature: str, *fields: dict[str, str], **facts: Any) -> Layout:
