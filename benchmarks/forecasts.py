@@ -53,8 +53,8 @@ def has_prices(forecasts, league, headings):
     return np.array([key in priced for key in keys])
 
 
-def row(work, scores, rival="", digits=4):
-    mean = f"{np.mean(scores):.{digits}f} ± {pd.Series(scores).sem():.4f}"
+def row(work, scores, rival=""):
+    mean = f"{np.mean(scores):.5f} ± {pd.Series(scores).sem():.4f}"
     return {"Work": work, "Matches": f"{len(scores):,}", "Score": mean, "Beside": rival}
 
 
@@ -90,7 +90,7 @@ def football():
     )
     early, late = (rps(priced, market.implied(priced)).mean() for market in (RESULT.early, RESULT))
     rival = f"Pinnacle {early:.5f} early, {late:.5f} closing"
-    print_table([first, row("Results, RPS", rps(priced), rival, digits=5)])
+    print_table([first, row("Results, RPS", rps(priced), rival)])
     print("Backing each edge over 2% at the early prices.\n")
     print_table(
         [
@@ -188,7 +188,7 @@ def league_backtests(league, matches):
 
 def peer():
     print(f"penaltyblog {version('penaltyblog')}\n")
-    backtest(DynamicRatings(), results("E0")[-400:], START)  # So that no compiling is timed.
+    backtest(DynamicRatings(), files("E0")[0], "2000-09-01")  # So that no compiling is timed.
     runs = {league: league_backtests(league, results(league)) for league in PEER_LEAGUES}
     tables = {league: run[0] for league, run in runs.items()}
     tables["Both"] = {name: pd.concat(t[name] for t in tables.values()) for name in tables["E0"]}

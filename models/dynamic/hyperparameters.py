@@ -179,7 +179,7 @@ def _score_law(sport: Sport, draws_priced: bool) -> Priors:
             "strength_noise": LogNormal(sport.strength_noise, 0.5),
             "tempo_noise": LogNormal(sport.tempo_noise, 0.5),
             "ties": Normal(sport.ties, 1.5),
-            "strength_odds_loading": LogNormal(1.0, 0.03),
+            "strength_odds_loading": LogNormal(1.0, 0.015),
         }
     priors: dict[str, Distribution] = {
         "low_scores": Normal(0.06, 0.05),

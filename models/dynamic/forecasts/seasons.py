@@ -41,19 +41,19 @@ def play_seasons(
         tempo = _step(tempos, fixture, rng) + mismatch * strength**2
         # The first two terms are the teams' core strengths.
         home_core, away_core = strengths.terms.slot[fixture, :2]
+        law = laws[fixture]
+        home_scale, away_scale = np.sqrt(law[6]), np.sqrt(law[7])
         for season in range(seasons):
-            home, away = draw_score(strength[season], tempo[season], laws[fixture], rng)
+            gap, total = strength[season], tempo[season]
+            home, away = draw_score(gap, total, law, rng)
             scores[0, fixture, season], scores[1, fixture, season] = home, away
-            margin = (home + ROOT_OFFSET) ** 0.5 - (away + ROOT_OFFSET) ** 0.5
-            # The market would know what the factors say, so their part is no surprise.
-            home_root, away_root = (
-                (tempo[season] + strength[season]) / 2,
-                (tempo[season] - strength[season]) / 2,
-            )
-            expected = home_root * laws[fixture, 6] ** 0.5 - away_root * laws[fixture, 7] ** 0.5
-            kick = reaction.rate * (margin - reaction.root_slope * expected)
-            strengths.states[home_core, season] += kick
-            strengths.states[away_core, season] -= kick
+            if reaction.rate != 0:
+                margin = np.sqrt(home + ROOT_OFFSET) - np.sqrt(away + ROOT_OFFSET)
+                # The market would know what the factors say, so their part is no surprise.
+                expected = ((total + gap) * home_scale - (total - gap) * away_scale) / 2
+                kick = reaction.rate * (margin - reaction.root_slope * expected)
+                strengths.states[home_core, season] += kick
+                strengths.states[away_core, season] -= kick
     return scores
 
 

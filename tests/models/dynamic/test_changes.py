@@ -1,5 +1,8 @@
 """Other priors, fixed settings and subclasses."""
 
+from types import SimpleNamespace
+
+import arviz as az
 import numpy as np
 import pymc as pm
 import pytest
@@ -9,6 +12,8 @@ from sportsbayes.data_io.errors import InputError
 from sportsbayes.models import DynamicRatings, LogNormal, Normal, Prior, Spec
 from sportsbayes.models.dynamic.sampler import learning
 from sportsbayes.models.dynamic.sampler.quantiles import quantile
+from sportsbayes.models.graph.evaluation import INTERPRETED
+from sportsbayes.models.sampling import runs
 from sportsbayes.workflows import backtest
 from support.dynamic import drifting_league
 
@@ -65,9 +70,21 @@ class BigHomeAdvantage(DynamicRatings):
         return model
 
 
-def test_a_changed_graph_gets_nuts_and_no_forecast_from_the_stock_one():
-    fit = BigHomeAdvantage().fit(LEAGUE, seed=1, draws=30, tune=60, chains=1)
-    assert fit.sampler == "nuts" and fit.draws("strength_home").mean() > 0.5
+def test_a_changed_graph_gets_nuts_and_no_forecast_from_the_stock_one(monkeypatch):
+    # Which model goes to which sampler is all that is asked here, so prior draws stand in for NUTS.
+    def sampler(model, steps, seed):
+        asked.append((steps, [potential.name for potential in model.potentials]))
+        drawn = pm.draw(variables := model.unobserved_RVs, 4, mode=INTERPRETED, random_seed=seed)
+        posterior = {rv.name: each[None] for rv, each in zip(variables, drawn, strict=True)}
+        dims = {name: list(dims) for name, dims in model.named_vars_to_dims.items()}
+        coords = {name: list(labels) for name, labels in model.coords.items()}
+        idata = az.from_dict({"posterior": posterior}, coords=coords, dims=dims)
+        return SimpleNamespace(run=lambda _: idata, continues=False)
+
+    asked = []
+    monkeypatch.setattr(runs, "Sampler", sampler)
+    fit = BigHomeAdvantage().fit(LEAGUE, seed=1, draws=4, chains=1)
+    assert fit.sampler == "nuts" and asked == [(None, ["belief"])]
     assert len(fit.ratings()) == 4
     for ask in (
         fit.history,

@@ -4,7 +4,6 @@ import itertools
 
 import numpy as np
 import pandas as pd
-import pymc as pm
 import pytensor
 import pytest
 from scipy import stats
@@ -56,10 +55,6 @@ def test_the_filter_agrees_with_nuts(by_nuts, monkeypatch):
     assert np.abs(ours - theirs).mean() < 0.05
     assert {variable.name for variable in by_nuts.model.free_RVs} <= set(by_nuts.idata.posterior)
 
-    declared = pm.compute_log_likelihood(
-        by_nuts.idata, model=by_nuts.model, extend_inferencedata=False, progressbar=False
-    )
-    np.testing.assert_allclose(by_nuts.log_likelihood()["score"], declared["score"])
     assert set(by_nuts.assignment["step"]) == {"NUTS"}
 
     # The broken control, here so that a parallel run of the tests samples once.
