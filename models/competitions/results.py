@@ -44,7 +44,8 @@ class Results(NamedTuple):
     def in_runs(self, runs: np.ndarray) -> Results:
         if self.home.shape[1] == 1:
             return self
-        return Results(*(None if part is None else part[:, runs] for part in self))  # type: ignore[arg-type]
+        # Unlike indexing, `take` keeps each match's runs together, which later sums rely on.
+        return Results(*(None if part is None else part.take(runs, 1) for part in self))  # type: ignore[arg-type]
 
 
 class Overtime(NamedTuple):

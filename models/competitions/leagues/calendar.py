@@ -98,7 +98,7 @@ def missing(league: League, previous: pd.DataFrame | None) -> pd.DataFrame:
             raise UnknownFixtures(league, reason)
         pair = sorted(short.index, key=lambda team: (rows["home"] == team).sum())
         return pd.DataFrame([pair] if pair else [], columns=SIDES)
-    return _missing_without_calendar(league)
+    return pd.DataFrame(columns=SIDES)
 
 
 def after_split(league: League) -> pd.DataFrame:
@@ -121,26 +121,40 @@ def as_fixtures(pairs: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
     return pairs.assign(date=dates, neutral=False, status="", **named)
 
 
-def _missing_without_calendar(league: League) -> pd.DataFrame:
-    rows, season = league.rows, league.rows["season"].iloc[0] or "The season"
+def with_own_calendar(league: League) -> League:
+    """`league`, whose format states no calendar, with the one that its own list shows.
+
+    The list could be the start of a longer season, so the format says so wherever it is shown.
+    """
+    rows, format = league.rows, league.format
     if is_balanced(rows):
-        meetings = _most_meetings(rows)
-        _log.warning(
-            "%s is taken to end once each pair has met %s. If they meet more often, state the "
-            "meetings in %s.",
-            *(season, counted(meetings, "time"), option("rules")),
-        )
-        wanted = meetings * _rivals(rows, league.divisions)
-        return _short_of(wanted, _hosted(rows, league.teams), league.teams)
-    home, away = (league.teams.get_indexer(rows[side]) for side in SIDES)
-    parts = connected_groups(len(league.teams), home, away).max()
-    if not _is_schedule(rows) or parts > league.divisions.nunique():
+        format = replace(format, meetings=_most_meetings(rows))
+        end = f"once each pair has met {counted(_most_meetings(rows), 'time')}"
+    elif _is_whole_schedule(league):
+        end = "with the last listed fixture"
+    else:
         raise UnknownFixtures(league, "no format or complete season says how many there are")
-    _log.warning(
-        "%s is taken to end with its %s. If there are more, list them too.",
-        *(season, counted(len(league.remaining), "listed fixture")),
-    )
-    return pd.DataFrame(columns=SIDES)
+    note = f"The season is taken to end {end}."
+    _log.warning("%s If it is longer, state the meetings or games in %s.", note, option("rules"))
+    return replace(league, format=replace(format, notes=(*format.notes, note)))
+
+
+def _is_whole_schedule(league: League) -> bool:
+    """Whether a list could be all of a season, and does not look like its next few rounds."""
+    rows, teams = league.rows, league.teams
+    home, away = (teams.get_indexer(rows[side]) for side in SIDES)
+    parts = connected_groups(len(teams), home, away).max()
+    if not _is_schedule(rows) or parts > league.divisions.nunique():
+        return False
+    if meetings_of(rows):
+        return True
+    hosted = _hosted(rows, teams)
+    met = (hosted + hosted.T)[np.triu(_rivals(rows, league.divisions))]
+    # In a round robin that is cut short, only a postponed pair is two meetings behind another.
+    cut_short = (met < met.max() - 1).sum() <= 1
+    games = appearances(rows)
+    behind = games.groupby(league.divisions).transform("max") - games
+    return not cut_short and behind.sum() <= len(SIDES)
 
 
 def _is_schedule(rows: pd.DataFrame) -> bool:

@@ -82,7 +82,11 @@ class Ledger:
         tied = np.flatnonzero(level.sum(axis=0) < len(level) * (len(level) - 1) // 2)
         if not len(tied):
             return False
-        some = Ledger(self.format, [(who, results.in_runs(tied)) for who, results in self.games])
+        some = self
+        if 2 * len(tied) > level.shape[1]:  # Picking out so many costs more than it saves.
+            tied = np.arange(level.shape[1])
+        else:
+            some = Ledger(self.format, [(who, games.in_runs(tied)) for who, games in self.games])
         before = after = level[:, tied]
         for name in tie_breaks:
             measure = name.removeprefix(_MUTUAL).lstrip("_") or "points"

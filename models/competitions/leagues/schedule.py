@@ -74,6 +74,8 @@ class Planner:
         previous = earlier[-1] if earlier else None
         if past and not league.format.meetings:
             return _ended(league) if _nearly_whole(league, 0) else Plan(league)
+        if not (league.format.meetings or league.format.games):
+            league, previous = calendar.with_own_calendar(league), league.rows
         missing = calendar.missing(league, previous)
         if past and _nearly_whole(league, len(missing)):
             return _ended(league)

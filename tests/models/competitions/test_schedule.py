@@ -5,6 +5,7 @@ import pytest
 from sportsbayes.data_io import DataError, read_fixtures
 from sportsbayes.models import Rules, simulate_matches
 from sportsbayes.models.competitions.formats.choice import read_rules
+from sportsbayes.models.competitions.formats.wording import describe
 from sportsbayes.models.competitions.leagues.schedule import Planner
 from support.competitions import followed_by, ladder
 
@@ -71,10 +72,27 @@ def test_next_weeks_fixtures_are_not_taken_for_all_that_is_left():
     assert left(unscored(TRIPLE, 60), TRIPLE[60:63]) == (30, 0)
 
 
+@pytest.mark.parametrize("postponed", [[], [3], [3, 20]])
+@pytest.mark.parametrize("end", [40, 70, 85])
+def test_next_months_fixtures_are_not_taken_for_all_that_is_left(end, postponed):
+    league = unscored(simulate_matches(teams=10).assign(competition="Double"), end - 20)
+    with pytest.raises(DataError, match="cannot be assumed"):
+        plan(league[:end].drop(postponed))
+
+
+def test_an_unbalanced_schedule_with_the_same_games_for_all_is_whole():
+    league = simulate_matches(teams=10).assign(competition="Rivals")
+    derbies = pd.concat([league[:5]] * 2).assign(date=league["date"].max())
+    planned = plan(unscored(pd.concat([league, derbies], ignore_index=True), 60))
+    assert (len(planned.league.remaining), planned.assumed) == (40, 0)
+    assert "taken to end with the last listed fixture" in describe(planned.league.format)
+
+
 def test_half_of_a_longer_season_is_not_ended_unseen(caplog):
     half = ladder(6, "Four times", meetings=4)[:30]
     assert left(half) == (0, 0)
     assert "taken to end once each pair has met 2 times" in caplog.text
+    assert "taken to end once each pair has met 2 times" in describe(plan(half).league.format)
     before = ladder(6, "Four times", "2023/24", meetings=4)
     assert left(pd.concat([before, half], ignore_index=True)) == (30, 30)
 
