@@ -9,6 +9,8 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt
 
+from sportsbayes.data_io.errors import InputError
+
 from ...options import options
 from ..rules import Scoring
 from .slots import Slot, format_slot
@@ -138,13 +140,27 @@ class Format(Scoring):
     notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        zones = self.zones or {}
-        for variant in (zones, *(zones | gap.zones for gap in self.gaps)):
-            _check_zones(variant, self.teams)
+        for zones in self.zone_variants:
+            _check_zones(zones, self.teams)
         _check_split(self)
         _check_bracket(self.ties)
         if self.best_of % 2 == 0:
             raise FormatError("best_of", "best_of must be odd.")
+
+    @property
+    def zone_variants(self) -> list[Zones]:
+        """The usual zones, then those that each of `gaps` gives."""
+        zones = self.zones or {}
+        return [zones, *(zones | gap.zones for gap in self.gaps)]
+
+    def check_fits(self, teams: int) -> None:
+        """Refuse zones that a table of this size has no room for, unless `teams` was stated."""
+        for zones in self.zone_variants * (self.teams is None):
+            try:
+                # The last three of two teams are just both, as the presets need.
+                _check_zones({name: _cut_to(zone, teams) for name, zone in zones.items()}, teams)
+            except FormatError as error:
+                raise InputError(f"{self.name}, in a table of {teams} teams: {error}") from None
 
     @property
     def ties(self) -> dict[int, Tie]:
@@ -155,6 +171,10 @@ class Format(Scoring):
             if ties.setdefault(number, tie) is not tie:
                 raise FormatError(f"= {number}", f"Two ties are number {number}. Renumber one.")
         return ties
+
+
+def _cut_to(zone: Places, teams: int) -> Places:
+    return tuple(max(place, -teams) for place in zone)
 
 
 def _check_zones(zones: Zones, teams: int | None) -> None:

@@ -121,13 +121,15 @@ def as_fixtures(pairs: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
     return pairs.assign(date=dates, neutral=False, status="", **named)
 
 
-def with_own_calendar(league: League) -> League:
+def with_own_calendar(league: League, previous: pd.DataFrame | None) -> League:
     """`league`, whose format states no calendar, with the one that its own list shows.
 
     The list could be the start of a longer season, so the format says so wherever it is shown.
     """
     rows, format = league.rows, league.format
     if is_balanced(rows):
+        if previous is not None and _games_a_rival(previous) > _most_meetings(rows):
+            raise UnknownFixtures(league, "the season before went on for longer, as after a split")
         format = replace(format, meetings=_most_meetings(rows))
         end = f"once each pair has met {counted(_most_meetings(rows), 'time')}"
     elif _is_whole_schedule(league):
@@ -155,6 +157,12 @@ def _is_whole_schedule(league: League) -> bool:
     games = appearances(rows)
     behind = games.groupby(league.divisions).transform("max") - games
     return not cut_short and behind.sum() <= len(SIDES)
+
+
+def _games_a_rival(rows: pd.DataFrame) -> float:
+    """For a typical team, so that a few teams' play-offs do not count."""
+    games = appearances(rows)
+    return games.median() / (len(games) - 1)
 
 
 def _is_schedule(rows: pd.DataFrame) -> bool:

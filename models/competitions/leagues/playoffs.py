@@ -45,6 +45,12 @@ def playoff_chances(
         except UnknownEntrants as error:
             notes.append(f"The play-offs are not played out. {error}")
             _log.warning(notes[-1])
+    elif format.bracket and not zones.keys() & {"title_playoff", "promotion_playoff"}:
+        notes.append(
+            'The format\'s bracket decides nothing, so it is not played. Set champion = "playoff", '
+            "or add a promotion_playoff zone."
+        )
+        _log.warning(notes[-1])
     if played and played.champion is not None:
         won = played.champion == league.by_name
     chances: dict[str, np.ndarray] = {}

@@ -69,13 +69,14 @@ class Planner:
         if sorted_rows.rows.empty:
             raise DataError(f"Season {season} has no regular-stage match. Choose another season.")
         league = League.of(sorted_rows, self.deductions, self.divisions)
+        league.format.check_fits(league.divisions.value_counts().max())
         if _is_over(rows, format):
             return _ended(league)
         previous = earlier[-1] if earlier else None
         if past and not league.format.meetings:
             return _ended(league) if _nearly_whole(league, 0) else Plan(league)
         if not (league.format.meetings or league.format.games):
-            league, previous = calendar.with_own_calendar(league), league.rows
+            league, previous = calendar.with_own_calendar(league, previous), league.rows
         missing = calendar.missing(league, previous)
         if past and _nearly_whole(league, len(missing)):
             return _ended(league)

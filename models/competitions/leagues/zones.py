@@ -67,7 +67,7 @@ def settled_teams(league: League, columns: Iterable[str]) -> dict[str, list[str]
         ]
         return np.array([np.all(places) or not np.any(places) for places in covered])
 
-    variants = [format.zones or {}, *((format.zones or {}) | gap.zones for gap in format.gaps)]
+    variants = format.zone_variants
     zones = {
         f"p_{name}": [each.get(name, ()) for each in variants] for name in stated_zones(format)
     }

@@ -200,3 +200,22 @@ def test_only_what_the_points_prove_is_settled():
     assert "T20" in table.attrs["settled"]["p_title"]
     assert "T02" not in table.attrs["settled"]["p_title"]
     assert not pd.Series(Known(ladder(20, "E0")[:60]).season(10).attrs["settled"]).map(len).any()
+
+
+@pytest.mark.parametrize(
+    ("zones", "problem"),
+    [({"relegation": [9, 10]}, "a place in the table"), ({"a": [1, 7], "b": [-2, -1]}, "overlap")],
+)
+def test_zones_must_fit_the_league_that_they_are_used_on(zones, problem):
+    with pytest.raises(InputError, match=f"table of 8 teams.*{problem}"):
+        Known(ladder(8, "Valley")).season(1, rules={"zones": zones})
+
+
+def test_a_preset_still_fits_a_tiny_league():
+    assert list(Known(ladder(2, "Duel")).season(1, rules="football")["p_relegation"]) == [1, 1]
+
+
+def test_a_bracket_that_decides_nothing_is_not_ignored_in_silence():
+    rules = {"bracket": [{"round": "Final", "teams": ["1", "2"]}]}
+    table = Known(ladder(4, "Valley")).season(1, rules=rules)
+    assert 'champion = "playoff"' in table.attrs["notes"][0]

@@ -97,6 +97,14 @@ def test_half_of_a_longer_season_is_not_ended_unseen(caplog):
     assert left(pd.concat([before, half], ignore_index=True)) == (30, 30)
 
 
+def test_a_league_that_split_last_season_is_not_over_at_the_split():
+    before, now = (ladder(6, "Splits", season) for season in ("2023/24", "2024/25"))
+    groups = [f"T0{a} T0{b} 1 0" for a, b in ("12", "13", "23", "45", "46", "56", "34")]
+    with pytest.raises(DataError, match="went on for longer"):
+        plan(pd.concat([followed_by(before, *groups), now], ignore_index=True))
+    assert left(pd.concat([followed_by(before, groups[-1]), now], ignore_index=True)) == (0, 0)
+
+
 @pytest.mark.parametrize("rules", [Rules(meetings=3), {"meetings": 3}])
 def test_the_meetings_can_be_stated(rules):
     assert left(TRIPLE[:20], rules=rules) == (25, 25)
