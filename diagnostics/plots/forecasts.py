@@ -74,7 +74,7 @@ def _heat_map(axes: Axes, chances: np.ndarray, least_numbered: float, size: floa
     axes.pcolor(*edges, cells, **look)
     for row, column in np.argwhere(chances >= least_numbered):
         chance = chances[row, column]
-        colour = "white" if chance > 0.27 else INK
+        colour = "white" if chance > 0.2 else INK
         text: Look = {"ha": "center", "va": "center", "size": size, "in_layout": False}
         number = ">99" if 0.995 <= chance < 1 else f"{100 * chance:.0f}"
         axes.text(column + 1, row, number, color=colour, **text)
