@@ -70,7 +70,7 @@ def _laid_out_like(variable: xr.DataArray, values: np.ndarray) -> xr.DataArray:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit[S]:
+class Fit:
     """A spec, the table that it was fitted to, and the draws as the DataTree that ArviZ takes."""
 
     spec: Any
