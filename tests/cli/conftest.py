@@ -20,4 +20,7 @@ def no_reports(monkeypatch):
 
 @pytest.fixture
 def no_sampling(monkeypatch):
-    monkeypatch.setattr("pymc.sample", lambda *_, **__: pytest.fail("It began to sample."))
+    monkeypatch.setattr(
+        "sportsbayes.models.sampling.runs.Sampler.run",
+        lambda *_, **__: pytest.fail("It began to sample."),
+    )

@@ -13,15 +13,14 @@ from support.command import run, run_alone, snapshot, started, visible, wait_unt
 QUICK = ["--draws", 20, "--tune", 10, "--chains", 1]
 # Leaves a file once the chains are under way.
 WATCHED = """
-import pathlib, pymc
+import pathlib
 from sportsbayes.cli import main
-sample = pymc.sample
-def watched(*given, callback, **options):
-    def mark(trace, draw):
-        pathlib.Path("sampling").touch()
-        callback(trace, draw)
-    return sample(*given, callback=mark, **options)
-pymc.sample = watched
+from sportsbayes.models.sampling.step import KernelStep
+draw_batch = KernelStep.draw_batch
+def watched(step, point):
+    pathlib.Path("sampling").touch()
+    return draw_batch(step, point)
+KernelStep.draw_batch = watched
 main()
 """
 

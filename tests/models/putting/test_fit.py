@@ -117,7 +117,8 @@ def test_a_putts_own_outcome_does_not_move_its_expectation():
 
 
 def test_a_four_putt_costs_four():
-    data = few_putts().assign(putts=lambda table: [4, *table["putts"][1:]])
+    data = few_putts()
+    data.loc[0, ["putts", "strokes"]] = 4
     baseline = pd.DataFrame({"feet": [1, 100], "expected_putts": [2.0, 2.0]})
     holes = SpatialPutting().fit(data, seed=1, draws=20).strokes_gained("hole", baseline)
     assert holes["sg_distance"][0] == -2
