@@ -10,7 +10,12 @@ from sportsbayes.data_io.limits import MAX_FEET
 from sportsbayes.data_io.tables.cells import parse_numbers, refuse_unread
 from sportsbayes.data_io.tables.columns import Columns
 from sportsbayes.data_io.tables.layout import heading_key
-from sportsbayes.data_io.tables.layouts.golf import FEET_PER_UNIT, LENGTH_HEADINGS, UNIT_NAMES
+from sportsbayes.data_io.tables.layouts.golf import (
+    FEET_PER_UNIT,
+    LENGTH_HEADINGS,
+    UNIT_ENDINGS,
+    UNIT_NAMES,
+)
 from sportsbayes.data_io.tables.sheet import Sheet
 
 _SURVEY = ("pin_x", "pin_y", "z")
@@ -35,6 +40,9 @@ def feet_per(units: str | None) -> float | None:
 
 def read_positions(sheet: Sheet, unit: float | None) -> Columns:
     """`x`, `y` and `distance` in feet. A row that gives no direction has NaN for `x` and `y`."""
+    if "unit" in sheet and (named := ~np.isnan(_row_units(sheet))).any():
+        problem = "which is not a unit. Write feet, inches, yards, metres or cm."
+        sheet.refuse(~named & sheet.filled("unit"), "unit", problem)
     x, y, distance = (_feet(sheet, field, unit) for field in ("x", "y", "distance"))
     sheet.refuse(distance < 0, "distance", "which is negative. Give the length of the first putt.")
     for field, own, other in (("x", x, y), ("y", y, x)):
@@ -51,7 +59,7 @@ def read_positions(sheet: Sheet, unit: float | None) -> Columns:
     too_far = f"which puts the ball more than {MAX_FEET} ft from the hole. {give_units()}"
     sheet.refuse(distance > MAX_FEET, field, too_far)
     sheet.refuse(reach > MAX_FEET, "x", too_far)
-    scale = _heading_unit(sheet, field) or unit or 1.0
+    scale = _scale(sheet, field, unit)
     heights = {name: parse_numbers(sheet, name) * scale for name in _SURVEY if name in sheet}
     heights = {name: np.where(np.isinf(feet), np.nan, feet) for name, feet in heights.items()}
     return {"x": x, "y": y, "distance": distance} | heights
@@ -68,6 +76,8 @@ def stated_unit(sheet: Sheet, unit: float | None) -> str:
     written = sheet.column(field).only(np.isnan(parse_numbers(sheet, field)))
     if 2 * (written.map(field, _written_length, float) >= 0).sum() > len(sheet):
         return "as each cell says"
+    if not np.isnan(_row_units(sheet)).any():
+        return "as each row says"
     return UNIT_NAMES.get(_heading_unit(sheet, field) or unit or 0, "")
 
 
@@ -76,15 +86,28 @@ def _heading_unit(sheet: Sheet, field: str) -> float | None:
     heading = sheet.headings.get(field, "")
     endings = [heading_key(heading).removeprefix(stem) for stem in LENGTH_HEADINGS[field].split()]
     endings += re.findall("[a-z]+", heading.lower())[-1:]
-    return next((FEET_PER_UNIT[ending] for ending in endings if ending in FEET_PER_UNIT), None)
+    return next((UNIT_ENDINGS[ending] for ending in endings if ending in UNIT_ENDINGS), None)
+
+
+def _row_units(sheet: Sheet) -> np.ndarray:
+    """The length in feet of the unit that each row names, or NaN."""
+    units = {} if sheet.is_ours else FEET_PER_UNIT  # a reader's table is in feet, whatever it keeps
+    return sheet.map("unit", lambda text: units.get(text.lower(), np.nan), float)
+
+
+def _scale(sheet: Sheet, field: str, unit: float | None) -> np.ndarray:
+    """Feet for each number in a column: by its heading, else by its row, else by the user."""
+    if stated := _heading_unit(sheet, field):
+        return np.full(len(sheet), stated)
+    return np.nan_to_num(_row_units(sheet), nan=unit or 1.0)
 
 
 def _feet(sheet: Sheet, field: str, unit: float | None) -> np.ndarray:
-    """A cell's own unit comes first, then its heading's, then the user's."""
+    """A column of lengths. A cell's own unit comes before any other."""
     if field not in sheet:
         return np.full(len(sheet), np.nan)
     with np.errstate(over="ignore"):
-        feet = parse_numbers(sheet, field) * (_heading_unit(sheet, field) or unit or 1.0)
+        feet = parse_numbers(sheet, field) * _scale(sheet, field, unit)
     if (unread := np.isnan(feet)).any():
         feet[unread] = sheet.only(unread).map(field, _written_length, float)
     refuse_unread(sheet, field, feet)

@@ -13,7 +13,7 @@ from sportsbayes.data_io.golf.units import check_plausibly_feet
 from sportsbayes.data_io.limits import MAX_STROKES_TO_HOLE_OUT
 from sportsbayes.data_io.tables.account import current_notes, notice
 from sportsbayes.data_io.tables.cells import booleans, counts, integers, labels, parse_numbers
-from sportsbayes.data_io.tables.columns import Columns, constant, select
+from sportsbayes.data_io.tables.columns import Columns, constant, group_codes, select
 from sportsbayes.data_io.tables.dates import dates_if_clear
 from sportsbayes.data_io.tables.sheet import Sheet, is_text
 
@@ -22,6 +22,7 @@ _ONLY_PLAYER = "Golfer"
 _NAME = re.compile(r"[^\W\d_]{2,}\b[^\d]*")
 _NOT_A_NAME = re.compile(r"(?i)club|lie|break|slope|miss|note|comment|weather|tee|green|gir|fairw")
 _MOST_PENALTIES_A_HOLE = 1.2  # on average; reaching the green takes over two strokes
+_VARIED_LENGTHS = 12  # more than a ladder drill has, whose outcomes may repeat by chance
 _MOST_ROUNDS_OR_HOLES = 1_000_000
 
 
@@ -54,6 +55,8 @@ def read_tidy(whole: Sheet, unit: float | None, dayfirst: bool | None) -> Column
     if is_drill or ("drill" in sheet and all(map(_is_flag, sheet.distinct("drill")[0]))):
         part["drill"] = np.ones(len(sheet), dtype=bool) if is_drill else booleans(sheet, "drill")
     part = select(part, rows) if is_drill else part
+    if not (is_drill or sheet.is_ours or "hole" in sheet):  # with holes, any repeat is refused
+        _refuse_pasted(sheet, part, putts)
     stated = stated_unit(sheet, unit)
     if not stated and not sheet.is_ours:
         judged = sheet.take(rows) if is_drill else sheet
@@ -77,6 +80,19 @@ def read_spots(sheet: Sheet, unit: float | None, dayfirst: bool | None) -> Colum
             cells = pc.replace_substring_regex(cells, r"(?i)^(r|rd|round|h|hole|#) ?(\d+)$", r"\2")
         keys[field] = integers(replace(sheet, cells={field: cells}), field, _MOST_ROUNDS_OR_HOLES)
     return keys | dates_if_clear(sheet, dayfirst) | read_positions(sheet, unit)
+
+
+def _refuse_pasted(sheet: Sheet, part: Columns, putts: np.ndarray) -> None:
+    half = len(sheet) // 2
+    distance = part["distance"]
+    if not np.array_equal(distance[:half], distance[half:]):
+        return
+    rows = group_codes(putts, *part.values())
+    if np.array_equal(rows[:half], rows[half:]) and len(set(distance)) >= _VARIED_LENGTHS:
+        raise DataError(
+            f"{sheet.where(half)}: from here on, every row repeats the first half of the sheet. "
+            "Delete the copy, or add a round column if these putts were taken again."
+        )
 
 
 def _is_flag(text: str) -> bool:

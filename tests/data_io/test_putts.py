@@ -149,3 +149,21 @@ def test_drills_become_a_row_for_each_attempt(write):
     assert list(counted.putts.value_counts()) == [7, 3]
     with pytest.raises(DataError, match="row 2: made is '7', which is more than the attempts"):
         read_putts(write("player,feet,made\nAnn,4,7\n"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "DistanceInMetres,putts\n3.048,2\n9.144,2",
+        "distance,unit,putts\n3.048,m,2\n10,Yards,2",
+    ],
+)
+def test_a_unit_in_words_or_in_a_column_is_applied_once(write, text):
+    putts = read_putts(write(text), keep_if_present="unit")
+    assert list(putts.distance) == list(read_putts(putts).distance) == pytest.approx([10, 30])
+
+
+def test_a_sheet_without_holes_that_is_pasted_twice_is_refused(write):
+    rows = "".join(f"{feet},2\n" for feet in range(10, 30))
+    with pytest.raises(DataError, match="row 22: from here on, every row repeats"):
+        read_putts(write(f"distance,putts\n{rows}{rows}"))

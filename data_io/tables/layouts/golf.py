@@ -16,6 +16,7 @@ _UNIT_FEET = {
     "cm centimetres centimeters": 1 / 30.48,
 }
 FEET_PER_UNIT = {unit: feet for units, feet in _UNIT_FEET.items() for unit in units.split()}
+UNIT_ENDINGS = FEET_PER_UNIT | {f"in{unit}": feet for unit, feet in FEET_PER_UNIT.items()}
 UNIT_NAMES = {feet: units.split()[0] for units, feet in _UNIT_FEET.items()}
 
 LENGTH_HEADINGS = {
@@ -28,7 +29,7 @@ LENGTH_HEADINGS = {
 
 
 def _with_units(headings: str) -> str:
-    return " ".join(stem + unit for stem in headings.split() for unit in ["", *FEET_PER_UNIT])
+    return " ".join(stem + ending for stem in headings.split() for ending in ["", *UNIT_ENDINGS])
 
 
 SHOTLINK = Layout(
@@ -75,10 +76,10 @@ PUTTS = Layout(
         "season": "season year",
         "tournament": "tournament tournamentname event",
         "course": "course coursename",
-        "round": "round rd rnd roundnumber round#",
+        "round": "round rd rnd roundnumber round# runde ronda",
         "round_id": "roundid",
-        "date": "date",
-        "hole": "hole holenumber holeno hole# holeid",
+        "date": "date dateplayed playedon rounddate sessiondate datum fecha",
+        "hole": "hole holenumber holeno hole# holeid loch trou hoyo",
         "player_id": "playerid player# playernumber",
         "player": "player playername golfer golfername name athlete student spieler joueur jugador",
         "first_name": "playerfirstname firstname",
@@ -86,6 +87,7 @@ PUTTS = Layout(
         "x": _with_units(LENGTH_HEADINGS["x"]),
         "y": _with_units(LENGTH_HEADINGS["y"]),
         "distance": _with_units(LENGTH_HEADINGS["distance"]) + " feet ft metres meters",
+        "unit": "unit units distanceunit distanceunits",
         "angle": "angle angledeg angledegrees",
         "clock": "clock oclock clockposition clockface",
         "putts": "putts numberofputts noofputts numputts nputts #putts #ofputts puttstaken",
