@@ -1,6 +1,7 @@
 """What a model hands to `workflows.backtest`: the rows to forecast, and the work that does it."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import pandas as pd
@@ -24,7 +25,8 @@ class Round(NamedTuple):
     forecast: Callable[[int], Forecasts]
 
 
-class Plan(NamedTuple):
+@dataclass(frozen=True)
+class Plan:
     """A backtest's table is `rows`, then the forecasts of the `count` rounds, then `outcomes`.
 
     `outcomes` has the index of `rows`, and holds whatever else is needed to score them.

@@ -67,7 +67,7 @@ class Spec[Design, Result: Fit](ABC):
 
     def design(self, table: pd.DataFrame) -> Design:
         """The table in the form that `declare` takes."""
-        return table  # type: ignore[return-value]
+        return table
 
     @abstractmethod
     def declare(self, design: Design, sampler: str) -> pm.Model:

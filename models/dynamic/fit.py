@@ -241,7 +241,7 @@ class DynamicFit(GoalsFit):
             {"prior": xr.Dataset({name: drawn[name] for name in var_names})}
         )
 
-    def _score_grids(self, fixtures: pd.DataFrame) -> Iterator[np.ndarray]:
+    def fixture_grids(self, fixtures: pd.DataFrame) -> Iterator[np.ndarray]:
         coded = self._fixtures(fixtures)
         moments, laws = np.empty((len(fixtures), 4)), np.empty((len(fixtures), LAW_COLUMNS))
         for home, away, rows in self._pairings(fixtures):
@@ -253,7 +253,7 @@ class DynamicFit(GoalsFit):
         grids = score_grids(moments, laws)
         return grids if "sports" in self.idata.attrs else map(as_format_1, grids, laws)
 
-    def _simulate_scores(
+    def fixture_scores(
         self, fixtures: pd.DataFrame, seasons: int, rng: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray]:
         coded = self._fixtures(fixtures)

@@ -72,14 +72,14 @@ class GoalsFit(Fit, ABC):
         """Current offence and defence, each (draw, rated team). A small defence is good."""
 
     @abstractmethod
-    def _score_grids(self, fixtures: pd.DataFrame) -> Iterator[np.ndarray]:
+    def fixture_grids(self, fixtures: pd.DataFrame) -> Iterator[np.ndarray]:
         """Each fixture's P(home score, away score), averaged over the posterior.
 
         A grid starts at 0-0, sums to 1, and depends on nothing but its own row.
         """
 
     @abstractmethod
-    def _simulate_scores(
+    def fixture_scores(
         self, fixtures: pd.DataFrame, seasons: int, rng: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray]:
         """Home and away scores, each (season, fixture), every season from one posterior draw."""
@@ -175,7 +175,7 @@ class GoalsFit(Fit, ABC):
         names = [*markets.OUTLOOK, *markets.DECIDED * late]
         rows = [
             [*markets.outlook(grid), *(markets.endings(grid, overtime) if late else [])]
-            for grid, overtime in zip(self._score_grids(table), overtimes, strict=True)
+            for grid, overtime in zip(self.fixture_grids(table), overtimes, strict=True)
         ]
         forecasts = pd.DataFrame(rows, columns=names, dtype=float)
         forecasts["across_groups"] = self._across_groups(table)
@@ -187,7 +187,7 @@ class GoalsFit(Fit, ABC):
 
     def score_grids(self, fixtures: Any = None, *, new: Iterable[str] = ()) -> Iterator[np.ndarray]:
         """For each fixture, the chance of each exact score, as (home score, away score)."""
-        return self._score_grids(self._coded(fixtures, new))
+        return self.fixture_grids(self._coded(fixtures, new))
 
     def score_grid(
         self, home: str, away: str, *, new: Iterable[str] = (), **fixture: Any
@@ -221,7 +221,7 @@ class GoalsFit(Fit, ABC):
         table = self._coded(fixtures, new, choice)
         check_limit("markets", len(table), markets.MAX_FIXTURES, "fixtures")
         overtimes = overtime_of_fixtures(table, self.data, choice, self._grids)
-        bets = markets.price(self._score_grids(table), totals, handicaps, overtimes)
+        bets = markets.price(self.fixture_grids(table), totals, handicaps, overtimes)
         about = table[["date", *SIDES]].assign(across_groups=self._across_groups(table))
         bets = bets.join(about, on="fixture")
         return bets[["fixture", "date", *SIDES, *markets.BET, "across_groups"]]
@@ -283,7 +283,7 @@ class GoalsFit(Fit, ABC):
     def _for_simulation(self) -> Model:
         return Model(
             self._grids,
-            lambda rows, runs, rng: self._simulate_scores(self._for_hooks(rows), runs, rng),
+            lambda rows, runs, rng: self.fixture_scores(self._for_hooks(rows), runs, rng),
             lambda teams: ratings.spreads(
                 *self.rating_draws(), self.groups[self.rated_teams], teams
             ),
@@ -291,7 +291,7 @@ class GoalsFit(Fit, ABC):
         )
 
     def _grids(self, fixtures: pd.DataFrame) -> Iterator[np.ndarray]:
-        return self._score_grids(self._for_hooks(fixtures)) if len(fixtures) else iter([])
+        return self.fixture_grids(self._for_hooks(fixtures)) if len(fixtures) else iter([])
 
     def _rng(self, seed: int | None) -> np.random.Generator:
         return np.random.default_rng(self.seed if seed is None else seed)

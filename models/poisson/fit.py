@@ -102,7 +102,7 @@ class PoissonFit(GoalsFit):
         rng = np.random.default_rng(self.seed)
         return self._for_every_draw(np.int32, partial(self._scores.draw, rng=rng))
 
-    def _score_grids(self, fixtures: pd.DataFrame) -> Iterator[np.ndarray]:
+    def fixture_grids(self, fixtures: pd.DataFrame) -> Iterator[np.ndarray]:
         with one_blas_thread():
             if self._hook is None and isinstance(self._scores, PoissonScores):
                 yield from self._stock_grids(fixtures, self._scores)
@@ -131,7 +131,7 @@ class PoissonFit(GoalsFit):
             *(map(tuple, each.tolist()) for each in numbers),
         )
 
-    def _simulate_scores(
+    def fixture_scores(
         self, fixtures: pd.DataFrame, seasons: int, rng: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray]:
         chosen = rng.integers(self._draw_count, size=seasons)

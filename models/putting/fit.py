@@ -147,6 +147,10 @@ class PuttingFit(Fit):
 
     def betas(self) -> pd.DataFrame:
         """Each slice's beta, with its edges in degrees. A positive beta is a harder direction."""
+        return self._betas.copy()
+
+    @cached_property
+    def _betas(self) -> pd.DataFrame:
         if not self.has("beta"):
             raise InputError("This model has no slices: fit one that is not distance-only.")
         tables = []

@@ -52,8 +52,10 @@ class SpatialPutting(PuttingOptions, TunedSpec["Design", "PuttingFit"]):
             "nu": 1.0,
             "pooled": False,
             "sigma_beta": 0.2,
+            "sigma_hole": None,
+            "sigma_player": None,
         }
-        return cls(**(thesis | {"sigma_hole": None, "sigma_player": None} | changes))
+        return cls(**(thesis | changes))
 
     @classmethod
     def distance_only(cls, **changes: Any) -> Self:

@@ -14,7 +14,6 @@ import xarray as xr
 from pymc.step_methods import BlockedStep
 from threadpoolctl import ThreadpoolController
 
-from ..graph.evaluation import INTERPRETED as INTERPRETED
 from ..progress import progress_bar
 from .assignment import TARGET_ACCEPT, described
 from .chains import KernelChains

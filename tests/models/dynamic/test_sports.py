@@ -82,7 +82,7 @@ def test_unconnected_leagues_carry_the_doubt_unless_their_gap_is_stated(football
     forecasts = apart.predict(fixtures)
     assert (forecasts["home_mean"] - forecasts["away_mean"]).mean() == pytest.approx(1, abs=0.1)
     for fit in (unsure, apart):
-        home, away = fit._simulate_scores(fit.fixtures(fixtures), 4000, np.random.default_rng(0))
+        home, away = fit.fixture_scores(fit.fixtures(fixtures), 4000, np.random.default_rng(0))
         expected = fit.predict(fixtures)[CHANCES].mean()
         np.testing.assert_allclose(
             [(home > away).mean(), (home == away).mean()], expected[:2], atol=0.015
@@ -157,7 +157,7 @@ def test_factors_scale_expected_scores_in_forecasts_and_simulations(sport):
         scaled[means] / plain[means], np.tile([0.8, 1.1], (30, 1)), rtol=0.02
     )
     fixtures = fit.fixtures(plain.assign(home_factor=0.8, away_factor=1.1))
-    played = fit._simulate_scores(fixtures, 2000, np.random.default_rng(0))
+    played = fit.fixture_scores(fixtures, 2000, np.random.default_rng(0))
     np.testing.assert_allclose(np.mean(played, axis=(1, 2)), scaled[means].mean(), rtol=0.02)
 
 

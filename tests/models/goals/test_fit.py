@@ -13,9 +13,9 @@ from sportsbayes.models import (
     season_totals,
     simulate_matches,
 )
+from sportsbayes.models.graph.evaluation import INTERPRETED
 from sportsbayes.models.poisson import fit as poisson_fit
 from sportsbayes.models.poisson import scores
-from sportsbayes.models.sampling.runs import INTERPRETED
 from support.leagues import fixtures, rates_by_hand, results
 
 CHANCES = ["p_home", "p_draw", "p_away"]
