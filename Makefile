@@ -2,10 +2,13 @@
 UV := .tools/bin/uv
 RUN := $(UV) run --python .tools/bin/python
 
-.PHONY: demo test lint wheel
+.PHONY: demo install test lint wheel
 
 demo: $(UV)
 	$(RUN) --no-dev sportsbayes demo
+
+install: $(UV)
+	$(UV) sync --python .tools/bin/python
 
 test: $(UV)
 	$(RUN) pytest -n auto --dist loadscope

@@ -41,7 +41,7 @@ def lean_model(green, centred=False):
             field = pm.MvNormal("field", 0, chol=factor)
         else:
             field = factor @ pm.Normal("field_z", shape=len(green))
-        mean = curve_at(THESIS, design.feet, 1 + beta[design.directions.slice[0]])
+        mean = curve_at(THESIS.curve, design.feet, 1 + beta[design.term("beta").loading.member[0]])
         TruncatedPoisson("extra_putts", pt.exp(mean + field), upper=2, observed=design.count)
     return model
 

@@ -83,7 +83,7 @@ def test_a_full_field_is_all_there_and_in_sight(pages, browser):
 def test_the_index_links_to_its_reports(pages, browser):
     page = browser.new_page(offline=True)
     page.goto((pages / "index.html").as_uri())
-    assert "not adjusted for the strength of each field" in page.inner_text("main")
+    assert "nor adjusted for the strength of each field" in page.inner_text("main")
     page.click("td a")
     page.wait_for_url((pages / "goals.html").as_uri())
     assert "strongest team" in page.inner_text(".answer")

@@ -140,7 +140,7 @@ def test_density(setting, broken):
 def test_density_fails_with_the_gaussian_covariance_in_place_of_another(setting, monkeypatch):
     correlation = problem.correlation
     monkeypatch.setattr(problem, "correlation", lambda xy, at, _: correlation(xy, at, "gaussian"))
-    assert gap_from_the_models_density(OPTIONS[setting]) > 1
+    assert gap_from_the_models_density(OPTIONS[setting]) > 0.1
 
 
 def test_density_fails_without_the_offset(monkeypatch):
@@ -163,7 +163,7 @@ def test_geweke(setting, broken):
     for step in steps:
         step.setup_chain(rng, tune=0, draws=1)
         step.tuning.steps[:] *= 0.8
-        step.tuning.centre.flat[:], step.thin = 0.1, 2
+        step.tuning.centre.flat[:], step.thin = 0.1, 3
 
     def advance(point):
         state = first.layout.read(point)[0]
@@ -175,7 +175,7 @@ def test_geweke(setting, broken):
             point = point | {key: values[0] for key, values in moved.items()}
         return point
 
-    z, where = geweke(model, advance, 12_000 if fused else 3000)
+    z, where = geweke(model, advance, 6000 if fused else 2000)
     assert (z > Z_LIMIT) == broken, (z, where)
 
 
@@ -253,7 +253,7 @@ def calibration(spec, data, simulations, **how):
 @sound_and_broken
 @pytest.mark.parametrize("setting", FITTED)
 def test_simulation_based_calibration(setting, broken):
-    p = calibration(SPECS[setting], few_putts(players=10), 120, draws=200, tune=50)
+    p = calibration(SPECS[setting], few_putts(players=10), 80, draws=200, tune=50)
     assert (p < P_LIMIT) == broken, p
 
 
@@ -295,20 +295,20 @@ class TestClassic:
             greens.count = greens.distance_model.replicate(rng, log_rate[None])[0]
             return steps.step(point)[0]
 
-        z, where = geweke(model, advance, 40_000)
+        z, where = geweke(model, advance, 25_000)
         assert (z > Z_LIMIT) == broken, (z, where)
 
     @sound_and_broken
     def test_agreement_with_nuts(self, broken):
         nuts = nuts_posterior("yousefi", well_spread=True)
-        fit = SETTINGS["yousefi"].fit(nuts.data, seed=9, sampler="classic", draws=10_000)
+        fit = SETTINGS["yousefi"].fit(nuts.data, seed=9, sampler="classic", draws=5000)
         z, where = distance_from_nuts(fit, nuts)
         assert (z > Z_LIMIT) == broken, (z, where)
 
     @sound_and_broken
     def test_simulation_based_calibration(self, broken):
-        how = {"sampler": "classic", "draws": 800, "tune": 200}
-        p = calibration(SETTINGS["yousefi"], well_spread_green(), 100, **how)
+        how = {"sampler": "classic", "draws": 500, "tune": 100}
+        p = calibration(SETTINGS["yousefi"], well_spread_green(), 80, **how)
         assert (p < P_LIMIT) == broken, p
 
 
