@@ -9,6 +9,7 @@ from distributed import Client
 
 from sportsbayes.data_io import DataError
 from sportsbayes.models import load
+from support.changed import Windy  # noqa: F401 (the class of one saved fit)
 from support.cluster import two_workers
 from support.putting import EVERY_OPTION, SETTINGS, few_putts
 
@@ -93,10 +94,15 @@ def test_saving_works_while_a_dask_client_is_open(fit, tmp_path):
     assert load(tmp_path / "fit.nc").idata.equals(fit.idata)
 
 
-@pytest.mark.parametrize("path", sorted(RELEASED.glob("*/*.nc")), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path", sorted(RELEASED.glob("*/*.nc")), ids=lambda path: f"{path.parent.name} {path.stem}"
+)
 def test_fits_saved_by_earlier_releases_open_whole(path):
     """Never regenerate these files: a release that fails here needs a migration."""
     fit, expected = load(path), pd.read_csv(path.with_suffix(".csv"))
-    asked = fit.data if "putts" in fit.data else pd.read_csv(path.parent / "fixtures.csv")
+    if (own := path.with_suffix(".asked.csv")).exists():
+        asked = pd.read_csv(own)
+    else:
+        asked = fit.data if "putts" in fit.data else pd.read_csv(path.parent / "fixtures.csv")
     np.testing.assert_allclose(fit.predict(asked)[expected.columns], expected, atol=1e-6)
     assert fit.log_likelihood().sizes["draw"] == fit.idata.posterior.sizes["draw"]
