@@ -253,7 +253,9 @@ def calibration(spec, data, simulations, **how):
 @sound_and_broken
 @pytest.mark.parametrize("setting", FITTED)
 def test_simulation_based_calibration(setting, broken):
-    p = calibration(SPECS[setting], few_putts(players=10), 80, draws=200, tune=50)
+    # These two have the fewest log-normals to get wrong, so their controls need more runs.
+    simulations = 120 if setting in ("distance_only", "priors_matern52") else 80
+    p = calibration(SPECS[setting], few_putts(players=10), simulations, draws=200, tune=50)
     assert (p < P_LIMIT) == broken, p
 
 
