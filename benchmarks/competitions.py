@@ -76,12 +76,12 @@ def speed():
 
 def hockey():
     """Points a game in the games that each fit has not seen, simulated and real."""
-    matches, rows = nhl()[0].dropna(subset="home_score"), []
-    late = matches["status"].isin(["overtime", "shootout"])
+    matches, rows = nhl()[0], []
+    late = matches.dropna(subset="home_score")["status"].isin(["overtime", "shootout"])
     for model, spec in SPECS.items():
         for start in (300, 515, 800):
             fit = spec.fit(blanked(matches, start), seed=1, progress=False)
-            table = fit.simulate_season(rules={"games": None}, simulations=2000)
+            table = fit.simulate_season(simulations=2000)
             gained = (table["expected_points"] - table["points"]).sum() / table.attrs["remaining"]
             real = pd.Series(
                 {"real, so far": late[:start].mean(), "real, after": late[start:].mean()}

@@ -13,9 +13,10 @@ from sportsbayes.models import LogNormal, Normal, PlayerRatings, Prior, simulate
 from sportsbayes.models.graph.evaluation import INTERPRETED
 from sportsbayes.models.players.declaration import declare
 from sportsbayes.models.players.design import SCALES
-from sportsbayes.models.players.sampler import gibbs
+from sportsbayes.models.players.sampler import chains, gibbs
 from sportsbayes.models.players.sampler.proposals import Proposal
-from support.samplers import Z_LIMIT, worst_z
+from sportsbayes.models.sampling.options import Run
+from support.samplers import P_LIMIT, Z_LIMIT, calibration_p, rank_of, worst_z
 
 SPEC = PlayerRatings(
     sigma=LogNormal(2.5, 0.25),
@@ -114,6 +115,27 @@ def test_it_agrees_with_nuts_on_every_variable(rounds, monkeypatch):
     assert gap < Z_LIMIT, where
     monkeypatch.setattr(gibbs.Sampler, "_beyond_normal", lambda self, values: 3 * values[1])
     assert worst_z(nuts, draws(draws=400))[0] > Z_LIMIT
+
+
+def calibration(design, simulations):
+    """The ranks of true values among the draws, over scores simulated from the declaration."""
+    model, names, ranks = declare(design), [*SCALARS, "skill"], []
+    wanted = [model[name] for name in [*names, "score"]]
+    *truths, scores = pm.draw(wanted, simulations, random_seed=5, mode=INTERPRETED)
+    for index in range(simulations):
+        simulated = replace(design, rows=design.rows.assign(score=scores[index]))
+        posterior = chains.sample(simulated, Run(draws=80, tune=20, chains=1), index)["posterior"]
+        pairs = zip(names, truths, strict=True)
+        ranks.append(
+            [np.ravel(rank_of(truth[index], posterior[name].values[0]))[0] for name, truth in pairs]
+        )
+    return calibration_p(ranks)
+
+
+def test_simulation_based_calibration(design, monkeypatch):
+    assert calibration(design, 80) > P_LIMIT
+    monkeypatch.setattr(gibbs.Sampler, "_beyond_normal", lambda self, values: 3 * values[1])
+    assert calibration(design, 40) < P_LIMIT
 
 
 def test_fixed_numbers_are_not_sampled(rounds):
