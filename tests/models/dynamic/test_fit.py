@@ -132,7 +132,12 @@ def test_a_new_team_starts_below_average(fit):
 def test_simulated_seasons_agree_with_forecasts(league):
     matches = league.copy()
     matches.loc[matches.index[-60:], SCORES] = np.nan
-    matches.loc[matches.index[-1], "away"] = "Promoted"
+    # A team that has yet to play takes another's place for the whole of the last season.
+    sides, last = ["home", "away"], matches["season"] == matches["season"].iloc[-1]
+    matches.loc[last, sides] = matches.loc[last, sides].replace(
+        matches["away"].iloc[-1], "Promoted"
+    )
+    matches.loc[(matches[sides] == "Promoted").any(axis=1), SCORES] = np.nan
     fit = fitted(matches)
     table, forecasts = fit.simulate_season().set_index("team"), fit.predict()
     gained = pd.concat(
