@@ -186,8 +186,8 @@ def fit_and_write(
     fit = spec.fit(table, cores=cores, **vars(sampling))
     with output.writing() as stage:
         report = REPORT in output.names
-        _, diagnosis = results.write_results(fit, stage, notices, options, report=report)
-    tables.show_fit(fit, options, most)
+        main, diagnosis = results.write_results(fit, stage, notices, options, report=report)
+    tables.show_fit(fit, main, options, most)
     tables.show_verdict(fit, diagnosis)
     output.announce()
     return Status.of(fit.converged)

@@ -74,10 +74,10 @@ def players(
             )
         with output.writing() as stage:
             options = {"forecast": forecast, "title": title}
-            _, diagnosis = results.write_results(fit, stage, notices, options, not no_report)
+            main, diagnosis = results.write_results(fit, stage, notices, options, not no_report)
             if forecast is not None:
                 data_io.write_csv(forecast, stage / FORECAST)
-    tables.show_fit(fit, {}, _MOST_ROWS)
+    tables.show_fit(fit, main, {}, _MOST_ROWS)
     if forecast is not None:
         _show_forecast(forecast)
     tables.show_verdict(fit, diagnosis)

@@ -11,7 +11,7 @@ from typer import Argument, Option
 
 from sportsbayes import data_io, diagnostics, models
 from sportsbayes.data_io.errors import InputError
-from sportsbayes.workflows.results import COMPARISON, COMPARISON_PAGE, FIT, REPORT
+from sportsbayes.workflows.results import COMPARISON, COMPARISON_PAGE, FIT, REPORT, main_table
 
 from . import flags, tables, terminal
 from .folders import Output
@@ -67,7 +67,7 @@ def report(
             diagnosis = diagnostics.write_report(
                 fit, stage / out.name, title=title, notices=notices, **options
             )
-        tables.show_fit(fit, options)
+        tables.show_fit(fit, main_table(fit, options), options)
     tables.show_verdict(fit, diagnosis)
     output.announce()
     return Status.of(fit.converged)

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 from sportsbayes import diagnostics
 from sportsbayes.data_io.errors import InputError
-from sportsbayes.workflows.results import main_table
 
 from .terminal import show, show_table
 
@@ -19,9 +18,10 @@ _LEAST_ROWS = 3
 _INTERVAL = {"lower": "+z.2f", "upper": "+z.2f"}
 
 
-def show_fit(fit: Any, options: dict[str, Any], most: int | None = None) -> None:
+def show_fit(
+    fit: Any, table: pd.DataFrame, options: dict[str, Any], most: int | None = None
+) -> None:
     """The fit's main table, and the effects of its covariates."""
-    table = main_table(fit, options)
     layout = next((show for key, show in _LAYOUTS.items() if key in table), _show_whole)
     layout(fit, table, options, most or _MOST_ROWS)
     show_effects(fit)
