@@ -12,7 +12,8 @@ from pymc.logprob.transforms import Transform
 
 from ..covariates import EFFECT
 from ..graph.record import Record, current_record
-from ..sampling.tabulating import declare_prior, kernels_know
+from ..sampling.kernel_priors import kernels_know
+from ..sampling.tabulating import declare_prior
 from ..truncated_poisson import TruncatedPoisson
 from .design import Design, Terms, Totals
 

@@ -21,9 +21,9 @@ from ..fit import Fit, summarise
 from ..goals.fit import GoalsFit
 from ..graph.hooks import HookedLikelihood, HookedPredictor, require_hooks
 from ..graph.record import calls_stock_hook
+from ..sampling.kernel_priors import kernel_prior
 from ..sampling.prior_density import MEAN
 from ..sampling.runs import one_blas_thread
-from ..sampling.tabulating import kernel_prior
 from . import declaration
 from .design import Terms, match_rates
 from .scores import HookedScores, PoissonScores

@@ -16,7 +16,7 @@ from scipy.special import expit
 from sportsbayes.data_io.errors import InputError
 
 from ..graph.evaluation import INTERPRETED
-from ..priors import Distribution, HalfNormal, LogNormal, Normal, Prior
+from ..priors import Distribution, HalfNormal, Normal, Prior
 from . import prior_density as rows
 from .prior_density import REACH, TABULATED, UNKNOWN, closed_form
 
@@ -62,19 +62,6 @@ def _cut_at_zero(prior: Normal | Prior, name: str, **more: Any) -> Any:
         ) from error
 
 
-@cache
-def kernel_prior(prior: Distribution | float, positive: bool = True) -> np.ndarray:
-    """The row that `prior_density` evaluates. Callers share it, and must not write to it."""
-    if isinstance(prior, float | int):
-        return rows.normal(math.log(prior) if positive else prior, 0.0)
-    if type(prior) is (LogNormal if positive else Normal):
-        return rows.normal(prior.mu, prior.sigma)
-    if type(prior) is HalfNormal and positive:
-        return rows.half_normal(prior.sigma)
-    with np.errstate(all="ignore"):
-        return _tabulated(prior, positive)
-
-
 def prior_sample(prior: Distribution | float, normal: np.ndarray) -> np.ndarray:
     """Draws of a positive quantity from `prior`, one for each of the standard `normal` draws."""
     if isinstance(prior, HalfNormal | float):
@@ -86,11 +73,6 @@ def prior_sample(prior: Distribution | float, normal: np.ndarray) -> np.ndarray:
     with pm.Model(coords={"draw_": range(normal.size)}, model=None):
         variable = declare_prior(prior, "x", "draw_")
     return pm.draw(variable, random_seed=0, mode=INTERPRETED).reshape(normal.shape)
-
-
-def kernels_know(*priors: Distribution | float, positive: bool = True) -> bool:
-    """Whether kernels can evaluate all of these."""
-    return all(kernel_prior(prior, positive)[rows.FORM] != UNKNOWN for prior in priors)
 
 
 @cache
@@ -115,7 +97,8 @@ def _bounds(model: pm.Model, variable: Any) -> tuple[float, float]:
     return low, high
 
 
-def _tabulated(prior: Distribution, positive: bool) -> np.ndarray:
+def tabulated(prior: Distribution, positive: bool) -> np.ndarray:
+    """The row of a prior with no closed form, from PyMC's own density."""
     with pm.Model(model=None) as model:
         variable = declare_prior(prior, "x", positive=positive)
     to_u: Callable[[Any], Any] = np.log if positive else np.asarray

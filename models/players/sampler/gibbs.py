@@ -9,7 +9,7 @@ import numpy as np
 from ...sampling import interrupts
 from ...sampling import prior_density as density
 from ...sampling.compiling import kernel
-from ...sampling.tabulating import kernel_prior
+from ...sampling.kernel_priors import kernel_prior
 from ..design import COEFFICIENTS, SCALES, Design
 from . import kalman
 from .proposals import LogDensity, Proposal

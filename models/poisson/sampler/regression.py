@@ -7,8 +7,8 @@ import numpy as np
 
 from ...sampling import vector_math
 from ...sampling.compiling import kernel
+from ...sampling.kernel_priors import kernel_prior
 from ...sampling.prior_density import MEAN, SD, log_prior, log_prior_slope, within_support
-from ...sampling.tabulating import kernel_prior
 from ..design import Design, Matches
 from .density import cell_rates, log_mass_within, terms_of
 from .target import Cells, Target

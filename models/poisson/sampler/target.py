@@ -12,9 +12,9 @@ import numpy as np
 from scipy import sparse
 
 from ...covariates import EFFECT
+from ...sampling.kernel_priors import kernel_prior
 from ...sampling.prior_density import MEAN, SD, stacked, within_support
 from ...sampling.step import Point
-from ...sampling.tabulating import kernel_prior
 from ..design import Design, Hyperprior, Matches, Totals
 
 

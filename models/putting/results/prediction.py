@@ -12,8 +12,9 @@ from scipy.special import ndtri
 from sportsbayes.data_io import DataError, name_key, read_locations
 
 from ...fit import summarise
+from ...sampling.kernel_priors import kernel_prior
 from ...sampling.runs import one_blas_thread
-from ...sampling.tabulating import kernel_prior, prior_sample
+from ...sampling.tabulating import prior_sample
 from .. import terms
 from ..covariance import JITTER, DeltaNodes, correlation, cross_correlation, nearest_node
 from ..design import GREEN_KEYS, HOLE_KEYS, Members, feet_from_hole, loadings

@@ -9,9 +9,9 @@ import pymc as pm
 from ...covariates import EFFECT
 from ...graph.evaluation import at_point
 from ...graph.record import Known, Record
+from ...sampling.kernel_priors import kernel_prior
 from ...sampling.prior_density import MEAN
 from ...sampling.step import Point
-from ...sampling.tabulating import kernel_prior
 from ...sampling.trace import value_shapes
 from ..terms import FIELD
 from .problem import kernel_order

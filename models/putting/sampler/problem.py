@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize
 
+from ...sampling.kernel_priors import kernel_prior
 from ...sampling.prior_density import MEAN, SD, normal, stacked, within_support
-from ...sampling.tabulating import kernel_prior
 from ..covariance import DeltaNodes, correlation
 from ..curve import LearnedCurve
 from ..design import Design
