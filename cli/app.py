@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from sportsbayes.data_io.errors import options_spelt
-from sportsbayes.workflows.failures import MENDABLE
+from sportsbayes.workflows.failures import LOST, MENDABLE
 
 from . import backtesting, checking, fitting, forecasting, players, refitting, saved, terminal
 from .groups import with_groups
@@ -17,7 +17,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
     epilog="Exit status: 0 done, 1 a fault in the code, 2 bad input or usage, "
-    "3 written but not converged, 130 interrupted.",
+    "3 written but not converged, 4 a process or the cluster was lost, 130 interrupted.",
 )
 for command in (
     fitting.demo,
@@ -66,4 +66,6 @@ def run(arguments: list[str]) -> int:
         if was_interrupted(error):
             raise
         terminal.error(error)
+        if isinstance(error, LOST):
+            return Status.LOST
     return Status.BAD_INPUT

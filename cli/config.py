@@ -7,6 +7,7 @@ from typing import Any
 import typer
 
 from sportsbayes.data_io.errors import InputError
+from sportsbayes.data_io.formats.wildcards import is_url, only_match
 
 MODEL_TABLES = ("putting", "players", "goals", "forecast")
 # Flags whose values are files, which are then found from the TOML file's own folder.
@@ -32,6 +33,7 @@ def use_as_defaults(context: typer.Context, path: Path | None) -> Path | None:
     """Make the file's flags this command's defaults. Those of other commands are passed over."""
     if path is None:
         return None
+    path = Path(only_match(path)).expanduser()
     commands = context.find_root().command.commands.values()  # type: ignore[attr-defined]
     known = {flag.name for each in commands for flag in each.params if flag.opts[0][0] == "-"}
     own = {flag.name: flag for flag in context.command.params}
@@ -62,8 +64,8 @@ def _texts(value: Any) -> list[str]:
 
 def located_rules(text: str, config: Path) -> str:
     """Rules are a name, or a file."""
-    return _located(text, config) if text.lower().endswith(".toml") else text
+    return only_match(_located(text, config)) if text.lower().endswith(".toml") else text
 
 
 def _located(text: str, config: Path) -> str:
-    return text if "://" in text else str(config.parent / Path(text).expanduser())
+    return text if is_url(text) else str(config.parent / Path(text).expanduser())

@@ -1,14 +1,15 @@
 """The flags that several commands share, in groups. Each is named after its Python argument."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import typer
-from typer import Option
+from typer import Argument, Option
 
 from sportsbayes.data_io.errors import InputError
+from sportsbayes.data_io.formats.wildcards import expanded, is_url, only_match
 from sportsbayes.workflows.results import read_baseline
 
 
@@ -17,18 +18,48 @@ def flag(panel: str, metavar: str | None, text: str, *names: str, **more: Any) -
     return Option(*names, metavar=metavar, help=text, rich_help_panel=panel, **more)
 
 
-def _existing(files: list[str]) -> list[str]:
-    """A mistyped path is refused without waiting for the readers to load."""
+def _existing(names: list[str] | None) -> list[str]:
+    """Wildcards are expanded, and a mistyped path is refused before the readers load."""
+    files = [file for name in names or () for file in expanded(name)]
     for name in files:
-        if "://" not in name and not Path(name).exists():
+        if not is_url(name) and not os.path.exists(os.path.expanduser(name)):  # noqa: PTH110, PTH111
             raise InputError(f"Cannot open {name}: there is no such file. Check the path.")
     return files
 
 
+def _paths(names: list[Path] | None) -> list[Path]:
+    paths = [Path(name).expanduser() for name in _existing(list(map(str, names or ())))]
+    for path in filter(Path.is_dir, paths):
+        raise InputError(f"{path} is a folder. Name the file in it instead.")
+    return paths
+
+
+def _path(name: Path) -> Path:
+    return _paths([Path(only_match(name))])[0]
+
+
+def _one_file(name: str | None) -> str | None:
+    return name and only_match(name)
+
+
+def _rules(name: str | None) -> str | None:
+    return _one_file(name) if str(name).lower().endswith(".toml") else name
+
+
 Files = Annotated[
     list[str],
-    typer.Argument(
-        metavar="FILE", help="CSV, Excel, Parquet or JSON, or URLs.", callback=_existing
+    Argument(metavar="FILE", help="CSV, Excel, Parquet or JSON, or URLs.", callback=_existing),
+]
+Fit = Annotated[Path, Argument(metavar="FIT.nc", help="A saved fit.", callback=_path)]
+Fits = Annotated[
+    list[Path], Argument(metavar="FIT.nc", help="Fits of the same data.", callback=_paths)
+]
+Scripts = Annotated[
+    list[Path] | None,
+    Option(
+        metavar="FILE.py",
+        help="Run this file first, which defines the class of a model of yours.",
+        callback=_paths,
     ),
 ]
 Out = Annotated[Path, Option("--out", "-o", metavar="DIR", help="The folder for the results.")]
@@ -149,7 +180,12 @@ class AnyReading(RoundReading, MatchReading, PuttReading):
 class Gains:
     baseline: Annotated[
         str | None,
-        flag("Strokes gained", "FILE", "A table of feet and expected_putts, or a saved fit."),
+        flag(
+            "Strokes gained",
+            "FILE",
+            "A table of feet and expected_putts, or a saved fit.",
+            callback=_one_file,
+        ),
     ] = None
     adjust: Annotated[
         Literal["field", "none"] | None,
@@ -171,6 +207,7 @@ RulesName = Annotated[
         "League table",
         "NAME|FILE",
         "A format: a name such as E0, NHL or football, or a TOML file. Else the name in the data.",
+        callback=_rules,
     ),
 ]
 

@@ -42,7 +42,8 @@ class Output:
         """Refuse a folder that cannot take the results, or where they would replace the user's."""
         data_io.check_writable(self.folder, needed_bytes)
         sweep(self.folder)
-        self._inputs.update(Path(each).expanduser().resolve() for each in inputs if each)
+        files = (file for each in inputs if each for file in data_io.expanded(each))
+        self._inputs.update(Path(file).expanduser().resolve() for file in files)
         for target in (self.folder / name for name in self.names):
             if target.is_dir() or self._is_input(target.name):
                 what = "a folder" if target.is_dir() else "one of the inputs"

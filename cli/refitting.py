@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from sportsbayes import workflows
 from sportsbayes.data_io.errors import InputError
-from sportsbayes.workflows.failures import FAULT
+from sportsbayes.workflows.failures import FAULT, KILLED
 
 from . import flags, tables, terminal
 from .flags import flag
@@ -18,10 +18,7 @@ from .status import Status
 def refit(
     *,
     folder: Annotated[
-        Path,
-        Argument(
-            metavar="FOLDER", exists=True, help="Putts, rounds, matches and totals, at any depth."
-        ),
+        Path, Argument(metavar="FOLDER", help="Putts, rounds, matches and totals, at any depth.")
     ],
     out: flags.Out,
     model: Annotated[
@@ -69,6 +66,9 @@ def refit(
     )
     if manifest["message"].str.startswith(FAULT).any():
         return Status.FAULT
+    if manifest["message"].str.startswith(KILLED).any():
+        terminal.say("Run again to fit just what is missing.")
+        return Status.LOST
     if "failed" in statuses:
         terminal.say("Mend what failed, or pass over it with --exclude PATTERN, and run again.")
         return Status.BAD_INPUT

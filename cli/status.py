@@ -10,6 +10,7 @@ class Status(IntEnum):
     FAULT = 1
     BAD_INPUT = 2
     NOT_CONVERGED = 3
+    LOST = 4
     INTERRUPTED = 130
 
     @classmethod

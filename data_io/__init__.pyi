@@ -5,6 +5,8 @@ from .errors import InputError as InputError
 from .errors import OptionError as OptionError
 from .formats.sources import Source as Source
 from .formats.suffixes import SUFFIXES as SUFFIXES
+from .formats.wildcards import expanded as expanded
+from .formats.wildcards import only_match as only_match
 from .golf.putts import read_baseline as read_baseline
 from .golf.putts import read_locations as read_locations
 from .golf.putts import read_putts as read_putts

@@ -9,6 +9,11 @@ MAX_WORKSHEET_CELLS = 40_000_000
 MAX_COLUMNS = 2_000
 MAX_NAME_LENGTH = 200
 
+# A download has a minute, and a second more for each megabyte that arrives, up to ten minutes.
+DOWNLOAD_SECONDS = 60
+DOWNLOAD_BYTES_A_SECOND = 1_000_000
+MAX_DOWNLOAD_SECONDS = 600
+
 MAX_MATCHES = 1_000_000
 MAX_TEAMS = 5_000
 MAX_SCORE = 1_000

@@ -1,17 +1,17 @@
 """Running independent jobs in this process, in local processes, or on a Dask cluster."""
 
 import logging
-import os
-import signal
 import threading
-import time
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
-from contextlib import contextmanager
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import AbstractContextManager
+from functools import partial
+from importlib.util import find_spec
 from itertools import islice
 from numbers import Integral
 from pickle import PicklingError
 
+import cloudpickle
 from threadpoolctl import threadpool_limits
 
 from sportsbayes.data_io.errors import (
@@ -24,10 +24,10 @@ from sportsbayes.data_io.errors import (
 )
 
 from .notices import held_notices
+from .workers.pool import Pool
 
 MAX_JOBS = 256
-_CONNECT_SECONDS = 10
-_ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
+_POLL_SECONDS = 1
 # A Dask worker may have several threads, but PyTensor and Matplotlib are not thread-safe.
 _one_job_at_a_time = threading.Lock()
 _log = logging.getLogger(__name__)
@@ -39,6 +39,7 @@ def run_jobs[Item, Result](
     *,
     jobs: int | None = None,
     scheduler: str | None = None,
+    if_killed: Callable[[ChildProcessError], Result] | None = None,
 ) -> Iterator[tuple[int, Result]]:
     """Yield `(position, function(item))` for each item, as each one finishes.
 
@@ -46,11 +47,15 @@ def run_jobs[Item, Result](
     `scheduler`. Items are drawn only as workers come free, so memory does not grow with their
     number. A job's notices are logged here and its exception is raised here. Each job should carry
     its own data and seed, and start no processes of its own.
+
+    A job whose process is killed is run again. If that keeps happening, its result is what
+    `if_killed` makes of the `ChildProcessError`, which is otherwise raised. A cluster that loses
+    its scheduler or all its workers raises `ConnectionError`. Whatever has finished comes first.
     """
     check_executor(jobs, scheduler)
     if scheduler is None and jobs in (None, 1):
         return _run_here(function, items)
-    return _run_elsewhere(function, items, jobs or 1, scheduler)
+    return _run_elsewhere(function, items, _pool(jobs or 1, scheduler), if_killed)
 
 
 def check_executor(jobs: int | None, scheduler: str | None) -> None:
@@ -72,26 +77,59 @@ def _run_here[Item, Result](
 
 
 def _run_elsewhere[Item, Result](
-    function: Callable[[Item], Result], items: Iterable[Item], jobs: int, scheduler: str | None
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    workers: AbstractContextManager[Pool],
+    if_killed: Callable[[ChildProcessError], Result] | None,
 ) -> Iterator[tuple[int, Result]]:
-    waiting = enumerate(items)
-    running: dict[Future, int] = {}
+    tasks = (_pickled(partial(_run_in_worker, function, item, spelling())) for item in items)
     said: set[str] = set()
-    with _local_processes(jobs) if scheduler is None else _cluster(scheduler) as (pool, workers):
-        while True:
-            # One job more than there are workers, so that none waits on the caller.
-            for position, item in islice(waiting, max(0, workers() + 1 - len(running))):
-                running[pool.submit(_run_in_worker, function, item, spelling())] = position
-            if not running:
-                return
-            finished = wait(running, return_when=FIRST_COMPLETED).done.pop()
+    with workers as pool:
+        for position, finished in _as_finished(pool, tasks):
+            if if_killed and isinstance(error := finished.exception(), ChildProcessError):
+                yield position, if_killed(error)
+                continue
             result, notices = finished.result()
             for notice in notices:
                 if notice not in said:
                     said.add(notice)
                     _log.warning("%s", notice)
-            yield running.pop(finished), result
+            yield position, result
             del finished, result
+
+
+def _as_finished(pool: Pool, tasks: Iterable[bytes]) -> Iterator[tuple[int, Future]]:
+    """Each task's position and future. Successes go first, so that no failure can cost one."""
+    waiting = enumerate(tasks)
+    running: dict[Future, int] = {}
+    while True:
+        try:
+            for position, task in islice(waiting, max(0, pool.capacity() - len(running))):
+                running[pool.submit(task)] = position
+        except Exception:
+            yield from ((running[each], each) for each in running if _has_succeeded(each))
+            raise
+        if not running:
+            return
+        done = wait(running, _POLL_SECONDS, FIRST_COMPLETED).done
+        while done:
+            done.remove(first := max(done, key=_has_succeeded))
+            yield running.pop(first), first
+            del first
+
+
+def _has_succeeded(future: Future) -> bool:
+    return future.done() and not future.cancelled() and future.exception() is None
+
+
+def _pickled(task: Callable[[], object]) -> bytes:
+    try:
+        return cloudpickle.dumps(task)
+    except (PicklingError, TypeError) as error:
+        raise InputError(
+            f"A job cannot be sent to another process: {error}. Have the model's code refer to no "
+            f"such object, or leave out {option('jobs')} and {option('scheduler')}."
+        ) from error
 
 
 def _run_in_worker[Item, Result](
@@ -101,62 +139,15 @@ def _run_in_worker[Item, Result](
         return function(item), notices
 
 
-@contextmanager
-def _local_processes(jobs: int) -> Iterator[tuple[Executor, Callable[[], int]]]:
-    # Unlike the standard library's, these workers do not re-run the user's script.
-    from loky import ProcessPoolExecutor
+def _pool(jobs: int, scheduler: str | None) -> AbstractContextManager[Pool]:
+    if scheduler is None:
+        from .workers.processes import local_processes
 
-    pool = ProcessPoolExecutor(jobs, env=_ONE_THREAD, initializer=_serve, initargs=(os.getpid(),))
-    try:
-        yield pool, lambda: jobs
-    except BrokenExecutor as error:
-        raise ChildProcessError(
-            "A worker process died, perhaps for want of memory. Try again with fewer jobs."
-        ) from error
-    except PicklingError as error:
-        raise InputError(
-            f"A job cannot be sent to another process: {str(error.__cause__).splitlines()[-2]}. "
-            f"Have the model's code refer to no such object, or leave out {option('jobs')}."
-        ) from error
-    finally:
-        pool.shutdown(kill_workers=True)
-
-
-def _serve(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and do not outlive it if it is killed."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if os.name == "posix":
-        threading.Thread(target=watch, daemon=True).start()
-
-
-@contextmanager
-def _cluster(address: str) -> Iterator[tuple[Executor, Callable[[], int]]]:
-    try:
-        from distributed import Client, KilledWorker
-    except ImportError as error:
+        return local_processes(jobs)
+    if find_spec("distributed") is None:
         raise InputError(
             'A scheduler needs Dask, an optional extra. In a clone, run: pip install ".[dask]"'
-        ) from error
-    try:
-        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except OSError as error:
-        raise ConnectionError(
-            f"No Dask scheduler answers at {address}. Start one with 'dask scheduler', and give "
-            "the address that it prints."
-        ) from error
-    with client:
-        if not client.nthreads():
-            _log.warning("Waiting for a worker: start one with 'dask worker %s'.", address)
-        try:
-            yield client.get_executor(pure=False), lambda: sum(client.nthreads().values())
-        except KilledWorker as error:
-            raise ChildProcessError(
-                "A job killed the Dask workers that tried it, perhaps for want of memory. "
-                "Raise their --memory-limit."
-            ) from error
+        )
+    from .workers.cluster import dask_cluster
+
+    return dask_cluster(scheduler)

@@ -1,13 +1,11 @@
 """Paths, URLs and DataFrames to grids. A file's content decides its format, not its suffix."""
 
 import os
-import string
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from urllib.parse import quote, urlsplit
 
 import pandas as pd
 import pyarrow as pa
@@ -18,13 +16,13 @@ from sportsbayes.data_io.formats.archives import unpacked
 from sportsbayes.data_io.formats.delimited import as_stream, as_utf8, grid_of_text
 from sportsbayes.data_io.formats.documents import grid_of_json, grid_of_parquet, grids_of_workbook
 from sportsbayes.data_io.formats.grid import Grid, grid_of_frame
+from sportsbayes.data_io.formats.wildcards import expanded, is_url
 from sportsbayes.data_io.limits import MAX_FILE_BYTES, check_limit
 
 type OneSource = str | os.PathLike[str] | pd.DataFrame
 type Source = OneSource | Iterable[OneSource]
 
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_TIMEOUT_SECONDS = 30
 _PARSER_ERRORS = (
     ArithmeticError,
     CalamineError,
@@ -49,10 +47,9 @@ def open_sources(source: Source, recognised: Callable[[list[str]], int]) -> Iter
     for number, item in enumerate(items, start=1):
         if isinstance(item, pd.DataFrame):
             yield [grid_of_frame("DataFrame" if len(items) == 1 else f"DataFrame {number}", item)]
-        elif isinstance(item, str) and item.lower().startswith(("http://", "https://")):
-            yield _unpacked_grids(*_download(item), recognised)
         elif isinstance(item, str | os.PathLike):
-            yield _unpacked_grids(os.fspath(item), _read_file(os.fspath(item)), recognised)
+            for name in expanded(item):
+                yield _unpacked_grids(*_content(name), recognised)
         else:
             raise DataError(
                 f"Cannot read a value of type {type(item).__name__}. "
@@ -95,6 +92,14 @@ def _grids(name: str, data: bytes, recognised: Callable[[list[str]], int]) -> li
         return [grid_of_text(name, utf8, recognised)]
 
 
+def _content(name: str) -> tuple[str, bytes]:
+    if not is_url(name):
+        return name, _read_file(name)
+    from sportsbayes.data_io.formats.downloads import download  # Its imports are slow.
+
+    return download(name)
+
+
 def _read_file(name: str) -> bytes:
     try:
         path = Path(name).expanduser()
@@ -109,30 +114,3 @@ def _read_file(name: str) -> bytes:
     except (OSError, ValueError, RuntimeError) as error:
         reason = getattr(error, "strerror", None) or error
         raise DataError(f"Cannot open {name}: {reason}. Check the path.") from error
-
-
-def _download(url: str) -> tuple[str, bytes]:
-    """The URL as messages show it, without any password or token, and its content."""
-    from http.client import HTTPException, InvalidURL
-    from urllib.request import Request, urlopen
-
-    name = "the URL"
-    try:
-        parts = urlsplit(url)
-        name = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
-        if parts.username:
-            raise InvalidURL
-        path, query = (quote(part, safe=string.punctuation) for part in (parts.path, parts.query))
-        address = parts._replace(path=path, query=query, fragment="").geturl()
-        request = Request(address, headers={"User-Agent": "sportsbayes"})
-        with urlopen(request, timeout=_TIMEOUT_SECONDS) as response:
-            check_limit(name, response.length or 0, MAX_FILE_BYTES, "bytes")
-            # Only a read without a size notices that the download broke off.
-            return name, response.read(None if response.length else MAX_FILE_BYTES + 1)
-    except DataError:
-        raise
-    except (OSError, HTTPException, ValueError) as error:
-        reason = "it is not a plain address" if isinstance(error, InvalidURL) else error
-        raise DataError(
-            f"Cannot download {name}: {reason}. Check the address, or save the file and read that."
-        ) from error

@@ -29,6 +29,10 @@ main()
     ("command", "cause"),
     [
         ("goals nowhere.csv", "nowhere.csv"),
+        ("goals E0_*.csv", "No file matches E0_*.csv"),
+        ("goals p*.csv", "putts.csv"),
+        ("goals league.csv --config *.csv", "just one"),
+        ("putting putts.csv --baseline l*.csv", "expected_putts"),
         ("goals putts.csv", "--column"),
         ("goals league.csv --bogus", "--bogus"),
         ("goals league.csv --seed -1", "--seed"),

@@ -1,3 +1,4 @@
+import contextlib
 import functools
 import gzip
 import http.server
@@ -164,6 +165,34 @@ def test_a_url_is_downloaded_and_its_token_never_shown(write, tmp_path):
                 read_matches(address)
         finally:
             server.shutdown()
+
+
+@pytest.mark.parametrize(
+    ("opening", "drips", "message"),
+    [
+        (b"HTTP/1.1 200 OK\r\nX-Slow: ", True, "had not finished"),
+        (b"HTTP/1.1 200 OK\r\n\r\n", True, "had not finished"),
+        (b"HTTP/1.1 200 OK\r\nContent-Length: 9999\r\n\r\n" + MATCHES.encode(), False, "broke off"),
+        (b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\nff\r\nhome", False, "Incomplete"),
+    ],
+    ids=["slow headers", "slow body", "cut short", "cut short in chunks"],
+)
+def test_a_download_that_does_not_finish_is_refused(opening, drips, message, monkeypatch):
+    monkeypatch.setattr("sportsbayes.data_io.formats.downloads.DOWNLOAD_SECONDS", 0.3)
+    over = threading.Event()
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.wfile.write(opening)
+            with contextlib.suppress(ConnectionError):
+                while drips and not over.wait(0.01):
+                    self.wfile.write(b"x")
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        with pytest.raises(DataError, match=message):
+            read_matches(f"http://127.0.0.1:{server.server_port}/table.csv")
+        over.set()
 
 
 @pytest.mark.parametrize(

@@ -1,16 +1,21 @@
 import logging
 import os
+import signal
 import socket
 import subprocess
 import sys
 import threading
 
+import dask
 import pytest
+from distributed import Status
 from threadpoolctl import threadpool_info
 
 from sportsbayes.cli.messages import as_flag
 from sportsbayes.data_io.errors import InputError, option, options_spelt
 from sportsbayes.workflows import executors, run_jobs
+from sportsbayes.workflows.workers import cluster
+from support.cluster import local_cluster
 
 
 @pytest.mark.parametrize("jobs", [None, 2])
@@ -50,9 +55,23 @@ def test_workers_have_one_blas_thread():
     assert list(run_jobs(threads, [0], jobs=2)) == [(0, {1})]
 
 
-def test_a_jobs_error_and_a_workers_death_reach_the_caller():
+def test_a_jobs_error_reaches_the_caller():
     with pytest.raises(ValueError, match="invalid literal"):
         list(run_jobs(int, ["x"], jobs=2))
+
+
+def test_a_killed_job_is_run_again_and_disturbs_no_other(tmp_path, caplog):
+    def job(deaths):
+        with (tmp_path / str(deaths)).open("a") as attempts:
+            attempts.write(".")
+        if (tmp_path / str(deaths)).stat().st_size <= deaths:
+            os.kill(os.getpid(), signal.SIGKILL)
+        return "done"
+
+    results = dict(run_jobs(job, [9, 1, 0], jobs=2, if_killed=type))
+    assert results == {0: ChildProcessError, 1: "done", 2: "done"}
+    assert [(tmp_path / name).read_text() for name in "910"] == ["..", "..", "."]
+    assert "run again" in caplog.text
     with pytest.raises(ChildProcessError, match="fewer jobs"):
         list(run_jobs(os._exit, [1], jobs=2))
 
@@ -82,9 +101,37 @@ def test_without_dask_the_message_names_the_extra(monkeypatch):
 
 
 def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
-    monkeypatch.setattr(executors, "_CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(cluster, "_ANSWER_SECONDS", 0.2)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
         with pytest.raises(ConnectionError, match=address):
             list(run_jobs(abs, [1], scheduler=address))
+    with pytest.raises(InputError, match="must be an address"):
+        list(run_jobs(abs, [1], scheduler="tcp://127.0.0.1:port"))
+
+
+@pytest.mark.parametrize(
+    ("lose", "message"),
+    [
+        (lambda local: local.sync(local.scheduler.close), "was lost"),
+        (lambda local: local.sync(local.workers[0].close), "no worker"),
+        (lambda local: local.sync(pause, local.workers[0]), "no worker"),
+    ],
+    ids=["scheduler", "last worker", "paused worker"],
+)
+def test_a_cluster_that_cannot_go_on_ends_the_wait(lose, message, monkeypatch):
+    monkeypatch.setattr(executors, "_POLL_SECONDS", 0.02)
+    monkeypatch.setattr(cluster, "_WORKER_SECONDS", 0.1)
+    quick = dask.config.set({"distributed.comm.timeouts.connect": "0.5s"})
+    with quick, local_cluster(1, processes=False) as local:
+        results = run_jobs(abs, range(0, -99, -1), scheduler=local.scheduler_address)
+        assert next(results) == (0, 0)
+        lose(local)
+        with pytest.raises(ConnectionError, match=message):
+            list(results)
+
+
+async def pause(worker):
+    worker.memory_manager.memory_pause_fraction = False  # Else it would resume.
+    worker.status = Status.paused

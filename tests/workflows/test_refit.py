@@ -19,7 +19,9 @@ from sportsbayes.models import (
     simulate_rounds,
 )
 from sportsbayes.workflows import refit
+from sportsbayes.workflows.failures import KILLED
 from sportsbayes.workflows.refits import digests
+from support import command
 from support.command import skip_reports, snapshot
 
 QUICK = {"putting": SpatialPutting.distance_only(), "draws": 20, "tune": 10, "chains": 1}
@@ -64,6 +66,28 @@ def test_each_kind_gets_its_model_and_its_files(folder):
         fit = load(folder / "fits" / entry["folder"] / "fit.nc")
         assert (len(fit.data), fit.seed) == (entry["rows"], 5)
         assert f'"{entry["folder"]}/report.html"' in (folder / "fits/index.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("loss", "left"), [(ChildProcessError, "failed"), (ConnectionError, "pending")]
+)
+def test_a_lost_job_or_cluster_costs_no_finished_fit(folder, monkeypatch, no_season, loss, left):
+    def lose_the_second(function, items, if_killed, **_):
+        yield 0, function(next(items))
+        next(items)
+        if loss is ConnectionError:
+            raise loss("The scheduler was lost.")
+        yield 1, if_killed(loss(f"{KILLED} twice."))
+
+    with monkeypatch.context() as patch:
+        patch.setattr("sportsbayes.workflows.refits.run.run_jobs", lose_the_second)
+        flags = ["--model", "distance", "--draws", "20", "--tune", "10", "--chains", "1"]
+        ended = command.run("refit", folder, "--out", folder / "fits", *flags)
+    assert ended.status == 4
+    assert "Traceback" not in ended.err
+    entries = json.loads((folder / "fits/manifest.json").read_text())["entries"]
+    assert [entry["status"] for entry in entries] == ["not converged", left]
+    assert fitted(run(folder)) == {"Open 2026"}
 
 
 def test_only_what_changed_is_fitted_again(folder, monkeypatch, no_season):

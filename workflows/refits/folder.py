@@ -84,7 +84,8 @@ def refit(
     Returns:
         The manifest: a row for each event, and for each file that failed or was ignored.
     """
-    folder, out = Path(folder).expanduser(), Path(out).expanduser()
+    folder = Path(data_io.only_match(folder, folders=True)).expanduser()
+    out = Path(out).expanduser()
     _check_folders(folder, out)
     check_executor(jobs, scheduler)
     sampling = sampling_options(draws=draws, tune=tune, chains=chains) | {"sampler": sampler}
@@ -123,7 +124,8 @@ def refit(
 
 def _check_folders(folder: Path, out: Path) -> None:
     if not folder.is_dir():
-        raise DataError(f"{folder} is not a folder. Give the folder that holds the data files.")
+        fault = "is not a folder" if folder.exists() else "does not exist"
+        raise DataError(f"{folder} {fault}. Give the folder that holds the data files.")
     if folder.resolve().is_relative_to(out.resolve()):
         raise DataError(
             f"The output folder {out} holds the input. Choose another, such as {folder / 'fits'}."
@@ -137,7 +139,8 @@ def _names(given: str | Iterable[str] | None) -> list[str]:
 def _paths(options: Iterable[Any]) -> set[Path]:
     """The files that `options` name, alone or in lists."""
     values = (each for one in options for each in (one if isinstance(one, list) else [one]))
-    return {Path(value).resolve() for value in values if isinstance(value, str | os.PathLike)}
+    names = (value for value in values if isinstance(value, str | os.PathLike))
+    return {Path(file).expanduser().resolve() for name in names for file in data_io.expanded(name)}
 
 
 @contextmanager

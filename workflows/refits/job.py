@@ -42,6 +42,11 @@ class Outcome(NamedTuple):
     error: str = ""
     trace: str = ""
 
+    @classmethod
+    def failure(cls, error: Exception) -> "Outcome":
+        """That of a job that ended in an error which the user can mend."""
+        return cls({}, {}, [], str(error) or "There is not enough memory.")
+
 
 def run_job(job: Job) -> Outcome:
     """Fit and report on one event. A failure is returned, so that it stops no other job."""
@@ -54,7 +59,7 @@ def run_job(job: Job) -> Outcome:
         try:
             figures = _fit(job, Path(scratch), notices)
         except MENDABLE as error:
-            return Outcome({}, {}, [], str(error) or "There is not enough memory.")
+            return Outcome.failure(error)
         except Exception as error:
             message = f"{FAULT}: {type(error).__name__}: {error}"
             return Outcome({}, {}, [], message, traceback.format_exc())

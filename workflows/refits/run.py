@@ -130,12 +130,20 @@ class RefitRun:
             return
         self.ledger.write_manifest()
         started: list[Event] = []
-        outcomes = run_jobs(run_job, self._jobs(started), jobs=jobs, scheduler=scheduler)
-        with progress_bar("Fitting", len(self.pending), progress) as advance:
-            for position, outcome in outcomes:
-                self._settle(started[position], outcome)
-                del outcome
-                advance(1)
+        outcomes = run_jobs(
+            run_job, self._jobs(started), jobs=jobs, scheduler=scheduler, if_killed=Outcome.failure
+        )
+        try:
+            with progress_bar("Fitting", len(self.pending), progress) as advance:
+                for position, outcome in outcomes:
+                    self._settle(started[position], outcome)
+                    del outcome
+                    advance(1)
+        except ConnectionError as error:
+            left = sum(entry.status == "pending" for entry in self.ledger.entries.values())
+            raise ConnectionError(
+                f"{error} Finished fits are kept, and the next run does the {left:,} still to fit."
+            ) from error
 
     def _jobs(self, started: list[Event]) -> Iterator[Job]:
         """A job for each pending event, read only when its turn comes, and noted in `started`."""
@@ -147,7 +155,7 @@ class RefitRun:
                 with held_notices() as notices:
                     table = event.table(self.catalogue)
             except DataError as error:
-                self._settle(event, Outcome({}, {}, [], str(error)))
+                self._settle(event, Outcome.failure(error))
                 continue
             size = method.sampling.get("draws"), method.sampling["chains"]
             check_writable(self.ledger.out, expected_bytes(method.spec, table, *size))

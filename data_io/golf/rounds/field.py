@@ -9,6 +9,7 @@ import pandas as pd
 
 from sportsbayes.data_io.errors import DataError, listed, option, quoted
 from sportsbayes.data_io.formats.sources import open_sources, parsing
+from sportsbayes.data_io.formats.wildcards import only_match
 from sportsbayes.data_io.golf.rounds.events import EVENT
 from sportsbayes.data_io.golf.rounds.table import entries_of, has_value
 from sportsbayes.data_io.tables.account import notice
@@ -68,7 +69,7 @@ def read_field(
 def _with_heading(source: Any) -> Any:
     """Bare names, in Python or in a file, as a table."""
     if isinstance(source, str | os.PathLike):
-        (grid, *_), *_ = open_sources(source, lambda row: 0)
+        (grid, *_), *_ = open_sources(only_match(source), lambda row: 0)
         cells = [[cell for cell in row if cell.strip()] for row in grid.head]
         if any(len(row) > 1 or {*map(heading_key, row)} & FIELD.headings for row in cells):
             return source
