@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import asdict, fields, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -154,15 +155,15 @@ class Spec[Design, Result: Fit](ABC):
 
         from .sampling.convergence import sample_until_converged
 
-        sample, continues = spec._sampler(table, sampler, seed, design)
-
-        def attempt(run: Run) -> Result:
-            fit = sample(run)
-            fit.idata.attrs = {"sampler": sampler, "seed": str(seed)} | fit.idata.attrs
-            return fit
-
         run = replace(spec._default_run(design, sampler), progress=progress, **asked)
-        return attempt(run) if draws else sample_until_converged(attempt, run, continues)
+        with spec._sampling(table, sampler, seed, design) as sample:
+
+            def attempt(run: Run) -> Result:
+                fit = sample(run)
+                fit.idata.attrs = {"sampler": sampler, "seed": str(seed)} | fit.idata.attrs
+                return fit
+
+            return attempt(run) if draws else sample_until_converged(attempt, run)
 
     def sampled_model(
         self, table: pd.DataFrame, design: Design, sampler: str
@@ -189,21 +190,20 @@ class Spec[Design, Result: Fit](ABC):
             raise OptionError("sampler", f"must be one of {choices}, not {sampler!r}.")
         return sampler
 
-    def _sampler(
-        self, table: pd.DataFrame, sampler: str, seed: int, design: Design
-    ) -> tuple[Callable[[Run], Result], bool]:
-        """A function from a run to its fit, and whether a longer run continues the one before."""
-        return lambda run: self._sample(table, sampler, run, seed, design), False
-
     def _sample(
         self, table: pd.DataFrame, sampler: str, run: Run, seed: int, design: Design
     ) -> Result:
-        """One run from the start."""
-        return self._stepping_sampler(table, sampler, seed, design)[0](run)
+        with Spec._sampling(self, table, sampler, seed, design, True) as sample:
+            return sample(run)
 
-    def _stepping_sampler(
-        self, table: pd.DataFrame, sampler: str, seed: int, design: Design
-    ) -> tuple[Callable[[Run], Result], bool]:
+    @contextmanager
+    def _sampling(
+        self, table: pd.DataFrame, sampler: str, seed: int, design: Design, inner: bool = False
+    ) -> Iterator[Callable[[Run], Result]]:
+        """Yield a function from a run to its fit. Each run continues the one before."""
+        if not inner and type(self)._sample is not Spec._sample:
+            yield lambda run: self._sample(table, sampler, run, seed, design)
+            return
         from .sampling.assignment import with_nuts
         from .sampling.runs import Sampler
 
@@ -213,14 +213,14 @@ class Spec[Design, Result: Fit](ABC):
             steps = self.steps(model, sampler)
         elif sampler != "nuts":
             steps = with_nuts(model, self._own_steps(model, sampler, True))
-        chains = Sampler(model, steps, seed)
 
         def sample(run: Run) -> Result:
             idata = chains.run(run)
             idata.attrs["sampler"] = sampler
             return self.fit_class().sampled(self, table, idata, model)
 
-        return sample, chains.continues
+        with closing(Sampler(model, steps, seed)) as chains:
+            yield sample
 
     def to_json(self) -> str:
         """The spec as text that `Spec.from_json` reads."""

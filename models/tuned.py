@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Callable
 from dataclasses import field
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +12,6 @@ from sportsbayes.data_io.errors import InputError
 
 from .options import options
 from .priors import Normal, PriorOrNumber
-from .sampling.options import Run
 from .spec import Spec
 
 if TYPE_CHECKING:
@@ -76,11 +74,6 @@ class TunedSpec[Design, Result: Fit](CovariateOptions, Spec[Design, Result]):
             with leaving_to_nuts(others):
                 return super().sampled_model(table, design, sampler)
         return model, sampler
-
-    def _sampler(
-        self, table: pd.DataFrame, sampler: str, seed: int, design: Design
-    ) -> tuple[Callable[[Run], Result], bool]:
-        return self._stepping_sampler(table, sampler, seed, design)
 
     def _own_steps(self, model: pm.Model, sampler: str, fused: bool) -> list[BlockedStep]:
         from .graph.record import known_terms, record_of

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -101,16 +103,24 @@ class PlayerRatings(Spec[Design, "PlayerFit"]):
             and kernels_know(*(design.priors[name] for name in COEFFICIENTS), positive=False)
         )
 
-    def _sample(
-        self, table: pd.DataFrame, sampler: str, run: Run, seed: int, design: Design
-    ) -> PlayerFit:
+    @contextmanager
+    def _sampling(
+        self, table: pd.DataFrame, sampler: str, seed: int, design: Design
+    ) -> Iterator[Callable[[Run], PlayerFit]]:
         if not self._is_filtered(design, sampler):
-            return super()._sample(table, "nuts", run, seed, design)
-        from .sampler.chains import sample, with_paths
+            with super()._sampling(table, "nuts", seed, design) as by_nuts:
+                yield by_nuts
+            return
+        from .sampler.chains import sampling, with_paths
 
-        idata = sample(design, run, seed)
-        if 2 * len(design.nodes) * run.chains * run.draws <= _MOST_KEPT:
-            idata["posterior"] = with_paths(design, idata["posterior"].to_dataset(), seed)
-        fit = self.fit_class()(self, table, idata)
-        vars(fit)["design"] = design
-        return fit
+        draw = sampling(design, seed)
+
+        def sample(run: Run) -> PlayerFit:
+            idata = draw(run)
+            if 2 * len(design.nodes) * run.chains * run.draws <= _MOST_KEPT:
+                idata["posterior"] = with_paths(design, idata["posterior"].to_dataset(), seed)
+            fit = self.fit_class()(self, table, idata)
+            vars(fit)["design"] = design
+            return fit
+
+        yield sample

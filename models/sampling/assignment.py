@@ -4,17 +4,15 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-import pandas as pd
 import pymc as pm
-import xarray as xr
 from pymc.model.core import ValueGradFunction
 from pymc.sampling.mcmc import assign_step_methods
 from pymc.step_methods import BlockedStep
 from pytensor.gradient import NullTypeGradError
 
 from ..graph.evaluation import parents, starting_point
-from .step import Move, Step
+from .moves import Move, assignment_table  # noqa: F401
+from .step import Step
 
 TARGET_ACCEPT = 0.9
 _NUTS = Move("NUTS", "a Hamiltonian path that stops before a U-turn", "acceptance_rate")
@@ -69,13 +67,3 @@ def described(model: pm.Model, steps: Sequence[BlockedStep]) -> str:
 def _theirs(model: pm.Model, kind: type, variables: Sequence[Any]) -> dict[str, Move]:
     move = _NUTS if issubclass(kind, pm.NUTS) else Move(kind.__name__, "PyMC's own", "accepted")
     return {model.values_to_rvs[variable].name: move for variable in variables}
-
-
-def assignment_table(description: str, idata: xr.DataTree) -> pd.DataFrame:
-    """`variable, step, proposal, acceptance`, from what `described` gave and the run's stats."""
-    stats: Any = idata["sample_stats"].data_vars if "sample_stats" in idata else {}
-    rows = [
-        (variable, step, proposal, float(stats[stat].mean()) if stat in stats else np.nan)
-        for variable, (step, proposal, stat) in json.loads(description).items()
-    ]
-    return pd.DataFrame(rows, columns=["variable", "step", "proposal", "acceptance"])

@@ -57,28 +57,21 @@ def has_mixed(fit: _Judged) -> bool:
     return fit.max_rhat <= MAX_RHAT and fit.min_ess >= MIN_ESS
 
 
-def sample_until_converged[F: _Judged](
-    attempt: Callable[[Run], F], first: Run, continues: bool
-) -> F:
-    """Lengthen the run until it converges, or until even the longest allowed would not.
-
-    A run that `continues` wastes nothing, so it grows by smaller steps than one that starts afresh.
-    """
-    effort, fit = 1.0, attempt(first)
+def sample_until_converged[F: _Judged](attempt: Callable[[Run], F], first: Run) -> F:
+    """Lengthen the run until it converges, or until even the longest allowed would not."""
+    effort, growth, fit = 1.0, 2, attempt(first)
     while not has_mixed(fit):
         needed = effort * MIN_ESS / max(fit.min_ess, 1.0)
         # An ESS this small is a rough figure, so the cap gets the benefit of the doubt.
         if effort == MAX_EFFORT or needed > 2 * MAX_EFFORT:
             break
-        effort = max(1.5 * effort, 1.2 * needed) if continues else max(2 * effort, 1.5 * needed)
-        effort = min(effort, MAX_EFFORT)
-        # Past twice the draws a longer run is thinned, which bounds the size of a fit.
-        thin = 2 ** math.ceil(math.log2(effort / 2))
-        draws = math.ceil(first.draws * effort / thin)
+        effort = min(max(1.5 * effort, 1.2 * needed), MAX_EFFORT)
+        # A longer run is thinned, which bounds the size of a fit.
         try:
-            fit = attempt(replace(first, draws=draws, thin=first.thin * thin))
+            fit = attempt(_lengthened(first, effort, growth))
         except RunTooLarge:
-            break
+            growth = 1
+            fit = attempt(_lengthened(first, effort, growth))
     if not has_mixed(fit):
         _log.warning(
             "The fit has not converged: R-hat is up to %.3f and ESS down to %.0f. "
@@ -87,3 +80,9 @@ def sample_until_converged[F: _Judged](
             fit.min_ess,
         )
     return fit
+
+
+def _lengthened(first: Run, effort: float, growth: int) -> Run:
+    """A run of `effort` times the sweeps, which keeps at most `growth` times the draws."""
+    thin = 2 ** math.ceil(math.log2(effort / growth))
+    return replace(first, draws=math.ceil(first.draws * effort / thin), thin=first.thin * thin)

@@ -1,6 +1,5 @@
-"""Ctrl-C, which compiled code and `fork` cannot take at any moment, and `pm.sample` swallows."""
+"""Ctrl-C, which compiled code and `fork` cannot take at just any moment."""
 
-import os
 import signal
 import threading
 from collections.abc import Callable, Iterator
@@ -44,32 +43,6 @@ def held() -> Iterator[Callable[[], None]]:
         finally:
             signal.signal(signal.SIGINT, handler)
             hold.release()
-
-
-class _Interrupted(BaseException):
-    """Ctrl-C, under a name that `pm.sample` does not catch."""
-
-
-@contextmanager
-def never_swallowed() -> Iterator[None]:
-    """End the block with `KeyboardInterrupt` on Ctrl-C, whatever the code inside makes of it."""
-    if _handler() is not signal.default_int_handler:
-        yield
-        return
-    parent = os.getpid()
-    pressed = threading.Event()
-
-    def interrupt(*_: Any) -> None:
-        pressed.set()
-        raise _Interrupted if os.getpid() == parent else KeyboardInterrupt
-
-    signal.signal(signal.SIGINT, interrupt)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        if pressed.is_set():
-            raise KeyboardInterrupt from None
 
 
 def _handler() -> Handler | int | None:

@@ -1,127 +1,78 @@
-"""Running a model's steps: by our own chains where one kernel moves all, else by `pm.sample`."""
+"""Running a PyMC model's steps, and laying their draws out as `pm.sample` would."""
 
 import math
-import multiprocessing
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import cache
-from typing import Any
+from functools import partial
 
 import numpy as np
 import pymc as pm
 import xarray as xr
+from pymc.backends.arviz import find_constants, find_observations
 from pymc.step_methods import BlockedStep
-from threadpoolctl import ThreadpoolController
+from pymc.util import is_transformed_name
 
-from ..progress import progress_bar
-from .assignment import TARGET_ACCEPT, described
+from .assignment import described
 from .chains import KernelChains
-from .interrupts import held, never_swallowed
-from .options import Run, RunTooLarge
+from .drawing import Chains, check_size
+from .options import Run
 from .step import KernelStep
-from .trace import PointTrace, can_keep_points, constrained, value_shapes
-
-_PROGRESS_EVERY = 50
-MAX_NUMBERS = 600_000_000
+from .stepping import Keeper, is_population, stepping_chains
+from .threads import one_blas_thread
+from .trace import as_dataset, can_keep_points, constrained, storage_types, value_shapes
+from .workers import InTurn, Processes
 
 
 class Sampler:
-    """Runs `steps` on `model`, or NUTS if there are none."""
+    """Runs `steps` on `model`, or NUTS if there are none. Each run continues the one before."""
 
     def __init__(self, model: pm.Model, steps: list[BlockedStep] | None, seed: int) -> None:
-        self._model, self._steps, self._seed = model, steps or [], seed
+        self._model, self._steps = model, steps or []
+        self._numbers = sum(map(math.prod, value_shapes(model).values()))
+        self._keeps_points = bool(steps) and can_keep_points(model)
         lone = self._steps[0] if len(self._steps) == 1 else None
-        self._chains = None
-        if isinstance(lone, KernelStep) and lone.alone and can_keep_points(model):
-            self._chains = KernelChains(model, lone, seed)
-
-    @property
-    def continues(self) -> bool:
-        """Whether a longer run takes up where the last one ended, or starts afresh."""
-        return self._chains is not None
+        self._kernel_chains = None
+        if isinstance(lone, KernelStep) and lone.alone and self._keeps_points:
+            self._kernel_chains = KernelChains(model, lone, seed)
+        keep = _points(model) if self._keeps_points else _variables(model)
+        begin = partial(stepping_chains, model, self._steps, keep, seed)
+        workers = InTurn if is_population(self._steps) else Processes
+        self._chains = Chains(begin, self._numbers, workers)
 
     def run(self, run: Run) -> xr.DataTree:
-        with never_swallowed(), one_blas_thread():
-            if self._chains:
-                _check_size(self._model, run.chains * run.draws)
-                idata = self._chains.extend_to(run)
-            else:
-                idata = _by_pymc(self._model, self._steps, run, self._seed)
+        if self._kernel_chains:
+            check_size(run, self._numbers)
+            with one_blas_thread():
+                idata = self._kernel_chains.extend_to(run)
+        else:
+            idata = self._as_tree(*self._chains.extend_to(run))
         idata.attrs["assignment"] = described(self._model, self._steps)
         return idata
 
+    def close(self) -> None:
+        self._chains.close()
 
-def _by_pymc(model: pm.Model, steps: list[BlockedStep], run: Run, seed: int) -> xr.DataTree:
-    """One call of `pm.sample`, with as little overhead as it allows."""
-    thin, trace = run.thin, PointTrace.of(model) if steps and can_keep_points(model) else None
-    how = {"step": steps, "trace": trace} if steps else {"nuts": {"target_accept": TARGET_ACCEPT}}
-    for step in steps:
-        if isinstance(step, KernelStep) and run.cores > 1:
-            step.warm_up()
-    draws, tune = run.draws * thin, run.tune * thin
-    _check_size(model, run.chains * (draws + tune))
-    with _between_draws(run, draws + tune) as callback:
-        idata = pm.sample(
-            draws,
-            tune=tune,
-            chains=run.chains,
-            cores=run.cores,
-            random_seed=seed,
-            model=model,
-            callback=callback,
-            quiet=True,
-            compute_convergence_checks=False,
-            blas_cores=None,
-            mp_ctx=_start_method(),
-            nuts_sampler="pymc",
-            **how,
-        )
-    if (idata.posterior.sizes["chain"], idata.posterior.sizes["draw"]) != (run.chains, draws):
-        raise KeyboardInterrupt
-    if thin > 1:
-        for group in ("posterior", "sample_stats"):
-            kept = idata[group].to_dataset().thin(draw=thin).copy(deep=True)
-            idata[group] = kept.assign_coords(draw=np.arange(run.draws))
-    if trace is not None:
-        idata["posterior"] = constrained(model, idata.posterior.to_dataset())
-    return idata
+    def _as_tree(self, values: dict, stats: dict, attrs: dict) -> xr.DataTree:
+        model, posterior = self._model, as_dataset(self._model, values, sampled=True)
+        with one_blas_thread():
+            posterior = constrained(model, posterior) if self._keeps_points else posterior
+        groups = {
+            "posterior": posterior.assign_attrs(attrs),
+            "sample_stats": as_dataset(model, stats, sampled=True).assign_attrs(attrs),
+            "observed_data": as_dataset(model, find_observations(model), sampled=False),
+            "constant_data": as_dataset(model, find_constants(model), sampled=False),
+        }
+        return xr.DataTree.from_dict({name: each for name, each in groups.items() if each})
 
 
-def _check_size(model: pm.Model, iterations: int) -> None:
-    numbers = iterations * sum(map(math.prod, value_shapes(model).values()))
-    if numbers > MAX_NUMBERS:
-        raise RunTooLarge(
-            f"That run would keep {numbers:,} numbers, and the limit is {MAX_NUMBERS:,}. "
-            "Ask for fewer draws or chains, or fit less data at a time."
-        )
+def _points(model: pm.Model) -> Keeper:
+    """Keeps points as they come, which compiles nothing. They are converted all at once."""
+    types = storage_types(model)
+    keys = {rv.name: model.rvs_to_values[rv].name for rv in model.free_RVs}
+    return lambda point: {name: np.array(point[key], types[name]) for name, key in keys.items()}
 
 
-def _start_method() -> str | None:
-    """The start method that the program chose, else fork wherever that is safe."""
-    chosen = multiprocessing.get_start_method(allow_none=True)
-    return chosen or ("fork" if sys.platform == "linux" else None)
-
-
-def one_blas_thread() -> Any:
-    """A context in which BLAS stays on one thread: faster at our sizes, and reproducible."""
-    return _thread_pools().limit(limits=1, user_api="blas")
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
-
-
-@contextmanager
-def _between_draws(run: Run, iterations: int) -> Iterator[Callable[..., None]]:
-    """PyMC's callback, which shows progress and is where Ctrl-C takes effect."""
-    total = run.chains * iterations
-    with progress_bar("Sampling", total, run.progress) as advance, held() as release:
-
-        def callback(trace: Any, draw: Any) -> None:
-            release()
-            if draw.draw_idx % _PROGRESS_EVERY == 0:
-                advance(_PROGRESS_EVERY)
-
-        yield callback
+def _variables(model: pm.Model) -> Keeper:
+    """Keeps the free variables on their own scales, and the deterministics."""
+    outputs = [each for each in model.unobserved_value_vars if not is_transformed_name(each.name)]
+    names = [each.name for each in outputs]
+    evaluate = model.compile_fn(outputs, inputs=model.value_vars, on_unused_input="ignore")
+    return lambda point: dict(zip(names, evaluate(point), strict=True))

@@ -12,7 +12,7 @@ import pytest
 
 from sportsbayes.models import SpatialPutting
 from sportsbayes.models.putting.sampler.gibbs import PuttingGibbs, gibbs_steps
-from sportsbayes.models.sampling import convergence, runs
+from sportsbayes.models.sampling import convergence, drawing
 from sportsbayes.models.sampling.options import Run
 from support.putting import few_putts
 
@@ -67,11 +67,13 @@ def test_a_short_run_is_continued_until_it_converges(draws, monkeypatch):
     assert (ours > 0).all() and len(np.unique(ours)) > 0.8 * ours.size
 
 
-def test_a_finished_run_is_kept_when_a_longer_one_would_be_too_large(monkeypatch, caplog):
-    monkeypatch.setattr(SpatialPutting, "_default_run", lambda *_: Run(draws=60, tune=20))
-    monkeypatch.setattr(runs, "MAX_NUMBERS", 4 * 70 * 55)
-    assert SPEC.fit(few_putts(), seed=1).idata.posterior.sizes["draw"] == 60
-    assert "not converged" in caplog.text
+def test_a_run_that_may_not_grow_is_thinned_instead(monkeypatch):
+    monkeypatch.setattr(SpatialPutting, "_default_run", lambda *_: Run(draws=200, tune=20))
+    monkeypatch.setattr(drawing, "MAX_NUMBERS", 4 * 210 * 55)
+    fit = SPEC.fit(few_putts(), seed=1)
+    assert fit.converged and fit.idata.posterior.sizes["draw"] <= 200
+    with pytest.raises(ValueError, match="fewer draws"):
+        SPEC.fit(few_putts(), seed=1, draws=400)
 
 
 def test_the_cap_is_reported(monkeypatch, caplog):

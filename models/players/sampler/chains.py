@@ -1,20 +1,19 @@
 """Running the sampler's chains, and laying their draws out as PyMC would."""
 
 import json
-from collections import defaultdict
+import math
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
-from threading import Event
+from itertools import batched
 from typing import Any
 
 import numpy as np
 import xarray as xr
-from threadpoolctl import threadpool_limits
 
-from ...progress import progress_bar
+from ...sampling.drawing import Chains
 from ...sampling.options import Run
+from ...sampling.workers import Batch, stacked
 from ..design import COEFFICIENTS, SCALES, Design
 from .gibbs import Sampler, State
 from .kalman import LANES
@@ -22,13 +21,8 @@ from .proposals import LogDensity, Proposal
 
 # Before the mode is sought, and then for each matching of moments.
 _WARM_UP_SWEEPS = (8, 10, 15, 35)
-_BAR_STEP = 50
-_DIMS = {
-    "difficulty": ("round_of_play",),
-    "skill": ("player",),
-    "skill_steps": ("node",),
-    "form_steps": ("node",),
-}
+_SWEEPS_A_BATCH = 25
+_DIMS = {"difficulty": ["round_of_play"], "skill": ["player"], "score": ["observation"]}
 _PATHS = ("Gibbs", "forward filtering and backward sampling", "")
 _MOVES = {
     **dict.fromkeys(SCALES, ("Metropolis", "a t at the mode, skill integrated out", "accepted")),
@@ -39,33 +33,28 @@ _MOVES = {
 }
 
 
-def sample(design: Design, run: Run, seed: int) -> xr.DataTree:
-    """Draws of everything but the paths, which `with_paths` adds."""
+def sampling(design: Design, seed: int) -> Callable[[Run], xr.DataTree]:
+    """A function from ever longer runs to their draws, but for the paths that `with_paths` adds."""
     sampler = Sampler(design)
-    first, *rngs = np.random.default_rng(seed).spawn(run.chains + 1)
-    sweeps = run.chains * (run.tune + run.draws * run.thin)
-    with threadpool_limits(1), progress_bar("Sampling", sweeps, run.progress) as advance:
+
+    def begin(run: Run) -> list[_Chain]:
+        first, *rngs = np.random.default_rng(seed).spawn(run.chains + 1)
         start, proposal = _warm_up(sampler, first)
-        chain = partial(_chain, design, start, proposal, run, advance, stop := Event())
-        # The kernels free the interpreter, so threads run side by side.
-        with ThreadPoolExecutor(run.cores) as threads:
-            try:
-                chains = list(threads.map(chain, rngs))
-            finally:
-                stop.set()
-    draws = {name: np.array([chain[name] for chain in chains]) for name in chains[0]}
-    stats = {"accepted": draws.pop("accepted")}
-    scores = {"score": ("observation", sampler.scores)}
-    moves = {name: move for name, move in _MOVES.items() if name in draws or move is _PATHS}
-    idata = xr.DataTree.from_dict(
-        {
-            "posterior": _dataset(draws, design),
-            "sample_stats": _dataset(stats if proposal else {}, design),
-            "observed_data": xr.Dataset(scores, {"observation": design.coords["observation"]}),
+        return [_Chain(Sampler(design), start, proposal, run.tune, rng) for rng in rngs]
+
+    chains = Chains(begin, len(design.players) + len(sampler.round_weights))
+    coords = {"player": list(design.players), "observation": design.coords["observation"]}
+
+    def sample(run: Run) -> xr.DataTree:
+        draws = chains.extend_to(run)
+        idata = draws.as_tree({"score": sampler.scores}, _DIMS, coords)
+        moves = {
+            name: move for name, move in _MOVES.items() if name in draws.values or move is _PATHS
         }
-    )
-    idata.attrs["assignment"] = json.dumps(moves)
-    return idata
+        idata.attrs["assignment"] = json.dumps(moves)
+        return idata
+
+    return sample
 
 
 def _warm_up(sampler: Sampler, rng: np.random.Generator) -> tuple[State, Proposal | None]:
@@ -88,30 +77,36 @@ def _warm_up(sampler: Sampler, rng: np.random.Generator) -> tuple[State, Proposa
     return state, proposal
 
 
-def _chain(
-    design: Design,
-    start: State,
-    proposal: Proposal | None,
-    run: Run,
-    advance: Callable[[int], None],
-    stop: Event,
-    rng: np.random.Generator,
-) -> dict[str, list[Any]]:
-    sampler = Sampler(design)
-    state, draws = replace(start, log_scales=start.log_scales.copy()), defaultdict(list)
-    # Chains start apart, so that R-hat can tell if they stay so.
-    if proposal and np.isfinite(sampler.scale_density(state)(apart := proposal.draws(1, rng))):
-        state.log_scales[sampler.free_scales] = apart[0]
-    for sweep in range(1 - run.tune, run.draws * run.thin + 1):
-        if stop.is_set():
-            break
-        accepted = sampler.sweep(state, proposal, rng)
-        if sweep > 0 and sweep % run.thin == 0:
-            for name, value in (_variables(sampler, state) | {"accepted": accepted}).items():
-                draws[name].append(value)
-        if sweep % _BAR_STEP == 0:
-            advance(_BAR_STEP)
-    return draws
+class _Chain:
+    def __init__(
+        self,
+        sampler: Sampler,
+        start: State,
+        proposal: Proposal | None,
+        tune: int,
+        rng: np.random.Generator,
+    ) -> None:
+        state = replace(start, log_scales=start.log_scales.copy())
+        # Chains start apart, so that R-hat can tell if they stay so.
+        if proposal and np.isfinite(sampler.scale_density(state)(apart := proposal.draws(1, rng))):
+            state.log_scales[sampler.free_scales] = apart[0]
+        self._sampler, self._state, self._tuning_left = sampler, state, tune
+        self._sweep = partial(sampler.sweep, state, proposal, rng)
+
+    def batches(self, draws: int, thin: int) -> Iterator[Batch]:
+        while self._tuning_left:
+            self._sweep()
+            self._tuning_left -= 1
+            yield Batch(1)
+        for batch in batched(range(draws), math.ceil(_SWEEPS_A_BATCH / thin)):
+            values = stacked([self._draw(thin) for _ in batch])
+            stats = {"accepted": values.pop("accepted")}
+            yield Batch(len(batch), values, stats if len(self._sampler.free_scales) else {})
+
+    def _draw(self, thin: int) -> dict[str, Any]:
+        for _ in range(thin):
+            accepted = self._sweep()
+        return _variables(self._sampler, self._state) | {"accepted": accepted}
 
 
 def _variables(sampler: Sampler, state: State) -> dict[str, Any]:
@@ -160,12 +155,3 @@ def with_paths(design: Design, posterior: xr.Dataset, seed: int) -> xr.Dataset:
     paths = {"skill_steps": steps.reshape(shape), "form_steps": forms.reshape(shape)}
     added = {name: (("chain", "draw", "node"), values) for name, values in paths.items()}
     return posterior.assign(added).assign_coords(node=design.coords["node"])
-
-
-def _dataset(draws: dict[str, np.ndarray], design: Design) -> xr.Dataset:
-    variables = {
-        name: (("chain", "draw", *_DIMS.get(name, ())), values) for name, values in draws.items()
-    }
-    dataset = xr.Dataset(variables)
-    labels = {dim: range(size) for dim, size in dataset.sizes.items()} | {"player": design.players}
-    return dataset.assign_coords({dim: np.array(list(labels[dim])) for dim in dataset.sizes})

@@ -124,7 +124,7 @@ def calibration(design, simulations):
     *truths, scores = pm.draw(wanted, simulations, random_seed=5, mode=INTERPRETED)
     for index in range(simulations):
         simulated = replace(design, rows=design.rows.assign(score=scores[index]))
-        posterior = chains.sample(simulated, Run(draws=80, tune=20, chains=1), index)["posterior"]
+        posterior = chains.sampling(simulated, index)(Run(draws=80, tune=20, chains=1))["posterior"]
         pairs = zip(names, truths, strict=True)
         ranks.append(
             [np.ravel(rank_of(truth[index], posterior[name].values[0]))[0] for name, truth in pairs]
