@@ -10,7 +10,7 @@ import xarray as xr
 
 from ..progress import progress_bar
 from .interrupts import held
-from .options import Run, RunTooLarge
+from .options import MAX_GROWTH, Run, RunTooLarge
 from .threads import one_blas_thread
 from .workers import Chain, InTurn, Threads
 
@@ -62,13 +62,14 @@ class Chains:
     ) -> None:
         self._begin, self._numbers, self._kind = begin, numbers, workers
         self._workers: InTurn | None = None
-        self._kept = Draws({}, {}, {})
+        self._kept: tuple[dict[str, _Rows], ...] = {}, {}
         self._draws, self._thin, self._seconds = 0, 1, 0.0
 
     def extend_to(self, run: Run) -> Draws:
         """The draws of `run`, making only those that earlier calls have not.
 
-        A later call's `thin` must be a multiple of the last one's.
+        A later call's `thin` must be a multiple of the last one's. It reuses their memory, so
+        the arrays of earlier calls no longer hold their draws.
         """
         check_size(run, self._numbers)
         started, tune = time.perf_counter(), 0 if self._workers else run.tune
@@ -79,8 +80,8 @@ class Chains:
             self._make_room(run)
             self._draw(self._workers, run, tune)
         self._draws, self._seconds = run.draws, self._seconds + time.perf_counter() - started
-        self._kept.attrs.update(sampling_time=self._seconds, tuning_steps=run.tune)
-        return self._kept
+        values, stats = ({name: rows.array for name, rows in each.items()} for each in self._kept)
+        return Draws(values, stats, {"sampling_time": self._seconds, "tuning_steps": run.tune})
 
     def close(self) -> None:
         if self._workers:
@@ -91,14 +92,13 @@ class Chains:
         every, self._thin = run.thin // self._thin, run.thin
         kept = slice(self._draws % every + every - 1, None, every)
         self._draws //= every
-        earlier, self._kept = self._kept, Draws({}, {}, {})
-        for old, new in zip(earlier[:2], self._kept[:2], strict=True):
-            for name, rows in old.items():
-                new[name] = _room_for(rows[0], run)
-                new[name][:, : self._draws] = rows[:, kept]
+        for each in self._kept:
+            for rows in each.values():
+                rows.resize(kept, run.draws)
 
     def _draw(self, workers: InTurn, run: Run, tune: int) -> None:
         more, made = run.draws - self._draws, [self._draws] * run.chains
+        room = min(MAX_GROWTH * run.draws, MAX_NUMBERS // (run.chains * self._numbers or 1))
         with (
             progress_bar("Sampling", run.chains * (tune + more), run.progress) as advance,
             held() as release,
@@ -107,16 +107,39 @@ class Chains:
             for index, (size, values, stats) in batches:
                 release()
                 advance(size)
-                for kept, new in zip(self._kept[:2], (values, stats), strict=True):
+                for kept, new in zip(self._kept, (values, stats), strict=True):
                     for name, rows in new.items():
                         if name not in kept:
-                            kept[name] = _room_for(rows, run)
-                        kept[name][index, made[index] : made[index] + size] = rows
+                            kept[name] = _Rows(rows, run, room)
+                        kept[name].array[index, made[index] : made[index] + size] = rows
                 made[index] += size if values else 0
 
 
-def _room_for(rows: np.ndarray, run: Run) -> np.ndarray:
-    return np.empty((run.chains, run.draws, *rows.shape[1:]), rows.dtype)
+class _Rows:
+    """An `array` of (chain, draw, ...) that can grow in place, to `room` draws.
+
+    Memory that is never written to costs nothing, while a copy would double a large fit's peak.
+    """
+
+    def __init__(self, like: np.ndarray, run: Run, room: int) -> None:
+        self._store = np.empty((run.chains * room, *like.shape[1:]), like.dtype)
+        self._chains = run.chains
+        self.array = self._head(run.draws)
+
+    def resize(self, kept: slice, draws: int) -> None:
+        """Have room for `draws`, which begin with the `kept` ones."""
+        old = self.array[:, kept]
+        if self._chains * draws > len(self._store):
+            self._store = np.empty((self._chains * draws, *old.shape[2:]), old.dtype)
+        packed, self.array = self._head(old.shape[1]), self._head(draws)
+        # Down and then up, in the orders that overwrite nothing that has yet to move.
+        for chain in range(self._chains):
+            packed[chain] = old[chain]
+        for chain in reversed(range(self._chains)):
+            self.array[chain, : old.shape[1]] = packed[chain]
+
+    def _head(self, draws: int) -> np.ndarray:
+        return self._store[: self._chains * draws].reshape(self._chains, draws, *self._store.shape[1:])
 
 
 def check_size(run: Run, numbers_a_draw: int) -> None:

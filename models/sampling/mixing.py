@@ -6,6 +6,7 @@ sequence does.
 """
 
 import math
+from functools import lru_cache
 
 import numpy as np
 from scipy.special import ndtri
@@ -25,15 +26,21 @@ def mixing(series: np.ndarray) -> np.ndarray:
     parameters, chains, draws = series.shape
     half = draws // 2
     size = 2 * chains * half
-    # Tied draws share their mean rank, so there is a normal score for every half rank.
-    scores = ndtri((np.arange(2 * size) / 2 + 1 - 3 / 8) / (size + 1 / 4))
+    scores = _scores_of_ranks(size)
     table, run = np.empty((parameters, 3)), max(1, _NUMBERS_PER_RUN // size)
     for start in range(0, parameters, run):
         some = series[start : start + run]
         flat = np.ascontiguousarray(_split(some).reshape(len(some), size))
         for row, (values, order) in enumerate(zip(flat, flat.argsort(), strict=True), start):
             table[row] = _mixing(values, order, scores, 2 * chains)
+        table[start : start + run][~np.isfinite(some).all(axis=(1, 2))] = np.inf, 0, 0
     return table
+
+
+@lru_cache(maxsize=1)
+def _scores_of_ranks(size: int) -> np.ndarray:
+    """Tied draws share their mean rank, so there is a normal score for every half rank."""
+    return ndtri((np.arange(2 * size) / 2 + 1 - 3 / 8) / (size + 1 / 4))
 
 
 def mean_ess(series: np.ndarray) -> np.ndarray:

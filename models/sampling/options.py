@@ -10,6 +10,8 @@ from typing import Any
 
 from sportsbayes.data_io.errors import InputError, OptionError
 
+# A lengthened run keeps at most this many times the draws of the first, by thinning.
+MAX_GROWTH = 2
 _RANGES = {
     "seed": (0, 2**128),
     "draws": (4, 100_000),
