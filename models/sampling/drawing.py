@@ -139,7 +139,9 @@ class _Rows:
             self.array[chain, : old.shape[1]] = packed[chain]
 
     def _head(self, draws: int) -> np.ndarray:
-        return self._store[: self._chains * draws].reshape(self._chains, draws, *self._store.shape[1:])
+        return self._store[: self._chains * draws].reshape(
+            self._chains, draws, *self._store.shape[1:]
+        )
 
 
 def check_size(run: Run, numbers_a_draw: int) -> None:

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pymc as pm
@@ -12,18 +12,11 @@ from pymc.step_methods import BlockedStep
 from sportsbayes.data_io.errors import InputError
 
 from ..graph.evaluation import starting_point
+from .moves import Move
 
 # Value-variable names (`sigma_log__`, `beta`) to values.
 type Point = dict[str, np.ndarray]
 type Stats = dict[str, Any]
-
-
-class Move(NamedTuple):
-    """What moves a variable, how, and the statistic that holds its rate of acceptance."""
-
-    step: str
-    proposal: str
-    stat: str
 
 
 class Step(BlockedStep):

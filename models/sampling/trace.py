@@ -1,4 +1,4 @@
-"""A trace that compiles nothing: it keeps points as they come, and converts them all at the end."""
+"""Keeping points as they come and converting them all at the end, which compiles nothing."""
 
 import math
 from typing import Any
@@ -7,7 +7,6 @@ import numpy as np
 import pymc as pm
 import xarray as xr
 from pymc.backends.arviz import coords_and_dims_for_inferencedata, dict_to_dataset
-from pymc.backends.ndarray import NDArray
 
 from ..graph.evaluation import over_draws, starting_point
 
@@ -50,24 +49,6 @@ def as_dataset(model: pm.Model, arrays: dict[str, Any], sampled: bool) -> xr.Dat
         sample_dims=sample_dims,
         check_conventions=False,
     )
-
-
-class PointTrace(NDArray):
-    """Records points under their variables' names, where PyMC's would call a function on each."""
-
-    @classmethod
-    def of(cls, model: pm.Model) -> "PointTrace":
-        return cls(
-            model=model,
-            vars=model.free_RVs,
-            fn=lambda *values: values,
-            var_shapes=value_shapes(model),
-            var_dtypes=storage_types(model),
-        )
-
-    def setup(self, *args: Any) -> None:
-        self.samples: dict[str, np.ndarray] = {}  # Each chain gets a shallow copy of this trace.
-        super().setup(*args)
 
 
 def constrained(model: pm.Model, points: xr.Dataset) -> xr.Dataset:

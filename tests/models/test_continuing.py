@@ -90,7 +90,10 @@ def posteriors(spec, data, sampler, *runs):
     spec = spec.suited_to(table)
     with spec._sampling(table, sampler, 1, spec.design(table)) as sample:
         return [
-            sample(run).idata.posterior.to_dataset().drop_dims("node", errors="ignore").copy(deep=True)
+            sample(run)
+            .idata.posterior.to_dataset()
+            .drop_dims("node", errors="ignore")
+            .copy(deep=True)
             for run in runs
         ]
 
