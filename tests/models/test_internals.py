@@ -11,32 +11,35 @@ from numba.core.compiler import Compiler
 from pymc.backends.ndarray import NDArray
 from pymc.model.core import ValueGradFunction
 
-from sportsbayes.models.sampling import compiling, vector_math
+from sportsbayes.models.sampling import caching, compiling, linking, vector_math
 
 
 def test_numba_still_has_what_our_kernels_override():
-    assert callable(JITCodeLibrary._optimize_final_module)
+    for method in ("_optimize_functions", "_optimize_final_module", "_finalize_final_module"):
+        assert callable(getattr(JITCodeLibrary, method))
     assert callable(Compiler.define_pipelines)
     assert "self._source_stamp" in inspect.getsource(IndexDataCacheFile._load_index)
     assert isinstance(vector_math.exp._cache._cache_file, IndexDataCacheFile)
 
 
-def test_a_kernel_is_sealed_and_announces_its_compiling(monkeypatch):
-    sealed, seal = [], compiling._SealedLibrary._optimize_final_module
+def test_a_kernel_is_sealed_once_with_its_callees_and_announces_its_compiling(monkeypatch):
+    sealed, seal = [], linking._SealedLibrary._optimize_final_module
     monkeypatch.setattr(
-        compiling._SealedLibrary, "_optimize_final_module", lambda self: sealed.append(seal(self))
+        linking._SealedLibrary, "_optimize_final_module", lambda self: sealed.append(seal(self))
     )
-    namespace = {}
-    exec("def double(x): return 2 * x", namespace)
-    double = compiling._Kernel(
-        namespace["double"], {}, dict(compiling._OPTIONS), compiling._SealingCompiler
-    )
+    kernels = {}
+    exec("def double(x): return 2 * x\ndef quadruple(x): return double(double(x))", kernels)
+    for name in ("double", "quadruple"):
+        kernels[name] = compiling._Kernel(
+            kernels[name], {}, dict(compiling._OPTIONS), linking.SealingCompiler
+        )
     with (
         event.install_recorder("numba:run_pass") as passes,
         event.install_recorder("numba:compile") as starts,
     ):
-        assert double(2.0) == 4
-    assert sealed and passes.buffer and starts.buffer
+        assert kernels["quadruple"](2.0) == 8
+    assert len(sealed) == 1 and passes.buffer and starts.buffer
+    assert kernels["double"](2.0) == 4 and len(sealed) == 2
 
 
 def test_a_kernels_cache_follows_its_imports_into_other_folders(tmp_path):
@@ -46,7 +49,7 @@ def test_a_kernels_cache_follows_its_imports_into_other_folders(tmp_path):
         (tmp_path / "shared/constants.py").write_text(f"RATE = {constant}")
         (tmp_path / "family/state.py").write_text("from ..shared import constants")
         (tmp_path / "family/sampler/move.py").write_text("from ..state import constants")
-        return compiling._digest.__wrapped__(tmp_path / "family/sampler/move.py")
+        return caching.digest.__wrapped__(tmp_path / "family/sampler/move.py")
 
     assert digest(1) == digest(1) != digest(2)
 
