@@ -15,9 +15,10 @@ from .noise import SCALES, component_weights
 from .pools import Pools
 from .scale import SCORED, rates_apart
 from .terms.channels import Channel, channel
+from .terms.laws import score_law
 from .terms.score_kernels import draw_scores
-from .terms.scores import ScoreLaw, log_probability
-from .terms.state import against_average, rating_walks
+from .terms.scores import ScoreLaw, log_probability_by_law
+from .terms.state import against_average, layout, rating_walks
 from .terms.walks import Walk
 
 # Keeps the gradient of a square root finite at a step of no days.
@@ -49,9 +50,10 @@ def _declare_pool(design: Design) -> tuple[Any, Any]:
         of = channel(name, design, hyperparameters, other, (pt, pt))
         in_matches[name], now[name] = _declare_channel(of, design)
         other = in_matches[name]
-    law = ScoreLaw.of(hyperparameters, in_matches.get("draw", 0.0))
+    law = score_law(design, hyperparameters, in_matches.get("draw", 0.0))
     rows = [in_matches[name] for name in SCORED] + [value + pt.zeros(len(design)) for value in law]
-    ratings = rates_apart(now["strength"], now["tempo"], hyperparameters["tempo_mismatch"])
+    mismatch = hyperparameters["tempo_mismatch"]
+    ratings = rates_apart(now["strength"], now["tempo"], mismatch, design.sport.curve)
     return pt.stack(rows), pt.stack(ratings)
 
 
@@ -82,7 +84,8 @@ def _declare_channel(of: Channel, design: Design) -> tuple[Any, Any]:
             _reading(label, mean, source.noise, source.outliers, source.values[seen], dim)
     label = design.named(f"match_{of.name}")
     in_matches = pm.Deterministic(label, loaded("score"), dims=design.dim("match"))
-    return in_matches, against_average(rated, design, design.current) @ pt.concatenate(state)
+    units = np.eye(max(place.stop for place in layout(rated, timeline.owners).values()))
+    return in_matches, pt.concatenate(state) @ against_average(rated, design, design.current, units)
 
 
 def _reading(name: str, mean: Any, noise: Any, outliers: Any, values: Any, dims: str) -> None:
@@ -117,20 +120,15 @@ def _by_owner(owner: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _declare_scores(pools: Pools, in_matches: Any) -> None:
-    """Each match's two scores in turn, in the input's order, under its own pool's law."""
-    counted = [np.full(len(pool), pool.sport.counts) for pool in pools.members]
-    counts = np.concatenate(counted)[pools.as_given]
-    laws = {law: np.flatnonzero(counts == law) for law in np.unique(counts).tolist()}
-    in_order = np.argsort(np.concatenate(list(laws.values())))
+    """Each match's two scores in turn, in the input's order, under its own law."""
+    counts = np.concatenate([pool.laws().counts for pool in pools.members])[pools.as_given]
 
     def logp(value: Any, *parameters: Any) -> Any:
-        scores, parts = value.reshape((-1, 2)), []
-        for law, rows in laws.items():
-            strength, tempo, *own = (each[2 * rows] for each in parameters)
-            parts.append(
-                log_probability(scores[rows], strength, tempo, ScoreLaw(*own), law, pt, pt)
-            )
-        return pt.concatenate(parts)[in_order].ravel()
+        strength, tempo, *law = (each[::2] for each in parameters)
+        scores = value.reshape((-1, 2))
+        return log_probability_by_law(
+            scores, strength, tempo, ScoreLaw(*law), counts, pt, pt
+        ).ravel()
 
     def random(*parameters: np.ndarray, rng: np.random.Generator, size: Any) -> np.ndarray:
         strength, tempo, *law = (

@@ -16,8 +16,8 @@ from .hyperparameters import Priors, default_priors
 from .inputs.activity import reasons_unranked
 from .inputs.covariates import MatchCovariates
 from .inputs.evidence import Observations, observations, readings
-from .inputs.timeline import Timeline, match_days
-from .sport import Sport
+from .inputs.timeline import Schedule, Timeline, match_days
+from .sport import Laws, Sport
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,12 @@ class Design:
     @cached_property
     def readings(self) -> dict[str, dict[str, np.ndarray]]:
         """For each channel, the values of each of its sources."""
-        return readings(self.observed, self.sport)
+        return readings(self.observed, self.sport, self.laws())
+
+    def laws(self, fixtures: Schedule | None = None) -> Laws:
+        """The score law, roughly, in each of `fixtures`, or else in each match."""
+        schedule = self.timeline.schedule if fixtures is None else fixtures
+        return self.sport.laws(self.timeline.competitions, schedule.played_in)
 
     @cached_property
     def priors(self) -> dict[str, Distribution]:
@@ -111,9 +116,9 @@ class Design:
     @property
     def coords(self) -> dict[str, Any]:
         """The labels of each dimension. A match's is its position among the input's played ones."""
-        tracks = {"team": self.timeline.teams, "origin": self.timeline.competitions}
-        named = {track: list(owners) for track, owners in tracks.items()}
-        return named | {"league": ["all"], "match": self.order, "side": SIDES}
+        teams, competitions = list(self.timeline.teams), list(self.timeline.competitions)
+        tracks = {"team": teams, "origin": competitions, "competition": competitions}
+        return tracks | {"league": ["all"], "match": self.order, "side": SIDES}
 
     @cached_property
     def unranked(self) -> np.ndarray:
@@ -129,9 +134,3 @@ class Design:
     def groups(self) -> np.ndarray:
         """Each team's group: the teams connected by matches."""
         return connected_groups(len(self.timeline.teams), *self.timeline.schedule.teams.T)
-
-    def average_rival(self, active: np.ndarray, teams: np.ndarray | slice) -> np.ndarray:
-        """A row for each of `teams`: weights that average the `active` teams of its group."""
-        together = self.groups[teams, None] == self.groups
-        weights = together * np.where((together & active).any(axis=1, keepdims=True), active, True)
-        return weights / weights.sum(axis=1, keepdims=True)

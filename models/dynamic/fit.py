@@ -11,7 +11,6 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-import pymc as pm
 import xarray as xr
 
 from sportsbayes.data_io.errors import DataError, OptionError, counted, listed
@@ -27,9 +26,9 @@ from .inputs.timeline import OFF_SEASON_DAYS, ROUND_DAYS, day_numbers, weekly_ro
 from .pools import Pools
 from .sampler.checks import one_step_ahead
 from .sampler.learning import Search, hyperparameters_at
-from .scale import SCORED, rates
+from .scale import SCORED
 from .terms.score_kernels import draw_scores, score_grids
-from .terms.scores import LAW_COLUMNS, log_probability
+from .terms.scores import LAW_COLUMNS, log_probability_by_law
 
 _log = logging.getLogger(__name__)
 
@@ -161,14 +160,11 @@ class DynamicFit(GoalsFit):
         return pd.concat([pool.smoothed.history for pool in self._stock_pools], ignore_index=True)
 
     def home_advantage(self) -> pd.DataFrame:
-        """The margin that playing at home is now worth, which all the teams of a pool share."""
+        """The margin that playing at home is now worth, in each team's usual competition."""
         tables = []
         for pool in self._stock_pools:
-            ranked = pool.design.current
-            tempo = pool.against_average("tempo")[:, ranked].mean(axis=1)
-            margin = np.subtract(*rates(pool.draws("strength_home")[:, 0], tempo))
-            teams = pool.design.timeline.teams[ranked]
-            tables.append(pd.DataFrame({"team": teams, **summarise("home_advantage", margin)}))
+            teams, margins = pool.design.timeline.teams[pool.design.current], pool.home_advantages()
+            tables.append(pd.DataFrame({"team": teams, **summarise("home_advantage", margins)}))
         return pd.concat(tables).sort_values("team", ignore_index=True)
 
     def effects(self, on: Literal["own", "rival"] = "own") -> pd.DataFrame:
@@ -208,6 +204,8 @@ class DynamicFit(GoalsFit):
     def log_likelihood(self) -> xr.Dataset:
         """Of each score. From the filter, the draws of different matches are not joint ones."""
         if self.sampler == "nuts":
+            import pymc as pm
+
             names = ["score"] if "score" in self.model.named_vars else None
             options = {"extend_inferencedata": False, "progressbar": False}
             return pm.compute_log_likelihood(
@@ -216,11 +214,10 @@ class DynamicFit(GoalsFit):
         rng, parts = np.random.default_rng(self.seed), []
         for pool in self._pools:
             design, channels = pool.design, self._match_draws(pool, self._draw_count, rng)
+            law, counts = pool.law_in_matches, design.laws().counts
             parts.append(
                 [
-                    log_probability(
-                        design.scores, strength, tempo, pool.law_in_matches, design.sport.counts
-                    )
+                    log_probability_by_law(design.scores, strength, tempo, law, counts)
                     for strength, tempo in zip(*channels, strict=True)
                 ]
             )

@@ -6,6 +6,7 @@ import numpy as np
 
 from .pools import Pools
 from .sport import Sport
+from .terms.scores import KIND
 
 _ABSENT = (
     "strength_odds_run_in",
@@ -32,5 +33,5 @@ def format_1_pools(pools: Pools, normal_roots: bool) -> Pools:
 def as_format_1(grid: np.ndarray, law: np.ndarray) -> np.ndarray:
     """It gave margins of two or more the largest of the weights, and not that of other wins."""
     home, away = np.indices(grid.shape)
-    grid = np.where(np.abs(home - away) > 1, grid / law[2], grid)
+    grid = np.where(np.abs(home - away) > 1, grid / law[KIND], grid)
     return grid / grid.sum()

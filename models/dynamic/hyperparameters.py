@@ -140,6 +140,11 @@ _QUICK_PRICES: Priors = {
     "tempo_totals_noise": LogNormal(0.12, 0.7),
     "tempo_totals_follow_score": Normal(0.04, 0.03),
 }
+# How far a competition's home advantage and level are from their pool's.
+_COMPETITIONS: Priors = {
+    "strength_competition_spread": LogNormal(0.03, 1.0),
+    "tempo_competition_spread": LogNormal(0.1, 1.0),
+}
 _SOURCES = {"shots", "xg", "odds", "totals", "draw"}
 # Counts that tie less often than exp(this) times a Poisson's share have a way to break ties.
 _TIES_BROKEN = -0.7
@@ -150,6 +155,8 @@ def default_priors(sport: Sport, sources: Collection[str] = _SOURCES) -> Priors:
     priors = {**DYNAMICS[sport.dynamics], **_EVIDENCE, **_score_law(sport, "draw" in sources)}
     if sport.dynamics in ("wide", "even") and not sport.counts:
         priors |= _QUICK_PRICES
+    if sport.by_competition:
+        priors |= _COMPETITIONS
     absent = _SOURCES.difference(sources)
     return {name: prior for name, prior in priors.items() if absent.isdisjoint(name.split("_"))}
 
@@ -176,6 +183,7 @@ def _score_law(sport: Sport, draws_priced: bool) -> Priors:
     """
     if not sport.counts:
         return {
+            **({"close_wins": Normal(sport.close_wins, 0.06)} if sport.narrow else {}),
             "strength_noise": LogNormal(sport.strength_noise, 0.5),
             "tempo_noise": LogNormal(sport.tempo_noise, 0.5),
             "ties": Normal(sport.ties, 1.5),
@@ -192,4 +200,7 @@ def _score_law(sport: Sport, draws_priced: bool) -> Priors:
     return priors | {"ties": Normal(0.0, 0.25)}
 
 
-_EVERY = {**default_priors(Sport(counts=False)), **default_priors(Sport(counts=True))}
+_EVERY = {
+    **default_priors(Sport(counts=False, narrow=1, by_competition=True)),
+    **default_priors(Sport()),
+}

@@ -37,7 +37,8 @@ class Pools:
     def as_saved(self, text: str) -> Self:
         """With the choices that `to_json` wrote."""
         pairs = zip(self._parts, json.loads(text), strict=True)
-        return replace(self, restored=tuple(replace(p, sport=Sport(**s)) for p, s in pairs))
+        restored = (replace(part, sport=Sport.as_saved(sport)) for part, sport in pairs)
+        return replace(self, restored=tuple(restored))
 
     @property
     def priors(self) -> dict[str, Distribution]:

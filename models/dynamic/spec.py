@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import field, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
@@ -149,27 +151,40 @@ class DynamicRatings(CovariateOptions, Spec[Pools, "DynamicFit"]):
     def _default_run(self, design: Pools, sampler: str) -> Run:
         return Run(draws=500, tune=500)
 
-    def _sample(
-        self, table: pd.DataFrame, sampler: str, run: Run, seed: int, design: Pools
-    ) -> DynamicFit:
+    @contextmanager
+    def _sampling(
+        self, table: pd.DataFrame, sampler: str, seed: int, design: Pools
+    ) -> Iterator[Callable[[Run], DynamicFit]]:
+        if sampler == "nuts" or self.changed or self.overrides("steps"):
+            with super()._sampling(table, "nuts", seed, design) as by_nuts:
+                yield lambda run: self._labelled(by_nuts(run), design)
+            return
         import xarray as xr
 
-        from .sampler.posterior import filtered_posterior
+        from .sampler.posterior import filtered_posterior, learn_pools
 
-        if sampler == "nuts" or self.changed or self.overrides("steps"):
-            fit = super()._sample(table, "nuts", run, seed, design)
-        else:
-            posterior, searches = filtered_posterior(design, run.chains, run.draws, seed)
+        learned = learn_pools(design)
+        searches = [(n, *search) for n, pool in enumerate(learned, 1) for search in pool.searches]
+        if not all(search.converged for pool in learned for search in pool.searches):
+            _log.warning(
+                "The search for the model's settings stopped short of their most likely "
+                "values. Narrower priors would help it; the fit's optimiser table says which."
+            )
+
+        def sample(run: Run) -> DynamicFit:
+            posterior = filtered_posterior(design, learned, (run.chains, run.draws), seed)
             fit = self.fit_class()(self, table, xr.DataTree.from_dict({"posterior": posterior}))
             fit.idata.attrs["searches"] = json.dumps(searches)
-            if not fit.optimiser["converged"].all():
-                _log.warning(
-                    "The search for the model's settings stopped short of their most likely "
-                    "values. Narrower priors would help it; the fit's optimiser table says which."
-                )
-        fit.idata.attrs["sports"] = design.to_json()
+            return self._labelled(fit, design)
+
+        yield sample
+
+    def _labelled(self, fit: DynamicFit, design: Pools) -> DynamicFit:
+        """With its design, what that chose, and the scores that predictive checks are of."""
+        import xarray as xr
+
+        vars(fit)["design"], fit.idata.attrs["sports"] = design, design.to_json()
         if not self.changed:
-            # Predictive checks are of the scores, in the input's order, whatever else was read.
             scores = design.whole.scores[design.whole.as_given].astype(int).ravel()
             coords = {"observation": range(len(scores))}
             fit.idata["observed_data"] = xr.Dataset({"score": (list(coords), scores)}, coords)

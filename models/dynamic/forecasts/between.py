@@ -8,8 +8,8 @@ from sportsbayes.data_io.errors import DataError
 
 from ..inputs.timeline import last_entries
 from ..scale import SCORED
+from ..terms.laws import score_law
 from ..terms.score_kernels import draw_scores
-from ..terms.scores import ScoreLaw
 from ..terms.state import outlook
 from .fixtures import Fixtures
 from .ratings import Ratings
@@ -29,7 +29,9 @@ def outlook_between(
         for name, draws in zip(SCORED, _channels(home, away, fixtures, gaps), strict=True)
     }
     moments["strength"][:, 1] += _doubt(home, gaps) ** 2 + _doubt(away, gaps) ** 2
-    return outlook(moments, home.hyperparameters, fixtures.factors)
+    return outlook(
+        moments, home.design, home.hyperparameters, home.schedule(fixtures), fixtures.factors
+    )
 
 
 def play_between(
@@ -45,7 +47,8 @@ def play_between(
     strength, tempo = (draws[chosen] for draws in _channels(home, away, fixtures, gaps))
     strength += _doubt(home, gaps) * errors[0] - _doubt(away, gaps) * errors[1]
     tempo += home.hyperparameters["tempo_mismatch"] * strength**2
-    laws = ScoreLaw.of(home.hyperparameters).rows(len(fixtures.day), fixtures.factors)
+    law = score_law(home.design, home.hyperparameters, fixtures=home.schedule(fixtures))
+    laws = law.rows(len(fixtures.day), fixtures.factors)
     return draw_scores(strength.ravel(), tempo.ravel(), laws, rng).reshape(len(chosen), -1, 2).T
 
 

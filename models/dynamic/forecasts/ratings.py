@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -12,12 +12,15 @@ from ..design import Design
 from ..inputs.timeline import Schedule
 from ..sampler.filtering import law_in_matches, run_filters
 from ..sampler.smoothing import Smoothed, smooth
-from ..scale import SCORED, root_slope
+from ..scale import SCORED, rates, root_slope
 from ..terms.channels import Channel, channel
 from ..terms.scores import ScoreLaw
-from ..terms.state import against_average, outlook, project, rating_walks, terms
+from ..terms.state import VarianceOf, against_average, outlook, project, rating_walks, terms
 from .fixtures import Fixtures
 from .seasons import Ahead, Reaction, play_seasons
+
+# Fixtures whose draws are summed at once: few enough to stay in the processor's cache.
+_BATCH = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,14 +55,25 @@ class Ratings:
     def law_in_matches(self) -> ScoreLaw:
         """The law of each played match, in order of play."""
         runs = run_filters(self.design, self.hyperparameters) if "draw" in self.channels else {}
-        return law_in_matches(self.hyperparameters, runs)
+        return law_in_matches(self.design, self.hyperparameters, runs)
 
     def against_average(self, name: str) -> np.ndarray:
         """(draw, team): a channel against an average rival at a neutral venue."""
         of, design = self.channels[name], self.design
-        return (
-            self._states(of, design.timeline.owners) @ against_average(of, design, design.current).T
-        )
+        return against_average(of, design, design.current, self._states(of, design.timeline.owners))
+
+    def home_advantages(self) -> np.ndarray:
+        """(draw, ranked team): the margin that home is worth in its usual competition."""
+        timeline, teams = self.design.timeline, np.flatnonzero(self.design.current)
+        tempo = self.against_average("tempo")[:, teams].mean(axis=1, keepdims=True)
+        home = self.draws("strength_home")
+        usual = np.zeros(len(teams), int)
+        if "competition" in self.channels["strength"].walks:
+            home = home + self.draws("strength_competition")
+            usual = timeline.usual_competitions(
+                teams[:, None], np.full(len(teams), len(self.design))
+            )
+        return np.subtract(*rates(home, tempo, self.design.sport.curve))[:, usual.ravel()]
 
     def effects(self, rival: bool) -> np.ndarray:
         """(draw, covariate): the change in a side's own log rate, or its rival's, for one unit."""
@@ -75,7 +89,7 @@ class Ratings:
 
     def circumstances(self, name: str, fixtures: Fixtures) -> np.ndarray:
         """(draw, fixture): what the venue and the covariates add to a channel."""
-        of, schedule = self.channels[name], self._schedule(fixtures)
+        of, schedule = self.channels[name], self.schedule(fixtures)
         added = np.zeros((len(self.draws(f"{name}_core")), len(schedule.day)))
         for key, walk in of.walks.items():
             if key == "home" or walk.regressor is not None:
@@ -84,40 +98,44 @@ class Ratings:
 
     def outlook(self, fixtures: Fixtures) -> tuple[np.ndarray, np.ndarray]:
         """What `score_grid` takes for each fixture."""
-        timeline, schedule = self.design.timeline, self._schedule(fixtures)
+        timeline, schedule = self.design.timeline, self.schedule(fixtures)
         steps, moments = timeline.ahead(schedule, self._known(fixtures)), {}
         for name, each in self.channels.items():
             ahead = terms(each, timeline.owners, steps, schedule)
-            moments[name] = project(*self._state_moments[name], ahead)
-        return outlook(moments, self.hyperparameters, fixtures.factors)
+            moments[name] = project(*self._beliefs[name], ahead)
+        return outlook(moments, self.design, self.hyperparameters, schedule, fixtures.factors)
 
     def play(self, fixtures: Fixtures, chosen: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Scores as (side, fixture, season), for fixtures in order of play and `chosen` draws."""
-        timeline, schedule = self.design.timeline, self._schedule(fixtures)
+        timeline, schedule = self.design.timeline, self.schedule(fixtures)
         steps = timeline.ahead(schedule, self._known(fixtures), in_turn=True)
-        owners = timeline.owners | {"team": max(len(timeline.teams), schedule.teams.max() + 1)}
+        owners = timeline.owners | {
+            track: max(timeline.owners[track], codes.max() + 1)
+            for track, codes in schedule.tracks.items()
+        }
         strength, tempo = (
-            Ahead(
-                np.ascontiguousarray(self._states(each, owners)[chosen].T),
-                terms(each, owners, steps, schedule),
-            )
+            Ahead.of(self._states(each, owners), chosen, terms(each, owners, steps, schedule))
             for each in map(self.channels.__getitem__, SCORED)
         )
         follow = self.hyperparameters.get("strength_odds_follow_score", 0.0)
-        reaction = Reaction(follow, root_slope(self.design.sport.counts))
+        reaction = Reaction(follow, root_slope(self.design.laws(schedule).counts))
         mismatch, laws = self.hyperparameters["tempo_mismatch"], self.outlook(fixtures)[1]
         return play_seasons(strength, tempo, mismatch, reaction, laws, rng)
 
     @cached_property
-    def _state_moments(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-        owners = self.design.timeline.owners
-        states = {name: self._states(of, owners) for name, of in self.channels.items()}
-        return {name: (draws.mean(axis=0), np.cov(draws.T)) for name, draws in states.items()}
+    def _beliefs(self) -> dict[str, tuple[np.ndarray, VarianceOf]]:
+        """The mean of each channel's draws, and the variance of any sum of them."""
+        beliefs: dict[str, tuple[np.ndarray, VarianceOf]] = {}
+        for name, of in self.channels.items():
+            draws = self._states(of, self.design.timeline.owners)
+            beliefs[name] = draws.mean(axis=0), partial(_variance_of, np.ascontiguousarray(draws.T))
+        return beliefs
 
     def _known(self, fixtures: Fixtures) -> np.ndarray:
         return np.full(len(fixtures.day), len(self.design))
 
-    def _schedule(self, fixtures: Fixtures) -> Schedule:
+    def schedule(self, fixtures: Fixtures) -> Schedule:
+        """The fixtures in this pool's codes."""
         known = self._known(fixtures)
         return self.design.timeline.code(fixtures.table, fixtures.day, known, fixtures.covariates)
 
@@ -128,3 +146,12 @@ class Ratings:
             draws = self.draws(f"{of.name}_{name}")
             blocks += [draws, np.zeros((len(draws), owners[walk.track] - draws.shape[1]))]
         return np.hstack(blocks)
+
+
+def _variance_of(draws: np.ndarray, slots: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Of each row's weighted sum of `draws`, which are (slot, draw)."""
+    variances = np.empty(len(slots))
+    for start in range(0, len(slots), _BATCH):
+        rows = slice(start, start + _BATCH)
+        variances[rows] = (weights[rows, None] @ draws[slots[rows]])[:, 0].var(axis=1, ddof=1)
+    return variances

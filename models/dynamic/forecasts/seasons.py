@@ -1,12 +1,13 @@
 """Playing fixtures in turn, with the ratings drifting between them."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from ...sampling.compiling import kernel
 from ..scale import ROOT_OFFSET
-from ..terms.score_kernels import draw_score
+from ..terms.score_kernels import compiled_unsquared, draw_score
+from ..terms.scores import AWAY_FACTOR, CENTRE, HOME_FACTOR, STRAIGHTNESS
 from ..terms.transitions import Terms
 
 
@@ -16,12 +17,18 @@ class Ahead(NamedTuple):
     states: np.ndarray
     terms: Terms
 
+    @classmethod
+    def of(cls, draws: np.ndarray, chosen: np.ndarray, terms: Terms) -> Self:
+        """From (draw, slot). It keeps only the slots that these fixtures involve."""
+        used, slot = np.unique(terms.slot, return_inverse=True)
+        return cls(draws.T[used].take(chosen, axis=1), terms._replace(slot=slot))
+
 
 class Reaction(NamedTuple):
     """Ratings learned from odds move by `rate` times each result's surprise, as the market does."""
 
     rate: float
-    root_slope: float
+    root_slope: np.ndarray  # In each fixture.
 
 
 @kernel
@@ -36,32 +43,39 @@ def play_seasons(
     """Scores as (side, fixture, season). It moves both channels' states as it goes."""
     seasons, fixtures = strengths.states.shape[1], len(strengths.terms.slot)
     scores = np.empty((2, fixtures, seasons), np.int32)
+    strength, tempo = np.empty(seasons), np.empty(seasons)
     for fixture in range(fixtures):
-        strength = _step(strengths, fixture, rng)
-        tempo = _step(tempos, fixture, rng) + mismatch * strength**2
+        _step(strengths, fixture, rng, strength)
+        _step(tempos, fixture, rng, tempo)
         # The first two terms are the teams' core strengths.
-        home_core, away_core = strengths.terms.slot[fixture, :2]
+        home_core, away_core = strengths.terms.slot[fixture, 0], strengths.terms.slot[fixture, 1]
         law = laws[fixture]
-        home_scale, away_scale = np.sqrt(law[6]), np.sqrt(law[7])
+        home_scale, away_scale = np.sqrt(law[HOME_FACTOR]), np.sqrt(law[AWAY_FACTOR])
         for season in range(seasons):
-            gap, total = strength[season], tempo[season]
+            gap, total = strength[season], tempo[season] + mismatch * strength[season] ** 2
             home, away = draw_score(gap, total, law, rng)
             scores[0, fixture, season], scores[1, fixture, season] = home, away
             if reaction.rate != 0:
-                margin = np.sqrt(home + ROOT_OFFSET) - np.sqrt(away + ROOT_OFFSET)
+                margin = _root(home, law) - _root(away, law)
                 # The market would know what the factors say, so their part is no surprise.
                 expected = ((total + gap) * home_scale - (total - gap) * away_scale) / 2
-                kick = reaction.rate * (margin - reaction.root_slope * expected)
+                kick = reaction.rate * (margin - reaction.root_slope[fixture] * expected)
                 strengths.states[home_core, season] += kick
                 strengths.states[away_core, season] -= kick
     return scores
 
 
 @kernel
-def _step(ahead: Ahead, fixture: int, rng: np.random.Generator) -> np.ndarray:
-    """Move each season's state on to the fixture, and return the channel there."""
+def _root(score: int, law: np.ndarray) -> float:
+    return compiled_unsquared(score + ROOT_OFFSET, law[STRAIGHTNESS], law[CENTRE])
+
+
+@kernel
+def _step(ahead: Ahead, fixture: int, rng: np.random.Generator, channel: np.ndarray) -> None:
+    """Move each season's state on to the fixture, and write the `channel` there."""
     states, terms = ahead
-    channel = np.zeros(states.shape[1])
+    for season in range(len(channel)):
+        channel[season] = 0.0
     for term in range(terms.slot.shape[1]):
         slot, sign = terms.slot[fixture, term], terms.sign[fixture, term]
         decay, shift = terms.decay[fixture, term], terms.shift[fixture, term]
@@ -70,4 +84,3 @@ def _step(ahead: Ahead, fixture: int, rng: np.random.Generator) -> np.ndarray:
             noise = spread * rng.standard_normal() if spread > 0 else 0.0
             states[slot, season] = decay * states[slot, season] + shift + noise
             channel[season] += sign * states[slot, season]
-    return channel

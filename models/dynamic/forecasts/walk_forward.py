@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...sampling.runs import one_blas_thread
+from ...sampling.threads import one_blas_thread
 from ..design import Design
 from ..inputs.partition import pools_through_time
 from ..inputs.timeline import day_numbers
-from ..sampler.filtering import Filter, rough_tempo
+from ..sampler.filtering import new_filter, rough_tempo
 from ..sampler.learning import WINDOW, learn, medians
 from ..sampler.selection import with_sport
 from ..terms.scores import LAW_COLUMNS
@@ -85,12 +85,14 @@ def _stage(pool: Design, refitted_at: int, fixtures: Fixtures, known: np.ndarray
     rounds = pd.Series(known).groupby(known).indices
     other, moments = rough_tempo(design, hyperparameters), {}
     for name in design.readings:
-        run = Filter(name, design, hyperparameters, other)
+        run = new_filter(name, design, hyperparameters, other)
         ahead = terms(rating_walks(run.channel), timeline.owners, steps, schedule)
         moments[name] = np.empty((len(known), 2))
         for count, rows in rounds.items():
-            run.advance(count)
-            moments[name][rows] = project(run.mean, run.cov, Terms(*(part[rows] for part in ahead)))
+            mean, theirs = run.advance(count).state_mean(), Terms(*(part[rows] for part in ahead))
+            moments[name][rows] = project(mean, run.variance_of, theirs)
         other = run.advance().moments
     converged = all(search.converged for search in learned.searches)
-    return Outlooks(*outlook(moments, hyperparameters, fixtures.factors), converged)
+    return Outlooks(
+        *outlook(moments, design, hyperparameters, schedule, fixtures.factors), converged
+    )

@@ -44,6 +44,8 @@ def _rating_variance(schedule: Schedule, groups: np.ndarray) -> np.ndarray:
 
     That is the variance of a least-squares rating against that team, with unit noise.
     """
+    import scipy.linalg
+
     home, away = schedule.teams[schedule.day >= schedule.day[-1] - 365.25 * _LINKING_YEARS].T
     links = np.zeros((len(groups), len(groups)))
     np.add.at(links, (np.append(home, away), np.append(away, home)), 1)
@@ -51,4 +53,6 @@ def _rating_variance(schedule: Schedule, groups: np.ndarray) -> np.ndarray:
     grounding = np.full(len(groups), 1e-6)
     busiest = pd.Series(matches).groupby(groups).idxmax()
     grounding[busiest] += matches[busiest]
-    return np.linalg.inv(np.diag(matches + grounding) - links).diagonal()
+    links *= -1
+    links[np.diag_indices_from(links)] += matches + grounding
+    return scipy.linalg.inv(links.T, overwrite_a=True, assume_a="pos").diagonal()

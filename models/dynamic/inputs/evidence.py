@@ -7,8 +7,8 @@ import pandas as pd
 
 from ...goals.prices import HANDICAP, RESULT, TOTAL, Market, columns
 from ..noise import bounded
-from ..scale import AWAY_SIGN, SCORED, roots
-from ..sport import Sport
+from ..scale import AWAY_SIGN, SCORED, SQUARE, curve_slope, squared, unsquared
+from ..sport import Laws, Sport
 
 # The usual share of shots that are on target, for rows that give only one of the two.
 _ON_TARGET = 0.4
@@ -17,6 +17,8 @@ _SKEW = 1 / 6
 # Lines are coarser than the result's odds, and more often mistyped. So beside those odds a handicap
 # has this share of the say, and differs from them by at most this share of the score's noise.
 _HANDICAP_SHARE, _MOST_GAP = 0.15, 0.1
+# Where scores are high, a line is as fine as the odds.
+_FINE_HANDICAP_SHARE = 0.5
 
 # For each source, a row of numbers for each match, NaN where it has none.
 type Observations = dict[str, np.ndarray]
@@ -25,11 +27,11 @@ type Observations = dict[str, np.ndarray]
 def observations(played: pd.DataFrame, allowed: Collection[str]) -> Observations:
     """Each allowed source as far as it can be read without knowing the sport."""
     scores = _sides(played, "score")
-    found = {"score": roots(scores)}
+    found = {"score": scores}
     if "xg" in allowed:
         found["xg"] = np.sqrt(_sides(played, "xg"))
     if "shots" in allowed:
-        found["shots"] = roots(_missed_chances(played, scores))
+        found["shots"] = SQUARE.root(_missed_chances(played, scores))
         if "xg" in found:  # xG is made from the same shots, which must not count twice.
             found["shots"][np.isfinite(found["xg"]).all(axis=1)] = np.nan
     if "odds" in allowed:
@@ -38,16 +40,17 @@ def observations(played: pd.DataFrame, allowed: Collection[str]) -> Observations
     return found
 
 
-def readings(observed: Observations, sport: Sport) -> dict[str, dict[str, np.ndarray]]:
+def readings(observed: Observations, sport: Sport, laws: Laws) -> dict[str, dict[str, np.ndarray]]:
     """For each channel, the values of every source that reads it in any of these matches."""
-    counted: list[str] = [name for name in ("score", "shots", "xg") if name in observed]
+    counted = {"score": sport.curve.root(observed["score"])}
+    counted |= {name: observed[name] for name in ("shots", "xg") if name in observed}
     found = {
-        channel: {name: observed[name] @ [1.0, AWAY_SIGN[channel]] for name in counted}
+        channel: {name: sides @ [1.0, AWAY_SIGN[channel]] for name, sides in counted.items()}
         for channel in SCORED
     }
     if "result" in observed:
-        found["strength"]["odds"], found["tempo"]["totals"] = _market_view(observed, sport)
-        draw = observed["result"][:, 1]
+        found["strength"]["odds"], found["tempo"]["totals"] = _market_view(observed, sport, laws)
+        draw = np.where(laws.own, 0, observed["result"][:, 1])
         if sport.counts and (draw > 0).any():
             found["draw"] = {"prices": np.log(np.where(draw > 0, draw, np.nan) / (1 - draw))}
     return {
@@ -56,22 +59,37 @@ def readings(observed: Observations, sport: Sport) -> dict[str, dict[str, np.nda
     }
 
 
-def _market_view(observed: Observations, sport: Sport) -> tuple[np.ndarray, np.ndarray]:
-    """The strength and the tempo at which the prices would be fair.
-
-    The margin is about strength * tempo, and the total (strength**2 + tempo**2) / 2.
-    """
+def priced_strengths(
+    observed: Observations, sport: Sport, laws: Laws
+) -> tuple[np.ndarray, np.ndarray]:
+    """The strength at which the result's odds would be fair, and that for the handicap's."""
     home, _, away = _probit(observed["result"]).T
-    by_result = sport.strength_noise * (home - away) / 2
-    line, lean = observed["total"].T
-    total = (np.sqrt(np.abs(line) + _SKEW) + lean * sport.tempo_noise / 2**0.5) ** 2
+    by_result = laws.strength_noise * (home - away) / 2 / (1 + sport.close_wins)
+    tempo = _priced_tempo(observed, sport, laws, by_result)
+    slope = curve_slope(np.where(tempo > 0, tempo, sport.tempo) / 2, *sport.curve)
     line, lean = observed["handicap"].T
-    tempo = np.sqrt(np.maximum(2 * total - np.nan_to_num(by_result) ** 2, total))
-    by_handicap = lean * sport.strength_noise - line / np.where(tempo > 0, tempo, sport.tempo)
+    return by_result, lean * laws.strength_noise - line / slope
+
+
+def _market_view(observed: Observations, sport: Sport, laws: Laws) -> tuple[np.ndarray, np.ndarray]:
+    """The strength and the tempo at which the prices would be fair."""
+    by_result, by_handicap = priced_strengths(observed, sport, laws)
     # The two markets know the same news, so together they are one reading, not two.
-    gap = bounded(np.nan_to_num(by_handicap - by_result), _MOST_GAP * sport.strength_noise)
-    strength = np.where(np.isnan(by_result), by_handicap, by_result + _HANDICAP_SHARE * gap)
-    return strength, np.sqrt(np.maximum(2 * total - np.nan_to_num(strength) ** 2, total))
+    gap = bounded(np.nan_to_num(by_handicap - by_result), _MOST_GAP * laws.strength_noise)
+    share = _FINE_HANDICAP_SHARE if sport.narrow else _HANDICAP_SHARE
+    strength = np.where(np.isnan(by_result), by_handicap, by_result + share * gap)
+    return strength, _priced_tempo(observed, sport, laws, strength)
+
+
+def _priced_tempo(
+    observed: Observations, sport: Sport, laws: Laws, strength: np.ndarray
+) -> np.ndarray:
+    """On a plain square, the total is (strength**2 + tempo**2) / 2."""
+    line, lean = observed["total"].T
+    level = 2 * unsquared((np.abs(line) + _SKEW) / 2, *sport.curve) + lean * laws.tempo_noise
+    side = squared(level / 2, *sport.curve)
+    uneven = (1 - sport.straightness) * np.nan_to_num(strength) ** 2 / 4
+    return 2 * unsquared(np.maximum(side - uneven, np.abs(side) / 2), *sport.curve)
 
 
 def _line_and_lean(market: Market, played: pd.DataFrame) -> np.ndarray:

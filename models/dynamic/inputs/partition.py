@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ...competitions.matches import SIDES, connected_groups
-from ..scale import roots
+from ..scale import SQUARE
 from .timeline import Timeline
 
 # With fewer matches than this, a pool would learn next to nothing of its own.
@@ -27,7 +27,7 @@ def pool_numbers(timeline: Timeline, scores: np.ndarray, apart: Collection[str])
     The competitions in `apart` are never strays.
     """
     teams, competition = (part[: len(scores)] for part in timeline.schedule[1:3])
-    tempo = roots(scores).sum(axis=1)
+    tempo = SQUARE.root(scores).sum(axis=1)
     group = _by_size(connected_groups(len(timeline.teams), *teams.T)[teams[:, 0]])
     if group.any():
         entered = np.zeros((group.max() + 1, len(timeline.competitions)))

@@ -17,6 +17,8 @@ FOUNDING_DAYS = 100
 
 # A season's run-in is this last share of its days, to judge by the team's season before.
 _RUN_IN = 0.2
+# A team's usual competition is the commonest in this many of its latest matches.
+_USUAL_MATCHES = 12
 
 ROUND_DAYS = 7
 OFF_SEASON_DAYS = 90
@@ -33,21 +35,32 @@ class Steps(NamedTuple):
 
 
 class Schedule(NamedTuple):
-    """Matches in order of play, with teams and competitions as codes."""
+    """Matches in order of play, with teams and competitions as codes.
+
+    A new team starts from `competition`, which has always been seen before. `played_in` gives
+    the level, home advantage and score law, and may be a new one.
+    """
 
     day: np.ndarray
     teams: np.ndarray
     competition: np.ndarray
     at_home: np.ndarray
     covariates: np.ndarray  # (match, covariate, side)
+    played_in: np.ndarray
+
+    @property
+    def tracks(self) -> dict[str, np.ndarray]:
+        """The owners in each match, on the tracks that need no history."""
+        competition = self.played_in[:, None]
+        return {"team": self.teams, "league": 0 * competition, "competition": competition}
 
 
 @dataclass(frozen=True)
 class Timeline:
-    """A schedule, followed along three tracks.
+    """A schedule, followed along four tracks.
 
-    `team` has an owner for each team, `league` has one owner, and `origin` has one for each
-    competition, which a team keeps from its first match.
+    `team` has an owner for each team, and `league` has one owner. `competition` has one for each,
+    and so has `origin`, which a team keeps from its first match.
     """
 
     schedule: Schedule
@@ -60,13 +73,14 @@ class Timeline:
         team, teams = pd.factorize(played[["home", "away"]].to_numpy().ravel(), sort=True)
         competition, competitions = pd.factorize(played["competition"])
         at_home = ~played["neutral"].to_numpy(bool)
-        schedule = Schedule(day, team.reshape(-1, 2), competition, at_home, covariates)
+        schedule = Schedule(day, team.reshape(-1, 2), competition, at_home, covariates, competition)
         return cls(schedule, pd.Index(teams), competitions)
 
     @cached_property
     def owners(self) -> dict[str, int]:
         """How many owners each track has."""
-        return {"team": len(self.teams), "origin": len(self.competitions), "league": 1}
+        competitions = dict.fromkeys(["origin", "competition"], len(self.competitions))
+        return {"team": len(self.teams), "league": 1, **competitions}
 
     @cached_property
     def origins(self) -> np.ndarray:
@@ -77,7 +91,7 @@ class Timeline:
     def steps(self) -> dict[str, Steps]:
         """Each track's steps through the schedule."""
         day, teams = self.schedule.day, self.schedule.teams
-        tracks = {"team": teams, "origin": self.origins[teams], "league": 0 * teams[:, :1]}
+        tracks = self.schedule.tracks | {"origin": self.origins[teams]}
         late = self._late(self.schedule, np.arange(len(day)))
         steps = {
             name: _steps(owner, day, _day_of(previous(owner), day, owner.shape[1]), late)
@@ -85,17 +99,40 @@ class Timeline:
         }
         return steps | {"team": steps["team"]._replace(run_in=_run_in(steps["team"]))}
 
+    def shares(self, track: str) -> np.ndarray:
+        """Each owner's share of the latest year's matches."""
+        day = self.schedule.day
+        owners = self.schedule.tracks[track][day > day[-1] - ABSENCE_DAYS].ravel()
+        return np.bincount(owners, minlength=self.owners[track]) / len(owners)
+
     def code(
         self, fixtures: pd.DataFrame, day: np.ndarray, known: np.ndarray, covariates: np.ndarray
     ) -> Schedule:
-        """Fixtures as a schedule. A competition not yet seen counts as the latest match's."""
+        """Fixtures as a schedule. One that names no competition is in its sides' usual one."""
         names = fixtures[["home", "away"]].to_numpy().ravel()
-        teams = self.teams.append(pd.Index(names).difference(self.teams)).get_indexer(names)
-        competition = self.competitions.get_indexer(fixtures["competition"])
-        seen = (competition >= 0) & (self._openers[competition] < known)
-        competition = np.where(seen, competition, self.schedule.competition[known - 1])
+        known_first = self.teams.append(pd.Index(names).difference(self.teams))
+        teams = known_first.get_indexer(names).reshape(-1, 2)
+        named = self.competitions.get_indexer(fixtures["competition"])
+        seen = (named >= 0) & (self._openers[named] < known)
+        competition = np.where(seen, named, self.schedule.competition[known - 1])
+        played_in = np.where(seen, named, len(self.competitions))
+        if (unnamed := ~seen & (fixtures["competition"] == "").to_numpy()).any():
+            home, away = self.usual_competitions(teams[unnamed], known[unnamed]).T
+            usual = np.where(home < 0, away, home)
+            played_in[unnamed] = np.where(usual < 0, competition[unnamed], usual)
         at_home = ~fixtures["neutral"].to_numpy(bool)
-        return Schedule(day, teams.reshape(-1, 2), competition, at_home, covariates)
+        return Schedule(day, teams, competition, at_home, covariates, played_in)
+
+    def usual_competitions(self, teams: np.ndarray, known: np.ndarray) -> np.ndarray:
+        """The commonest of each (row, side)'s last few in the first `known` matches, or -1."""
+        before, entries = np.append(previous(self.schedule.teams), -1), []
+        entry = _latest(self.schedule.teams, teams, known)
+        for _ in range(_USUAL_MATCHES):
+            entries.append(entry)
+            entry = before[entry]
+        recent = np.append(self.schedule.competition, -1)[np.array(entries) // 2]
+        votes = (recent[:, None] == recent).sum(axis=1) * (recent >= 0)
+        return np.take_along_axis(recent, votes.argmax(axis=0)[None], axis=0)[0]
 
     def ahead(
         self, fixtures: Schedule, known: np.ndarray, in_turn: bool = False
@@ -106,7 +143,7 @@ class Timeline:
         """
         day, late = fixtures.day, self._late(fixtures, known)
         steps = {}
-        for name, owner in {"team": fixtures.teams, "league": 0 * fixtures.teams[:, :1]}.items():
+        for name, owner in fixtures.tracks.items():
             width = owner.shape[1]
             latest = _latest(self.steps[name].owner, owner, known)
             since = _day_of(latest, self.schedule.day, width)

@@ -6,7 +6,7 @@ import pandas as pd
 from ..design import Design
 from ..hyperparameters import Hyperparameters
 from ..scale import SCORED
-from ..terms.score_kernels import score_grid
+from ..terms.score_kernels import score_grids
 from .filtering import law_in_matches, run_filters
 from .learning import WINDOW
 
@@ -15,9 +15,9 @@ def one_step_ahead(design: Design, hyperparameters: Hyperparameters) -> pd.DataF
     """Means over the latest matches, as they came and as forecast, and the gap's z score."""
     runs = run_filters(design, hyperparameters)
     moments = np.hstack([runs[name].moments[-WINDOW:] for name in SCORED])
-    laws, rows = law_in_matches(hyperparameters, runs).rows(len(design))[-WINDOW:], []
-    for row, law, score in zip(moments, laws, design.scores[-WINDOW:], strict=True):
-        grid = score_grid(row, law)
+    laws, rows = law_in_matches(design, hyperparameters, runs).rows(len(design))[-WINDOW:], []
+    grids = score_grids(moments, laws)
+    for row, grid, score in zip(moments, grids, design.scores[-WINDOW:], strict=True):
         likely = np.nonzero(grid > 1e-9)
         # The last column is the score that came.
         home, away = np.append(likely, score[:, None], axis=1)

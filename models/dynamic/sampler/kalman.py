@@ -38,7 +38,7 @@ def filter_forward(
             for row in range(waiting):
                 pending[row, slot] *= decay
             cov[slot, slot] += terms.variance[match, term]
-        for source in range(len(evidence.noise)):
+        for source in range(len(evidence.loadings)):
             if np.isnan(evidence.values[match, source]):
                 continue
             for term in range(width):
@@ -83,7 +83,7 @@ def smooth_backward(
     gain, informed, weights = np.empty(size), np.empty(size), np.empty(width)
     for match in range(stop - 1, start - 1, -1):
         slots = terms.slot[match]
-        for source in range(len(evidence.noise) - 1, -1, -1):
+        for source in range(len(evidence.loadings) - 1, -1, -1):
             if np.isnan(evidence.values[match, source]):
                 continue
             innovation_variance = record.innovation_variance[match, source]
@@ -124,7 +124,8 @@ def _covariance_with(
     slots: np.ndarray,
     weights: np.ndarray,
 ) -> None:
-    gain[:] = 0.0
+    for i in range(len(gain)):
+        gain[i] = 0.0
     for term in range(len(slots)):
         slot, weight = slots[term], weights[term]
         if weight != 0:

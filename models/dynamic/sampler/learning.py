@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.linalg import block_diag
+import scipy.linalg
 
 from ...priors import Distribution
 from ..design import Design
 from ..hyperparameters import Hyperparameters, is_positive
-from ..scale import SCORED
-from ..terms.scores import ScoreLaw, common_rate, kind_chances, log_probability
-from .filtering import Filter, law_in_matches, rough_tempo
+from ..terms.scores import common_rate, log_probability, weighted_chances
+from .belief import Filter
+from .filtering import law_in_matches, new_filter, rough_tempo
 from .quantiles import quantile
 
 # Hyperparameters are learned from the latest matches, since sports and their data change: at least
@@ -22,6 +23,9 @@ WINDOW = 1500
 _LEAST_DAYS = 3 * 365
 _MATCHES_A_TEAM = 40
 _LONGEST_WINDOW = 12_000
+# The search makes some hundred passes, so past this many teams they are the factored filter's.
+_MOST_DENSE_TEAMS = 100
+_DEPENDENCE = ("ties", "low_scores", "shared", "close_wins")
 
 _FINITE_DIFFERENCE = 1e-4
 _LONGEST_STEP = 3.0
@@ -79,10 +83,13 @@ def medians(design: Design) -> dict[str, Any]:
 
 def learning_window(design: Design) -> Design:
     """The matches that the hyperparameters are learned from."""
-    day, teams, _, _, _ = design.timeline.schedule
+    day, teams = design.timeline.schedule[:2]
     lately = int((day >= day[-1] - _LEAST_DAYS).sum())
     size = max(WINDOW, lately, _MATCHES_A_TEAM * len(np.unique(teams[-lately:])))
-    return design if size >= len(design) else design.only(slice(-min(size, _LONGEST_WINDOW), None))
+    size = min(size, _LONGEST_WINDOW)
+    recent = design if size >= len(design) else design.only(slice(-size, None))
+    factored = len(recent.timeline.teams) > _MOST_DENSE_TEAMS
+    return replace(recent, sport=recent.sport._replace(factored=factored))
 
 
 def learn(design: Design, tolerance: float = 0.05) -> Laplace:
@@ -96,9 +103,9 @@ def learn(design: Design, tolerance: float = 0.05) -> Laplace:
     for name in recent.readings:
         parts.append(_learn_channel(name, recent, other, tolerance))
         learned |= parts[-1].hyperparameters
-        runs[name] = Filter(name, recent, learned, other).advance()
+        runs[name] = new_filter(name, recent, learned, other).advance()
         other = runs[name].moments
-    parts.append(_learn_dependence(recent, tolerance, runs))
+    parts.append(_learn_dependence(recent, learned, tolerance, runs))
     return _joined(parts)
 
 
@@ -112,14 +119,15 @@ def _joined(parts: list[Laplace]) -> Laplace:
     priors = {name: prior for part in parts for name, prior in part.priors.items()}
     modes = np.concatenate([part.mode for part in parts])
     searches = tuple(search for part in parts for search in part.searches)
-    return Laplace(priors, modes, block_diag(*(part.precision for part in parts)), searches)
+    precision = scipy.linalg.block_diag(*(part.precision for part in parts))
+    return Laplace(priors, modes, precision, searches)
 
 
 def _learn_channel(name: str, design: Design, other: np.ndarray, tolerance: float) -> Laplace:
     rest = medians(design)
 
     def fitted(hyperparameters: Hyperparameters) -> _Fitted:
-        run = Filter(name, design, {**rest, **hyperparameters}, other).advance()
+        run = new_filter(name, design, {**rest, **hyperparameters}, other).advance()
         record, variance = run.record, run.record.innovation_variance
         return _Fitted(
             record.log_likelihood.sum(),
@@ -132,28 +140,27 @@ def _learn_channel(name: str, design: Design, other: np.ndarray, tolerance: floa
     return _fisher_scoring(name, priors, fitted, tolerance)
 
 
-def _learn_dependence(design: Design, tolerance: float, runs: Mapping[str, Filter]) -> Laplace:
+def _learn_dependence(
+    design: Design, learned: Hyperparameters, tolerance: float, runs: Mapping[str, Filter]
+) -> Laplace:
     """How the two scores go together, given each match's forecast."""
-    (strength, variance), counts = runs["strength"].moments.T, design.sport.counts
+    pooled, counts = ~design.laws().own, design.sport.counts
+    scores, tempo = design.scores[pooled], runs["tempo"].forecasts[pooled]
+    strength, variance = runs["strength"].moments[pooled].T
     # Sigma points: two values with the forecast's mean and variance.
-    gaps, tempo = strength + [[-1], [1]] * np.sqrt(variance), runs["tempo"].forecasts
-    noises = {f"{name}_noise": runs[name].channel.sources["score"].noise or 0.0 for name in SCORED}
+    gaps = strength + [[-1], [1]] * np.sqrt(variance)
 
     def fitted(hyperparameters: Hyperparameters) -> _Fitted:
-        law = law_in_matches({**design.fixed, **noises, **hyperparameters}, runs)
-        logps = [
-            log_probability(design.scores, gap, tempo, law, counts).sum(axis=1) for gap in gaps
-        ]
-        plain = kind_chances(strength, tempo, law, counts)
-        weighted = zip(plain, law.log_weights(), strict=True)
-        chances = np.array([np.maximum(each, 1e-12) * np.exp(weight) for each, weight in weighted])
+        law = law_in_matches(design, {**learned, **hyperparameters}, runs).only(pooled)
+        logps = [log_probability(scores, gap, tempo, law, counts).sum(axis=1) for gap in gaps]
+        chances = np.maximum(weighted_chances(strength, tempo, law, counts), 1e-15)
         chances = (chances / chances.sum(axis=0)).ravel()
         # Each match also has a unit of information on the scores' correlation.
-        correlation = common_rate(1.0, 1.0, law.shared)
-        moments, weights = np.append(chances, correlation), np.append(1 / chances, len(design))
+        correlation = common_rate(1.0, 1.0, hyperparameters.get("shared", 0.0))
+        moments, weights = np.append(chances, correlation), np.append(1 / chances, len(scores))
         return _Fitted(np.logaddexp(*logps).sum(), moments, weights)
 
-    priors = {key: prior for key, prior in design.priors.items() if key in ScoreLaw._fields[:3]}
+    priors = {key: prior for key, prior in design.priors.items() if key in _DEPENDENCE}
     return _fisher_scoring("dependence", priors, fitted, tolerance)
 
 

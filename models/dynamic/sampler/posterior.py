@@ -1,17 +1,19 @@
 """The fast path: independent draws from the filter's posterior."""
 
+import math
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from ...sampling.runs import one_blas_thread
+from ...sampling.threads import one_blas_thread
 from ..design import Design
 from ..pools import Pools
 from ..scale import rates_apart
 from ..terms.state import against_average, layout, rating_walks
-from .filtering import Filter, run_filters
+from .belief import Filter
+from .filtering import new_filter, run_filters
 from .learning import Laplace, hyperparameters_at, learn, learning_window, with_priors
 
 # In a prior's standard deviations.
@@ -19,57 +21,56 @@ _FINITE_DIFFERENCE = 0.01
 _SAMPLE = ("chain", "draw")
 
 
-def filtered_posterior(
-    pools: Pools, chains: int, draws: int, seed: int
-) -> tuple[xr.Dataset, list[tuple]]:
-    """The hyperparameters and where each rating walk stands now, and how each search ended."""
-    variables: dict[str, tuple] = {}
-    coords: dict[str, Any] = {"chain": range(chains), "draw": range(draws)}
-    searches, now = [], []
+def learn_pools(pools: Pools) -> list[Laplace]:
+    """The posterior of each pool's hyperparameters."""
     with one_blas_thread():
-        for number, design in enumerate(pools.members, 1):
-            learned = with_priors(learn(design), design.priors)
-            searches += [(number, *search) for search in learned.searches]
+        return [with_priors(learn(design), design.priors) for design in pools.members]
+
+
+def filtered_posterior(
+    pools: Pools, learned: list[Laplace], shape: tuple[int, int], seed: int
+) -> xr.Dataset:
+    """The hyperparameters and where each rating walk stands now, as (chain, draw)."""
+    variables: dict[str, tuple] = {}
+    coords: dict[str, Any] = dict(zip(_SAMPLE, map(range, shape), strict=True))
+    now = []
+    with one_blas_thread():
+        for design, laplace in zip(pools.members, learned, strict=True):
             # Each pool has the stream that it would have alone, so that none disturbs another.
             rng = np.random.default_rng([seed, len(design), int(design.scores.sum())])
-            own, ratings = _draws(design, learned, (chains, draws), rng)
+            own, ratings = _draws(design, laplace, shape, rng)
             variables |= {design.named(name): value for name, value in own.items()}
-            coords |= {design.dim(track): design.coords[track] for track in design.timeline.owners}
+            used = {dim for dims, _ in own.values() for dim in dims}
+            coords |= {design.dim(k): v for k, v in design.coords.items() if design.dim(k) in used}
             now.append(ratings)
     ratings = np.concatenate(now, axis=-1)[..., pools.by_team]
     for name, rate in zip(("offence", "defence"), ratings, strict=True):
         variables[name] = (*_SAMPLE, "team"), rate
-    return xr.Dataset(variables, coords | {"team": list(pools.teams)}), searches
+    return xr.Dataset(variables, coords | {"team": list(pools.teams)})
 
 
 def _draws(
     design: Design, learned: Laplace, shape: tuple[int, int], rng: np.random.Generator
 ) -> tuple[dict[str, tuple], np.ndarray]:
     """One pool's variables, and each team's offence and defence."""
-    points = _normal(learned.mode, np.linalg.inv(learned.precision), shape, rng)
-    drawn = hyperparameters_at(learned.priors, np.moveaxis(points, -1, 0))
+    factor = np.linalg.cholesky(np.linalg.inv(learned.precision))
+    offsets = rng.standard_normal((math.prod(shape), len(factor))) @ factor.T
+    drawn = hyperparameters_at(learned.priors, (learned.mode + offsets).T.reshape(-1, *shape))
     variables: dict[str, tuple] = {name: (_SAMPLE, values) for name, values in drawn.items()}
     now = []
     for name, run in run_filters(design, learned.hyperparameters).items():
         rated = rating_walks(run.channel)
-        weights = against_average(rated, design, design.current)
-        size = weights.shape[1]
-        state = _normal(run.mean[:size], run.cov[:size, :size], shape, rng)
-        state += (points - learned.mode) @ _sensitivity(run, design, learned)[:, :size]
-        now.append(state @ weights.T)
-        for walk, place in layout(rated, design.timeline.owners).items():
+        places = layout(rated, design.timeline.owners)
+        size = max(place.stop for place in places.values())
+        state = run.deviations(rng.standard_normal((len(offsets), size)))
+        state += run.state_mean()[:size]
+        state += offsets @ _sensitivity(run, design, learned)[:, :size]
+        now.append(against_average(rated, design, design.current, state).reshape(*shape, -1))
+        for walk, place in places.items():
             dims = (*_SAMPLE, design.dim(rated.walks[walk].track))
-            variables[f"{name}_{walk}"] = dims, state[..., place]
+            variables[f"{name}_{walk}"] = dims, state[:, place].reshape(*shape, -1)
     mismatch = np.asarray((design.fixed | drawn)["tempo_mismatch"])[..., None]
-    return variables, np.array(rates_apart(now[0], now[1], mismatch))
-
-
-def _normal(
-    mean: np.ndarray, cov: np.ndarray, shape: tuple[int, int], rng: np.random.Generator
-) -> np.ndarray:
-    # A competition in which no team began has an origin with no variance at all.
-    factor = np.linalg.cholesky(cov + 1e-10 * np.eye(len(cov)))
-    return mean + rng.standard_normal((*shape, len(mean))) @ factor.T
+    return variables, np.array(rates_apart(now[0], now[1], mismatch, design.sport.curve))
 
 
 def _sensitivity(run: Filter, design: Design, learned: Laplace) -> np.ndarray:
@@ -81,7 +82,7 @@ def _sensitivity(run: Filter, design: Design, learned: Laplace) -> np.ndarray:
 
     def refiltered(point: np.ndarray) -> Filter:
         hyperparameters = hyperparameters_at(learned.priors, point)
-        return Filter(name, recent, hyperparameters, run.other[-len(recent) :]).advance()
+        return new_filter(name, recent, hyperparameters, run.other[-len(recent) :]).advance()
 
     at_mode = refiltered(learned.mode)
     slots = np.hstack(

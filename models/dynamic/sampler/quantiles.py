@@ -4,12 +4,8 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-import pymc as pm
-from scipy.special import ndtri_exp
 
-from ...graph.evaluation import INTERPRETED
 from ...priors import Distribution, LogNormal, Normal
-from ...sampling.tabulating import declare_prior
 
 _NODES = np.linspace(-8, 8, 8001)
 
@@ -28,6 +24,12 @@ def quantile(prior: Distribution, positive: bool, deviations: Any) -> Any:
 def _normal_scores(prior: Distribution, positive: bool) -> tuple[np.ndarray, np.ndarray]:
     """The probit of the prior's distribution function on a grid, and that grid, logged if
     `positive`. The density is integrated from each end, so that both tails keep their digits."""
+    import pymc as pm
+    from scipy.special import ndtri_exp
+
+    from ...graph.evaluation import INTERPRETED
+    from ...sampling.tabulating import declare_prior
+
     with pm.Model(model=None):
         variable = declare_prior(prior, "x", positive=positive)
     draws = pm.draw(variable, 200, random_seed=0, mode=INTERPRETED)

@@ -19,15 +19,16 @@ class Evidence(NamedTuple):
 
     values: np.ndarray  # (match, source), NaN where missing.
     loadings: np.ndarray  # (source, term)
-    noise: np.ndarray  # (source,), as variances.
+    noise: np.ndarray  # (match, source), as variances.
     mixture: np.ndarray  # (source, component): the weights of the noise's `SCALES`.
     kick: np.ndarray  # (match, term), added to the state after the match.
     counts: np.ndarray  # (match, side)
     base: np.ndarray  # (match,): the part of the channel that is not in the state.
     other: np.ndarray  # (match, 2): the mean and variance of the other channel's forecast.
+    # (match,): of counts, beside independent ones. It is less in a margin if they share a part.
+    dispersion: np.ndarray
+    ties: np.ndarray  # (match,): the log of their weight. They say nothing of tempo, whose is 0.
     away_sign: float
-    dispersion: float  # Of counts, beside independent ones: less in a margin if they share a part.
-    ties: float  # The log of the weight on ties. They say nothing of tempo, whose is 0.
 
 
 class Record(NamedTuple):
@@ -38,7 +39,7 @@ class Record(NamedTuple):
     innovation: np.ndarray
     innovation_variance: np.ndarray
     log_likelihood: np.ndarray
-    gain: np.ndarray  # Its covariance with each entry of the state. Empty unless smoothing.
+    gain: np.ndarray  # Its covariance with the state, as far as the smoother will need it.
 
 
 @kernel
@@ -46,14 +47,14 @@ def read(
     evidence: Evidence, record: Record, match: int, source: int, forecast: float, variance: float
 ) -> tuple[float, float]:
     """Record one reading, and return its innovation with that innovation's variance."""
-    noise, innovation = evidence.noise[source], evidence.values[match, source] - forecast
+    noise, innovation = evidence.noise[match, source], evidence.values[match, source] - forecast
     if evidence.mixture[source, 1] > 0:
         logp, total = _scale_mixture(innovation, variance, noise, evidence.mixture[source])
     else:
         logp = 0.0
         if noise == 0:
             logp, innovation, noise = _linearised_counts(evidence, match, forecast, variance)
-        if source == 0 and evidence.ties != 0:
+        if source == 0 and evidence.ties[match] != 0:
             change, innovation, noise = _tie_terms(evidence, match, forecast, innovation, noise)
             logp += change
         total = variance + noise
@@ -96,10 +97,10 @@ def _tie_terms(
     """
     density = np.exp(-(forecast**2) / (2 * noise) - _LOG_ROOT_TWO_PI) / noise**0.5
     tie = min(density / max(evidence.other[match, 0], 1.0), 0.5)
-    total = 1 + np.expm1(evidence.ties) * tie
+    total = 1 + np.expm1(evidence.ties[match]) * tie
     adjusted = total * (innovation + forecast) - forecast
     tied = evidence.counts[match, 0] == evidence.counts[match, 1]
-    change = tied * evidence.ties - np.log(total) / 2
+    change = tied * evidence.ties[match] - np.log(total) / 2
     return change + (adjusted**2 / total - innovation**2) / (2 * noise), adjusted, noise * total
 
 
@@ -141,5 +142,5 @@ def _poisson_terms(evidence: Evidence, match: int, forecast: float) -> tuple[flo
         logp += count * np.log(rate) - rate
         derivative += sign * (count / rate - 1) * root**2 * growth
         information += (root**2 * growth) ** 2 / rate
-    scale = 1 / evidence.dispersion
+    scale = 1 / evidence.dispersion[match]
     return logp * scale, derivative * scale, information * scale

@@ -1,4 +1,4 @@
-"""Choosing a sport's dynamics and score law, by how well each forecasts one match ahead."""
+"""Choosing a sport's dynamics and score laws, by how well each forecasts one match ahead."""
 
 from dataclasses import replace
 
@@ -6,108 +6,109 @@ import numpy as np
 
 from ..design import Design
 from ..hyperparameters import DYNAMICS
-from ..scale import POISSON_NOISE, SCORED
+from ..inputs.evidence import priced_strengths
+from ..scale import SCORED, curve_slope
 from ..sport import Dynamics, Sport
-from ..terms.score_kernels import score_chances
-from ..terms.scores import ScoreLaw, kind_chances
-from .filtering import Filter, usual_tempo
-from .learning import WINDOW, learning_window, medians
+from .belief import Filter
+from .filtering import new_filter, usual_tempo
+from .law_choice import HIGH_TEMPO, PRIOR_MATCHES, Trial, usual_tempo_of, with_laws
+from .learning import learning_window, medians
 
-# From this tempo, 12 a side, normal roots include Poisson counts, so there is nothing to choose.
-_NORMAL_TEMPO = 7.0
-# The tempo, 4 a side, at which the two laws are equally likely beforehand.
-_EVEN_TEMPO = 4.0
-# How fast the log odds of normal roots grow with the log of the tempo.
-_LAW_SLOPE = 20
-# In log likelihood a match: what Poisson counts will gain once their low scores have weights.
-_CLEAR_GAIN = 0.015
+# Past this many teams, the whole covariance costs too much even for a fit's one last pass.
+_MOST_DENSE_TEAMS = 400
 # The log odds beforehand against dynamics other than those that the tempo suggests.
 _UNUSUAL = 8.0
-# The Poisson's noise counts as this many matches in an estimate of the sport's.
-_PRIOR_MATCHES = 10
+# For high scores: each straightness of their curve, and the log odds beforehand against it.
+_STRAIGHTNESS = {0.5: 0.0, 0.0: 3.0}
+# A close game is one within this share of the margin's noise.
+_CLOSE = 0.3
+# `close_wins` where no two markets show it, which counts as this many matches that have both.
+_USUAL_CLOSE_WINS, _PRICED_MATCHES = 0.05, 10
+_MOST_LEAN = 0.3
+# So wide that a competition's own level is soon found, and not mistaken for noise.
+_TRIAL_PRIORS = {"strength_competition_spread": 0.1, "tempo_competition_spread": 0.5}
 
 
 def with_sport(design: Design) -> Design:
     """The design, with the sport that its latest scores show."""
-    recent = learning_window(design).scores_alone()
+    window = learning_window(design)
     # The user's priors are for the sport that is chosen, and must not choose it.
-    recent = replace(recent, chosen_priors={})
-    tempo = 2 * float(np.sqrt(recent.scores.mean() + 0.01))
-    covariates = recent.timeline.schedule.covariates
-    # It is short rest that tires: more than the usual counts as the usual, unless that is short.
-    short, usual = np.quantile(covariates, [0.1, 0.5], axis=(0, 2)).reshape(2, -1)
-    caps = np.where(recent.covariates.derived, np.maximum(usual, short + 1), np.inf)
-    covariates = np.minimum(covariates, caps[:, None])
-    scales = covariates.std(axis=(0, 2))
+    recent = replace(window.scores_alone(), chosen_priors=_TRIAL_PRIORS)
+    tempo = usual_tempo_of(recent.scores)
+    high = tempo >= HIGH_TEMPO
     sport = Sport(
         counts=False,
-        dynamics="wide" if tempo >= _NORMAL_TEMPO else "close",
+        dynamics="wide" if high else "close",
         tempo=tempo,
+        straightness=next(iter(_STRAIGHTNESS)) * high,
+        by_competition=len(design.timeline.competitions) > 1,
+        factored=window.sport.factored,
+    )
+    sport = _with_covariates(recent, sport)
+    sport = _with_dynamics(recent, Trial(recent, sport).with_noises())
+    sport = Trial(recent, sport).with_noises()
+    sport = with_laws(recent, _with_curve(recent, sport) if high else sport)
+    sport = _with_close_games(window, sport) if high else sport
+    factored = len(design.timeline.teams) > _MOST_DENSE_TEAMS
+    return replace(design, sport=sport._replace(factored=factored))
+
+
+def _with_covariates(design: Design, sport: Sport) -> Sport:
+    covariates = design.timeline.schedule.covariates
+    # It is short rest that tires: more than the usual counts as the usual, unless that is short.
+    short, usual = np.quantile(covariates, [0.1, 0.5], axis=(0, 2)).reshape(2, -1)
+    caps = np.where(design.covariates.derived, np.maximum(usual, short + 1), np.inf)
+    covariates = np.minimum(covariates, caps[:, None])
+    scales = covariates.std(axis=(0, 2))
+    return sport._replace(
         caps=tuple(caps.tolist()),
         centres=tuple(covariates.mean(axis=(0, 2)).tolist()),
         # A covariate that has not varied yet has no known effect, and so is given next to none.
         scales=tuple(np.where(scales > 1e-9, scales, 1e9).tolist()),
     )
-    sport = _with_dynamics(recent, _with_noises(recent, sport))
-    return replace(design, sport=_with_law(recent, _with_noises(recent, sport)))
-
-
-def _filters(design: Design, sport: Sport) -> dict[str, Filter]:
-    design = replace(design, sport=sport)
-    hyperparameters = medians(design)
-    strength = Filter("strength", design, hyperparameters, usual_tempo(design)).advance()
-    tempo = Filter("tempo", design, hyperparameters, strength.moments).advance()
-    return {"strength": strength, "tempo": tempo}
-
-
-def _with_noises(design: Design, sport: Sport) -> Sport:
-    """The noises at which the innovations would have their stated variance."""
-    noises = []
-    for run in _filters(design, sport).values():
-        squares = run.standardised_innovations**2 * run.evidence.noise[0]
-        total = squares.sum() + _PRIOR_MATCHES * POISSON_NOISE**2
-        noises.append(float(np.sqrt(total / (len(squares) + _PRIOR_MATCHES))))
-    return sport._replace(strength_noise=noises[0], tempo_noise=noises[1])
 
 
 def _with_dynamics(design: Design, sport: Sport) -> Sport:
-    usual = ("wide", "even") if sport.tempo >= _NORMAL_TEMPO else ("close",)
+    usual = ("wide", "even") if sport.tempo >= HIGH_TEMPO else ("close",)
 
     def log_posterior(dynamics: Dynamics) -> float:
         trial = replace(design, sport=sport._replace(dynamics=dynamics))
-        run = Filter("strength", trial, medians(trial), usual_tempo(trial)).advance()
-        # The profile likelihood, so that dynamics cannot win by making up for a wrong noise.
-        squares = (run.standardised_innovations**2).sum() + _PRIOR_MATCHES
-        count = len(design) + _PRIOR_MATCHES
-        deviance = count * np.log(squares / count) + np.log(run.record.innovation_variance).sum()
-        return -deviance / 2 - _UNUSUAL * (dynamics not in usual)
+        run = new_filter("strength", trial, medians(trial), usual_tempo(trial)).advance()
+        return _profile_likelihood(run) - _UNUSUAL * (dynamics not in usual)
 
     return sport._replace(dynamics=max(DYNAMICS, key=log_posterior))
 
 
-def _with_law(design: Design, sport: Sport) -> Sport:
-    scores = design.scores[-WINDOW:]
-    tied = scores[:, 0] == scores[:, 1]
-    if sport.tempo >= _NORMAL_TEMPO:
-        tie = kind_chances(0.0, sport.tempo, ScoreLaw.of(sport._asdict()), counts=False)[1]
-        return sport._replace(ties=_log_odds_ratio(tied, np.full(len(tied), tie), usual=0.25))
-    counts = sport._replace(counts=True, strength_noise=POISSON_NOISE, tempo_noise=POISSON_NOISE)
-    candidates = {}
-    for_roots = _LAW_SLOPE * np.log(sport.tempo / _EVEN_TEMPO) - _CLEAR_GAIN * len(scores)
-    for trial, log_prior in ((sport, for_roots), (counts, 0.0)):
-        runs = _filters(design, trial)
-        moments = np.hstack([runs[name].moments[-WINDOW:] for name in SCORED])
-        noises = (0.0, 0.0) if trial.counts else (trial.strength_noise, trial.tempo_noise)
-        exact, tie = score_chances(
-            moments, ScoreLaw(0.0, 0.0, 0.0, *noises).rows(len(scores)), scores
-        ).T
-        # Given whether it was a tie, since either law learns how often those come.
-        given = np.log(np.maximum(exact / np.where(tied, tie, 1 - tie), 1e-9))
-        candidates[trial._replace(ties=_log_odds_ratio(tied, tie))] = log_prior + given.sum()
-    return max(candidates, key=candidates.__getitem__)
+def _with_curve(design: Design, sport: Sport) -> Sport:
+    def log_posterior(trial: Trial) -> float:
+        curve = trial.sport.curve
+        jacobian = np.log(curve_slope(curve.root(design.scores), *curve)).sum()
+        likelihood = sum(_profile_likelihood(trial.runs[name]) for name in SCORED) - jacobian
+        return likelihood - _STRAIGHTNESS[curve.straightness]
+
+    trials = [Trial(design, sport._replace(straightness=each)) for each in _STRAIGHTNESS]
+    return max(trials, key=log_posterior).with_noises()
 
 
-def _log_odds_ratio(tied: np.ndarray, chances: np.ndarray, usual: float = 1.0) -> float:
-    """Of ties as they came against ties as forecast, shrunk towards the `usual` ratio."""
-    ties = (tied.sum() + 3 * usual) / (chances.sum() + 3)
-    return float(np.log(ties * ((1 - chances).sum() + 3) / ((~tied).sum() + 3)))
+def _profile_likelihood(run: Filter) -> float:
+    """Of the scores at their best noise, so that nothing can win by making up for a wrong one."""
+    innovations = run.standardised_innovations
+    squares, count = (innovations**2).sum() + PRIOR_MATCHES, len(innovations) + PRIOR_MATCHES
+    return -(count * np.log(squares / count) + np.log(run.record.innovation_variance).sum()) / 2
+
+
+def _with_close_games(design: Design, sport: Sport) -> Sport:
+    """Money lines that are steeper than the spreads imply show that close games lean."""
+    narrow, close_wins = (
+        max(1, round(_CLOSE * sport.strength_noise * sport.tempo)),
+        _USUAL_CLOSE_WINS,
+    )
+    if "result" in design.observed:
+        both = np.array(
+            priced_strengths(design.observed, sport, replace(design, sport=sport).laws())
+        )
+        by_result, by_handicap = np.abs(both[:, np.isfinite(both).all(axis=0)])
+        if by_handicap.any():
+            ratio = np.clip(by_result.sum() / by_handicap.sum() - 1, -_MOST_LEAN, _MOST_LEAN)
+            close_wins += (ratio - close_wins) * len(by_result) / (len(by_result) + _PRICED_MATCHES)
+    return sport._replace(narrow=narrow, close_wins=float(close_wins))

@@ -1,20 +1,23 @@
 """The past as it looks given every match: ratings through time, and each match's two channels."""
 
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
 from ...interval import INTERVAL_QUANTILES
-from ...sampling.runs import one_blas_thread
+from ...sampling.threads import one_blas_thread
 from ..design import Design
 from ..hyperparameters import Hyperparameters
-from ..inputs.timeline import ABSENCE_DAYS, ROUND_DAYS, previous
+from ..inputs.timeline import ABSENCE_DAYS, ROUND_DAYS, last_entries, previous
 from ..scale import SCORED, rates_apart
 from ..terms.state import against_average
 from . import kalman
-from .filtering import Filter, rough_tempo
+from .belief import JITTER
+from .dense import DenseFilter
+from .factored import FactoredFilter
+from .filtering import rough_tempo
 
 # A longer history is shown at longer intervals than a week.
 _MOST_DATES = 400
@@ -34,22 +37,26 @@ class _Period(NamedTuple):
     active: np.ndarray
 
 
+class _Channel(NamedTuple):
+    """Means, then variances: of each period's `teams`, and of the `matches` after and before."""
+
+    teams: np.ndarray
+    matches: np.ndarray
+    forecasts: np.ndarray
+
+
 def smooth(design: Design, hyperparameters: Hyperparameters) -> Smoothed:
     """Filter forwards and smooth back."""
-    periods = _periods(design)
-    teams, matches = [], []
+    periods, channels = _periods(design), []
+    smoother = _smooth_factored if design.sport.factored else _smooth_dense
     with one_blas_thread():
         other = rough_tempo(design, hyperparameters)
         for name in SCORED:
-            run = Filter(name, design, hyperparameters, other, smooth=True)
-            snapshots = [_snapshot(run, design, period) for period in periods]
-            other = run.moments
-            teams.append(_revised(run, periods, snapshots))
-            matches.append(run.moments.T)
-    return Smoothed(
-        _history(design, periods, teams[0], teams[1], hyperparameters["tempo_mismatch"]),
-        np.swapaxes(matches, 0, 1),
-    )
+            channels.append(smoother(name, design, hyperparameters, other, periods))
+            other = channels[-1].forecasts
+    strength, tempo = channels
+    history = _history(design, periods, strength.teams, tempo.teams, hyperparameters)
+    return Smoothed(history, np.stack([strength.matches, tempo.matches], axis=1))
 
 
 def _periods(design: Design) -> list[_Period]:
@@ -71,35 +78,91 @@ def _periods(design: Design) -> list[_Period]:
     return periods
 
 
-def _snapshot(run: Filter, design: Design, period: _Period) -> tuple[np.ndarray, ...]:
-    """The mean and variance of each playing team's rating, and its covariance with the state."""
-    run.advance(period.stop)
-    weights = against_average(run.channel, design, period.active, period.playing)
-    with_state = weights @ run.cov
-    return weights @ run.mean, (with_state * weights).sum(axis=1), with_state.astype(np.float32)
-
-
-def _revised(
-    run: Filter, periods: list[_Period], snapshots: list[tuple[np.ndarray, ...]]
-) -> np.ndarray:
+def _smooth_dense(
+    name: str,
+    design: Design,
+    hyperparameters: Hyperparameters,
+    other: np.ndarray,
+    periods: list[_Period],
+) -> _Channel:
+    run = DenseFilter(name, design, hyperparameters, other, smooth=True)
+    snapshots = [_snapshot(run, design, period) for period in periods]
+    forecasts, revised = run.moments, []
     gradient, information = np.zeros_like(run.mean), np.zeros_like(run.cov)
-    revised = []
     for period, (mean, variance, with_state) in zip(periods[::-1], snapshots[::-1], strict=True):
         explained = (with_state @ information * with_state).sum(axis=1)
         revised.append([mean + with_state @ gradient, np.maximum(variance - explained, 0)])
         kalman.smooth_backward(
             gradient, information, run.terms, run.evidence, run.record, period.start, period.stop
         )
-    return np.hstack(revised[::-1])
+    return _Channel(np.hstack(revised[::-1]), run.moments.T, forecasts)
+
+
+def _snapshot(run: DenseFilter, design: Design, period: _Period) -> tuple[np.ndarray, ...]:
+    """The mean and variance of each playing team's rating, and its covariance with the state."""
+
+    def ratings(states: np.ndarray) -> np.ndarray:
+        return against_average(run.channel, design, period.active, states)[:, period.playing]
+
+    with_state = ratings(run.advance(period.stop).cov).T
+    return ratings(run.mean[None])[0], ratings(with_state).diagonal(), with_state.astype(np.float32)
+
+
+def _smooth_factored(
+    name: str,
+    design: Design,
+    hyperparameters: Hyperparameters,
+    other: np.ndarray,
+    periods: list[_Period],
+) -> _Channel:
+    run = FactoredFilter(name, design, hyperparameters, other, smooth=True).advance()
+    teams = design.timeline.schedule.teams
+    paths, variances = run.paths(), _team_variances(run, teams)
+    state, variance, revised = np.zeros_like(run.mean), np.zeros(teams.max() + 1), []
+    for period in periods:
+        rows = slice(period.start, period.stop)
+        state[run.terms.slot[rows].ravel()] = (paths[rows] + run.evidence.kick[rows]).ravel()
+        variance[teams[rows].ravel()] = variances[rows].ravel()
+        mean = against_average(run.channel, design, period.active, state[None])[0]
+        revised.append([mean[period.playing], variance[period.playing]])
+    in_matches = (paths * run.terms.sign) @ run.evidence.loadings[0] + run.channel.base
+    return _Channel(np.hstack(revised), np.array([in_matches, variances.sum(axis=1)]), run.moments)
+
+
+def _team_variances(run: FactoredFilter, teams: np.ndarray) -> np.ndarray:
+    """(match, side): of the team's own walks, by the Rauch-Tung-Striebel smoother on its block."""
+    is_team = np.isin(run.blocks.members[run.terms.slot[0], 0], run.terms.slot[0, :2])
+    columns = np.flatnonzero(is_team).reshape(-1, 2).T  # (side, walk)
+    size = columns.shape[1]
+    decay = run.terms.decay[:, columns].reshape(-1, size)
+    added = run.terms.variance[:, columns].reshape(-1, size)
+    cov = run.filtered[:, columns, :size].reshape(-1, size, size)
+    before, later = previous(teams).ravel(), last_entries(teams)
+    while len(later := later[before[later] >= 0]):
+        earlier = before[later]
+        cross = cov[earlier] * decay[later, :, None]
+        predicted = cross * decay[later, None] + (added[later, None] + JITTER) * np.eye(size)
+        gain = np.linalg.solve(predicted, cross)
+        cov[earlier] += gain.mT @ (cov[later] - predicted) @ gain
+        later = earlier
+    loadings = run.evidence.loadings[0, columns[0]]
+    return np.maximum(cov @ loadings @ loadings, 0).reshape(-1, 2)
 
 
 def _history(
-    design: Design, periods: list[_Period], strength: np.ndarray, tempo: np.ndarray, mismatch: float
+    design: Design,
+    periods: list[_Period],
+    strength: np.ndarray,
+    tempo: np.ndarray,
+    hyperparameters: Hyperparameters,
 ) -> pd.DataFrame:
     rows = np.repeat([period.stop - 1 for period in periods], [len(p.playing) for p in periods])
-    offence, defence = rates_apart(strength[0], tempo[0], mismatch)
-    bounds = strength[0] + ndtri(INTERVAL_QUANTILES)[:, None] * np.sqrt(strength[1])
-    lower, upper = np.subtract(*rates_apart(bounds, tempo[0], mismatch))
+    given = tempo[0], hyperparameters["tempo_mismatch"], design.sport.curve
+    offence, defence = rates_apart(strength[0], *given)
+    deviations = [[NormalDist().inv_cdf(share)] for share in INTERVAL_QUANTILES]
+    lower, upper = np.subtract(
+        *rates_apart(strength[0] + deviations * np.sqrt(strength[1]), *given)
+    )
     return pd.DataFrame(
         {
             "date": design.played["date"].to_numpy()[rows],

@@ -22,7 +22,8 @@ from ..inputs.timeline import Schedule
 from ..noise import bounded
 from ..scale import AWAY_SIGN, root_slope
 from ..sport import Sport
-from .scores import ScoreLaw, draw_log_odds
+from .laws import pool_law, score_law
+from .scores import draw_log_odds
 from .walks import Walk, stationary
 
 # The sources that count chances, which teams of equal strength make in different numbers.
@@ -35,6 +36,7 @@ _MOST_SURPRISE = 2.5
 _FORM_DAYS = 60
 _STYLE_DAYS = 700
 _DRAW_DAYS = 300
+_RULES_DAYS = 7000
 _NO_SAY = 1e3
 
 type Readings = dict[str, np.ndarray]
@@ -53,7 +55,7 @@ class Source(NamedTuple):
 
 
 class Channel(NamedTuple):
-    """The sum of the walks and of `base`. A source that has no noise is read as Poisson counts."""
+    """The sum of the walks and of `base`. A score that has no noise is read as Poisson counts."""
 
     name: str
     walks: dict[str, Walk]
@@ -64,7 +66,7 @@ class Channel(NamedTuple):
         """What `walk` is multiplied by in each match, as (match, side)."""
         if walk.regressor is not None:
             return walk.regressor(schedule)[:, None]
-        if walk.track == "league":
+        if walk.track in ("league", "competition"):
             return 1.0 * (schedule.at_home | (self.name != "strength"))[:, None]
         return np.tile([1.0, AWAY_SIGN[self.name]], (len(schedule.day), 1))
 
@@ -86,8 +88,12 @@ def channel(
         return _draw(own, design, other, backend)
     values, sport = design.readings[name], design.sport
     usual = sport.tempo if name == "tempo" else 0.0
-    sources = {source: _source(source, own, values, usual) for source in values}
+    noise = getattr(score_law(design, hyperparameters), f"{name}_noise")
+    sources = {"score": Source(values["score"], 0.0, noise)}
+    sources |= {key: _source(key, own, values, usual) for key in values if key != "score"}
     walks = _strength(own) if name == "strength" else _tempo(own, sport)
+    if sport.by_competition:
+        walks["competition"] = stationary("competition", own["competition_spread"], _RULES_DAYS)
     if _PRICES[name] in values:
         walks["core"] = replace(walks["core"], kick=_market_reaction(name, own, design, usual))
     # A walk whose spread is fixed at 0 is left out, which saves its room in the state.
@@ -105,7 +111,7 @@ def _draw(own: Hyperparameters, design: Design, tempo: Any, backend: tuple) -> C
     """The log odds by which the market's draws differ from the law's at the same strength."""
     prices = design.readings["draw"]["prices"]
     strength = np.nan_to_num(design.readings["strength"]["odds"])
-    offset = draw_log_odds(strength, tempo, ScoreLaw.of(own), *backend)
+    offset = draw_log_odds(strength, tempo, pool_law(design, own), *backend)
     loadings = {"score": 1.0, "prices": 1.0}
     walks = {
         "core": replace(stationary("team", own["spread"], _DRAW_DAYS), loadings=loadings),
@@ -120,8 +126,6 @@ def _draw(own: Hyperparameters, design: Design, tempo: Any, backend: tuple) -> C
 
 
 def _source(name: str, own: Hyperparameters, values: Readings, usual: float) -> Source:
-    if name == "score":
-        return Source(values[name], 0.0, own.get("noise"))
     # Measured from the channel's usual value, or the slopes would trade off against the bias.
     offset, noise = -own[f"{name}_loading"] * usual, own[f"{name}_noise"]
     if name not in _CHANCES:
@@ -200,7 +204,7 @@ def _market_reaction(name: str, own: Hyperparameters, design: Design, usual: flo
     """Prices give the market's view before a match, which then moves with what surprised it."""
     values, prices = design.readings[name], _PRICES[name]
     expected = np.nan_to_num(values[prices] - usual) / own[f"{prices}_loading"]
-    in_score = root_slope(design.sport.counts) * expected
+    in_score = root_slope(design.laws().counts) * expected
     reaction: Any = 0.0
     for source in [each for each in values if each != prices]:
         seen = np.isfinite(values[source] + values[prices])

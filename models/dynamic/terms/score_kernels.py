@@ -8,14 +8,34 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...sampling.compiling import kernel
-from ..scale import ROOT_OFFSET, root_rate
-from .scores import NODES, WEIGHTS, common_rate, score_kind
+from ..scale import ROOT_OFFSET, curve_slope, root_rate, squared, unsquared
+from .scores import (
+    AWAY_FACTOR,
+    CENTRE,
+    HOME_FACTOR,
+    KIND,
+    NARROW,
+    NODES,
+    SHARED,
+    STRAIGHTNESS,
+    STRENGTH_NOISE,
+    TEMPO_NOISE,
+    TILT,
+    WEIGHTS,
+    common_rate,
+    narrow_winner,
+    score_kind,
+)
 
 _BATCH = 32
 
 compiled_root_rate = kernel(root_rate)
+compiled_unsquared = kernel(unsquared)
+_squared = kernel(squared)
+_curve_slope = kernel(curve_slope)
 _common_rate = kernel(common_rate)
 _score_kind = kernel(score_kind)
+_narrow_winner = kernel(narrow_winner)
 
 
 def score_grids(moments: np.ndarray, laws: np.ndarray) -> Iterator[np.ndarray]:
@@ -32,20 +52,22 @@ def _score_grids(moments: np.ndarray, laws: np.ndarray) -> list[np.ndarray]:
 @kernel
 def score_grid(moments: np.ndarray, law: np.ndarray) -> np.ndarray:
     """P(home score, away score), given the means and variances of strength, then of tempo."""
-    strength, strength_variance, tempo, tempo_variance = moments
-    if law[0] > 0:
-        strength_variance, tempo_variance = (
-            strength_variance + law[0] ** 2,
-            tempo_variance + law[1] ** 2,
-        )
+    strength, strength_variance = moments[0], moments[1] + law[STRENGTH_NOISE] ** 2
+    tempo, tempo_variance = moments[2], moments[3] + law[TEMPO_NOISE] ** 2
+    if law[STRENGTH_NOISE] > 0:
         strength, tempo = _with_factors(strength, tempo, strength_variance + tempo_variance, law)
-        grid = _normal_roots(strength, strength_variance, tempo, tempo_variance)
+        grid = _normal_roots(strength, strength_variance, tempo, tempo_variance, law)
     else:
         grid = _mixed_poissons(strength, strength_variance**0.5, tempo, tempo_variance**0.5, law)
-    for home in range(len(grid)):
-        for away in range(len(grid)):
-            grid[home, away] *= law[2 + _score_kind(home, away)]
-    return grid / grid.sum()
+    total, size = 0.0, len(grid)
+    for home in range(size):
+        for away in range(size):
+            grid[home, away] *= _weight(home, away, strength, law)
+            total += grid[home, away]
+    for home in range(size):
+        for away in range(size):
+            grid[home, away] /= total
+    return grid
 
 
 @kernel
@@ -63,35 +85,53 @@ def score_chances(moments: np.ndarray, laws: np.ndarray, scores: np.ndarray) -> 
 
 
 @kernel
+def _weight(home: int, away: int, strength: float, law: np.ndarray) -> float:
+    weight, winner = law[KIND + _score_kind(home, away)], _narrow_winner(home, away, law[NARROW])
+    return weight * np.exp(winner * law[TILT] * strength) if winner else weight
+
+
+@kernel
 def _with_factors(
     strength: float, tempo: float, variance: float, law: np.ndarray
 ) -> tuple[float, float]:
     """The channels at which normal roots give each side its factor times its mean score.
 
-    That mean is root**2 + variance / 4 - ROOT_OFFSET, where `variance` sums the channels'.
+    `variance` is the sum of the two channels'.
     """
-    excess = variance / 4 - ROOT_OFFSET
-    home, away = (tempo + strength) / 2, (tempo - strength) / 2
-    if law[6] != 1:
-        home = max(law[6] * (max(home, 0.0) ** 2 + excess) - excess, 0.0) ** 0.5
-    if law[7] != 1:
-        away = max(law[7] * (max(away, 0.0) ** 2 + excess) - excess, 0.0) ** 0.5
+    home = _scaled_root((tempo + strength) / 2, law[HOME_FACTOR], variance / 4, law)
+    away = _scaled_root((tempo - strength) / 2, law[AWAY_FACTOR], variance / 4, law)
     return home - away, home + away
 
 
 @kernel
+def _scaled_root(root: float, factor: float, variance: float, law: np.ndarray) -> float:
+    if factor == 1:
+        return root
+    straightness, centre = law[STRAIGHTNESS], law[CENTRE]
+    # The mean score is the curve at the mean root, plus this.
+    excess = (1 - straightness) * variance - ROOT_OFFSET
+    mean = max(_squared(max(root, 0.0), straightness, centre), 0.0) + excess
+    return compiled_unsquared(max(factor * mean - excess, 1e-12), straightness, centre)
+
+
+@kernel
 def _normal_roots(
-    strength: float, strength_variance: float, tempo: float, tempo_variance: float
+    strength: float, strength_variance: float, tempo: float, tempo_variance: float, law: np.ndarray
 ) -> np.ndarray:
+    straightness, centre = law[STRAIGHTNESS], law[CENTRE]
     reach = (tempo + abs(strength) + 5 * (strength_variance + tempo_variance) ** 0.5) / 2
-    roots = np.sqrt(np.arange(int(reach**2) + 2) + ROOT_OFFSET)
-    grid = np.empty((len(roots), len(roots)))
-    for home, x in enumerate(roots):
-        for away, y in enumerate(roots):
-            distance = (x - y - strength) ** 2 / strength_variance
-            distance += (x + y - tempo) ** 2 / tempo_variance
+    size = int(max(_squared(reach, straightness, centre), 0.0)) + 2
+    roots, widths, grid = np.empty(size), np.empty(size), np.empty((size, size))
+    for score in range(size):
+        roots[score] = compiled_unsquared(score + ROOT_OFFSET, straightness, centre)
+        widths[score] = 1 / _curve_slope(roots[score], straightness, centre)
+    for home in range(size):
+        for away in range(size):
+            distance = (roots[home] - roots[away] - strength) ** 2 / strength_variance
+            distance += (roots[home] + roots[away] - tempo) ** 2 / tempo_variance
             # Most of a high-scoring sport's grid is all but impossible, and not worth an exp.
-            grid[home, away] = np.exp(-distance / 2) / (x * y) if distance < 100 else 1e-40
+            density = np.exp(-distance / 2) if distance < 100 else 1e-40
+            grid[home, away] = density * widths[home] * widths[away]
     return grid
 
 
@@ -100,7 +140,7 @@ def _mixed_poissons(
     strength: float, strength_sd: float, tempo: float, tempo_sd: float, law: np.ndarray
 ) -> np.ndarray:
     reach = compiled_root_rate((tempo + abs(strength)) / 2 + strength_sd + tempo_sd)
-    size = int((reach * max(law[6], law[7]) ** 0.5 + 2.5) ** 2) + 1
+    size = int((reach * max(law[HOME_FACTOR], law[AWAY_FACTOR]) ** 0.5 + 2.5) ** 2) + 1
     grid, chances = np.zeros((size, size)), np.empty((size, size))
     for i in range(len(NODES)):
         for j in range(len(NODES)):
@@ -117,15 +157,17 @@ def _mixed_poissons(
                     chances[home, away] = (
                         own * chances[home - 1, away] + both * chances[home - 1, away - 1]
                     )
-            grid += chances
+            for home in range(size):
+                for away in range(size):
+                    grid[home, away] += chances[home, away]
     return grid
 
 
 @kernel
 def _three_rates(strength: float, tempo: float, law: np.ndarray) -> tuple[float, float, float]:
-    home = law[6] * compiled_root_rate((tempo + strength) / 2) ** 2
-    away = law[7] * compiled_root_rate((tempo - strength) / 2) ** 2
-    common = _common_rate(home, away, law[8]) if law[8] > 0 and home + away > 0 else 0.0
+    home = law[HOME_FACTOR] * compiled_root_rate((tempo + strength) / 2) ** 2
+    away = law[AWAY_FACTOR] * compiled_root_rate((tempo - strength) / 2) ** 2
+    common = _common_rate(home, away, law[SHARED]) if home + away > 0 else 0.0
     return home - common, away - common, common
 
 
@@ -134,25 +176,34 @@ def draw_score(
     strength: float, tempo: float, law: np.ndarray, rng: np.random.Generator
 ) -> tuple[int, int]:
     """One score, by rejection sampling."""
-    if law[0] > 0:
-        strength, tempo = _with_factors(strength, tempo, law[0] ** 2 + law[1] ** 2, law)
-    # The grid has no room for a root below zero, so neither has a draw.
+    strength_noise, tempo_noise = law[STRENGTH_NOISE], law[TEMPO_NOISE]
+    if strength_noise > 0:
+        strength, tempo = _with_factors(strength, tempo, strength_noise**2 + tempo_noise**2, law)
+    most_weight = np.exp(abs(law[TILT] * strength)) if law[TILT] else 1.0
     for attempt in range(10_000):
-        if law[0] > 0:
-            gap = strength + law[0] * rng.standard_normal()
-            total = tempo + law[1] * rng.standard_normal()
-            if total < abs(gap) and attempt < 1000:
+        if strength_noise > 0:
+            gap = strength + strength_noise * rng.standard_normal()
+            total = tempo + tempo_noise * rng.standard_normal()
+            home, away = _rounded((total + gap) / 2, law), _rounded((total - gap) / 2, law)
+            # The grid has no room for a score below zero, so neither has a draw.
+            if min(home, away) < 0 and attempt < 1000:
                 continue
-            home = int(max(total + gap, 0.0) ** 2 / 4 - ROOT_OFFSET + 0.5)
-            away = int(max(total - gap, 0.0) ** 2 / 4 - ROOT_OFFSET + 0.5)
+            home, away = max(home, 0), max(away, 0)
         else:
             home_rate, away_rate, common_rate = _three_rates(strength, tempo, law)
             common = _poisson(common_rate, rng.random())
             home = common + _poisson(home_rate, rng.random())
             away = common + _poisson(away_rate, rng.random())
-        if rng.random() < law[2 + _score_kind(home, away)]:
+        if rng.random() * most_weight < _weight(home, away, strength, law):
             break
     return home, away
+
+
+@kernel
+def _rounded(root: float, law: np.ndarray) -> int:
+    """The score nearest to a root, or -1 if that is below zero."""
+    score = _squared(root, law[STRAIGHTNESS], law[CENTRE]) - ROOT_OFFSET + 0.5
+    return int(score) if root >= 0 and score >= 0 else -1
 
 
 @kernel

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
 
-from ..scale import ROOT_OFFSET, rates
+from ..scale import Curve, curve_slope, rates
 
 # Gauss-Hermite quadrature over a normal variable.
-NODES, WEIGHTS = special.roots_hermitenorm(5)
+NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
 WEIGHTS /= WEIGHTS.sum()
 
-LAW_COLUMNS = 9
+# The columns of `ScoreLaw.rows`. Those of the kinds' weights start at `KIND`.
+STRENGTH_NOISE, TEMPO_NOISE, SHARED, STRAIGHTNESS, CENTRE, NARROW, TILT = range(7)
+HOME_FACTOR, AWAY_FACTOR, KIND, LAW_COLUMNS = 7, 8, 9, 13
 # The most that the count common to both sides is taken to reach.
 MOST_SHARED = 6
 
@@ -26,19 +27,33 @@ class ScoreLaw(NamedTuple):
     Either way a tie is exp(`ties`) times as likely as that, 0-0 and 1-1 exp(`low_scores`) times
     more again, and 1-0 and 0-1 as many times less. The counts are a bivariate Poisson: a third one
     is part of both, which narrows the margin and leaves each side's mean as it was.
+
+    Normal roots lie on the `Curve` of `straightness` and `centre`. Margins up to `narrow` lean to
+    the better side, so that the probit of its chance is about 1 + `close_wins` times as large.
     """
 
-    ties: Any
-    low_scores: Any
-    shared: Any
-    strength_noise: Any
-    tempo_noise: Any
+    ties: Any = 0.0
+    low_scores: Any = 0.0
+    shared: Any = 0.0
+    close_wins: Any = 0.0
+    strength_noise: Any = 0.0
+    tempo_noise: Any = 0.0
+    straightness: Any = 0.0
+    centre: Any = 0.0
+    narrow: Any = 0.0
 
-    @classmethod
-    def of(cls, hyperparameters: Mapping[str, Any], draw: Any = 0.0) -> ScoreLaw:
-        """The law where the `draw` channel has these values."""
-        ties, *rest = (hyperparameters.get(name, 0.0) for name in cls._fields)
-        return cls(ties + draw, *rest)
+    @property
+    def curve(self) -> Curve:
+        return Curve(self.straightness, self.centre)
+
+    @property
+    def tilt(self) -> Any:
+        """The log of the weight on a narrow home win, for a strength of 1."""
+        return self.close_wins * 2 * self.centre / (self.narrow + (self.narrow < 1))
+
+    def only(self, rows: Any) -> ScoreLaw:
+        """In some of its matches."""
+        return ScoreLaw(*(value[rows] if getattr(value, "ndim", 0) else value for value in self))
 
     def log_weights(self) -> list[Any]:
         """For each of the kinds of score that `score_kind` numbers."""
@@ -47,16 +62,16 @@ class ScoreLaw(NamedTuple):
     def rows(self, matches: int, factors: Any = 1.0) -> np.ndarray:
         """As the kernels take it, a row for each match.
 
-        The columns are the two noises, each kind's weight over the largest, the `factors` that
-        multiply the two sides' expected scores, and `shared`.
+        The `factors` multiply the two sides' expected scores. A kind's weight is over the largest.
         """
         laws = np.empty((matches, LAW_COLUMNS))
-        for column, value in enumerate(
-            [self.strength_noise, self.tempo_noise, *self.log_weights()]
-        ):
+        noises = self.strength_noise, self.tempo_noise
+        for column, value in enumerate([*noises, self.shared, *self.curve, self.narrow, self.tilt]):
             laws[:, column] = value
-        laws[:, 2:6] = np.exp(laws[:, 2:6] - laws[:, 2:6].max(axis=1, keepdims=True))
-        laws[:, 6:8], laws[:, 8] = factors, self.shared
+        laws[:, HOME_FACTOR:KIND] = factors
+        for column, value in enumerate(self.log_weights(), KIND):
+            laws[:, column] = value
+        laws[:, KIND:] = np.exp(laws[:, KIND:] - laws[:, KIND:].max(axis=1, keepdims=True))
         return laws
 
 
@@ -71,7 +86,12 @@ def score_kind(home: Any, away: Any) -> Any:
     return tie * (1 + (home <= 1)) + 3 * one_goal
 
 
-def kind_chances(
+def narrow_winner(home: Any, away: Any, narrow: Any) -> Any:
+    """1 for a home win by at most `narrow`, -1 for an away one, else 0."""
+    return (abs(home - away) <= narrow) * (1.0 * (home > away) - 1.0 * (home < away))
+
+
+def weighted_chances(
     strength: Any,
     tempo: Any,
     law: ScoreLaw,
@@ -79,27 +99,36 @@ def kind_chances(
     xp: ModuleType = np,
     sp: ModuleType = special,
 ) -> list[Any]:
-    """The chance of each kind of score before it is weighted."""
-    if not counts:
-        # The mean, to second order, of half a point of margin: 1/2 over the sum of the roots.
-        tempo, noise = xp.maximum(tempo, 1.5), law.strength_noise
-        half_point = (1 + (law.tempo_noise / tempo) ** 2) / (2 * tempo)
-        edges = [(edge - strength) / (noise * 2**0.5) for edge in (half_point, -half_point)]
-        tie = (sp.erf(edges[0]) - sp.erf(edges[1])) / 2
-        return [1 - tie, tie, 0 * tie, 0 * tie]
-    home, away, common = _three_rates(strength, tempo, law.shared)
-    tie, nil = xp.exp(-home - away) * sp.i0(2 * (home * away) ** 0.5), xp.exp(-home - away - common)
-    low_tie, one_nil = nil * (1 + home * away + common), nil * (home + away)
-    return [1 - tie - one_nil, tie - low_tie, low_tie, one_nil]
+    """The chance of each kind of score times its weight, and so not yet summing to 1.
+
+    For normal roots, the last two kinds are narrow home and away wins.
+    """
+    if counts:
+        home, away, common = _three_rates(strength, tempo, law.shared)
+        tie = xp.exp(-home - away) * sp.i0(2 * (home * away) ** 0.5)
+        nil = xp.exp(-home - away - common)
+        low_tie, one_nil = nil * (1 + home * away + common), nil * (home + away)
+        chances, weights = [1 - tie - one_nil, tie - low_tie, low_tie, one_nil], law.log_weights()
+    else:
+        # The mean, to second order, of the gap between the roots that is one point of margin.
+        slope = curve_slope(xp.maximum(tempo, 1.5) / 2, *law.curve)
+        point = (1 + ((1 - law.straightness) * law.tempo_noise / slope) ** 2) / slope
+        top, above, below, bottom = (
+            sp.erf((margin * point - strength) / (law.strength_noise * 2**0.5)) / 2
+            for margin in (law.narrow + 0.5, 0.5, -0.5, -law.narrow - 0.5)
+        )
+        chances = [1 - top + bottom, above - below, top - above, below - bottom]
+        weights = [*law.log_weights()[:2], law.tilt * strength, -law.tilt * strength]
+    return [chance * xp.exp(weight) for chance, weight in zip(chances, weights, strict=True)]
 
 
 def draw_log_odds(
     strength: np.ndarray, tempo: Any, law: ScoreLaw, xp: ModuleType, sp: ModuleType
 ) -> Any:
     """Of a tie between two counts, before the weight on ties."""
-    rest, tie, low_tie, one_nil = kind_chances(strength, tempo, law, True, xp, sp)
-    low = xp.exp(law.low_scores)
-    return xp.log(tie + low_tie * low) - xp.log(rest + one_nil / low)
+    unweighted = law._replace(ties=0.0)
+    rest, tie, low_tie, one_nil = weighted_chances(strength, tempo, unweighted, True, xp, sp)
+    return xp.log(tie + low_tie) - xp.log(rest + one_nil)
 
 
 def log_probability(
@@ -124,16 +153,37 @@ def log_probability(
         first = _log_poisson(home, own + common, xp, sp)
         second = joint + xp.log(series) - first
     else:
-        x, y = (home + ROOT_OFFSET) ** 0.5, (away + ROOT_OFFSET) ** 0.5
+        x, y = law.curve.root(home), law.curve.root(away)
+        slopes = [xp.log(curve_slope(root, *law.curve)) for root in (x, y)]
         side_noise = (law.strength_noise**2 + law.tempo_noise**2) ** 0.5 / 2
-        first = _log_normal(x, (tempo + strength) / 2, side_noise, xp) - xp.log(2 * x)
-        margin = _log_normal(x - y, strength, law.strength_noise, xp)
-        second = margin + _log_normal(x + y, tempo, law.tempo_noise, xp) - xp.log(2 * x * y) - first
-    chances = kind_chances(strength, tempo, law, counts, xp, sp)
-    weights, kinds = law.log_weights(), score_kind(home, away)
-    total = sum(xp.exp(weight) * chance for weight, chance in zip(weights, chances, strict=True))
-    weight = sum(each * (abs(kinds - kind) < 1) for kind, each in enumerate(weights))
+        first = _log_normal(x, (tempo + strength) / 2, side_noise, xp) - slopes[0]
+        joint = _log_normal(x - y, strength, law.strength_noise, xp) + np.log(2) - sum(slopes)
+        joint += _log_normal(x + y, tempo, law.tempo_noise, xp)
+        second = joint - first + law.tilt * strength * narrow_winner(home, away, law.narrow)
+    total, kinds = (
+        sum(weighted_chances(strength, tempo, law, counts, xp, sp)),
+        score_kind(home, away),
+    )
+    weight = sum(each * (abs(kinds - kind) < 1) for kind, each in enumerate(law.log_weights()))
     return xp.stack([first, second + weight - xp.log(total)], axis=1)
+
+
+def log_probability_by_law(
+    scores: Any,
+    strength: Any,
+    tempo: Any,
+    law: ScoreLaw,
+    counts: np.ndarray,
+    xp: ModuleType = np,
+    sp: ModuleType = special,
+) -> Any:
+    """`log_probability`, where `counts` says which of the matches have Poisson scores."""
+    kinds = {kind: np.flatnonzero(counts == kind) for kind in np.unique(counts).tolist()}
+    parts = [
+        log_probability(scores[rows], strength[rows], tempo[rows], law.only(rows), kind, xp, sp)
+        for kind, rows in kinds.items()
+    ]
+    return xp.concatenate(parts)[np.argsort(np.concatenate(list(kinds.values())))]
 
 
 def _three_rates(strength: Any, tempo: Any, shared: Any) -> tuple[Any, Any, Any]:

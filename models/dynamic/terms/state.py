@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
@@ -11,8 +11,11 @@ from ..hyperparameters import Hyperparameters
 from ..inputs.timeline import Schedule, Steps
 from ..scale import AWAY_SIGN
 from .channels import Channel
-from .scores import ScoreLaw
+from .laws import score_law
 from .transitions import Terms
+
+# From slots and their weights, each (row, term), the variance of each row's weighted sum.
+type VarianceOf = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 def layout(of: Channel, owners: Mapping[str, int]) -> dict[str, slice]:
@@ -43,40 +46,50 @@ def rating_walks(of: Channel) -> Channel:
 
 
 def against_average(
-    of: Channel, design: Design, active: np.ndarray, teams: np.ndarray | slice = slice(None)
+    of: Channel, design: Design, active: np.ndarray, states: np.ndarray
 ) -> np.ndarray:
-    """(team, state): the channel against the group's average `active` team, at a neutral venue."""
+    """(row, team): the channel against the group's average `active` team, at a neutral venue.
+
+    It is linear in `states`, which is (row, state). Competitions count by their latest matches.
+    """
     timeline = design.timeline
-    own = np.eye(len(timeline.teams))[teams]
-    both = own + AWAY_SIGN[of.name] * design.average_rival(active, teams)
-    blocks = {
-        "team": both,
-        "origin": both @ np.eye(len(timeline.competitions))[timeline.origins],
-        "league": np.full((len(own), 1), of.name != "strength"),
-    }
-    return np.hstack(
-        [
-            blocks[walk.track] * ("score" in walk.loadings and walk.regressor is None)
-            for walk in of.walks.values()
-        ]
-    )
+    own, common = np.zeros((len(states), len(timeline.teams))), np.zeros(len(states))
+    for walk, place in zip(of.walks.values(), layout(of, timeline.owners).values(), strict=True):
+        if "score" not in walk.loadings or walk.regressor is not None:
+            continue
+        if walk.track in ("team", "origin"):
+            own += states[:, place][:, timeline.origins if walk.track == "origin" else slice(None)]
+        elif of.name != "strength":
+            common += states[:, place] @ timeline.shares(walk.track)
+    return own + AWAY_SIGN[of.name] * _group_means(own, design.groups, active) + common[:, None]
+
+
+def _group_means(values: np.ndarray, groups: np.ndarray, active: np.ndarray) -> np.ndarray:
+    """For each column, the mean of its group's `active` ones, or of them all if none is."""
+    counted = active | (np.bincount(groups, active) == 0)[groups]
+    members = np.flatnonzero(counted)[np.argsort(groups[counted], kind="stable")]
+    _, starts, sizes = np.unique(groups[members], return_index=True, return_counts=True)
+    return (np.add.reduceat(values[:, members], starts, axis=1) / sizes)[:, groups - 1]
 
 
 def outlook(
-    moments: Mapping[str, np.ndarray], hyperparameters: Hyperparameters, factors: np.ndarray
+    moments: Mapping[str, np.ndarray],
+    design: Design,
+    hyperparameters: Hyperparameters,
+    fixtures: Schedule,
+    factors: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """What `score_grid` takes for each fixture, from the moments of each channel's walks."""
     both = np.hstack([moments["strength"], moments["tempo"]])
     both[:, 2] += hyperparameters["tempo_mismatch"] * (both[:, 0] ** 2 + both[:, 1])
-    law = ScoreLaw.of(hyperparameters, moments["draw"][:, 0] if "draw" in moments else 0.0)
-    return both, law.rows(len(both), factors)
+    draw = moments["draw"][:, 0] if "draw" in moments else 0.0
+    return both, score_law(design, hyperparameters, draw, fixtures).rows(len(both), factors)
 
 
-def project(mean: np.ndarray, cov: np.ndarray, ahead: Terms) -> np.ndarray:
+def project(mean: np.ndarray, variance_of: VarianceOf, ahead: Terms) -> np.ndarray:
     """The channel's (mean, variance) in each fixture, from the state's moments."""
     weights = ahead.sign * ahead.decay
     slot = np.where(ahead.decay > 0, ahead.slot, 0)  # A new team has no place in the state.
     means = (weights * mean[slot] + ahead.sign * ahead.shift).sum(axis=1)
-    block = cov[slot[:, :, None], slot[:, None, :]]
-    known = np.einsum("fi,fij,fj->f", weights, block, weights)
-    return np.column_stack([means, known + (ahead.sign**2 * ahead.variance).sum(axis=1)])
+    added = (ahead.sign**2 * ahead.variance).sum(axis=1)
+    return np.column_stack([means, variance_of(slot, weights) + added])

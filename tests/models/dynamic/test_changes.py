@@ -79,7 +79,7 @@ def test_a_changed_graph_gets_nuts_and_no_forecast_from_the_stock_one(monkeypatc
         dims = {name: list(dims) for name, dims in model.named_vars_to_dims.items()}
         coords = {name: list(labels) for name, labels in model.coords.items()}
         idata = az.from_dict({"posterior": posterior}, coords=coords, dims=dims)
-        return SimpleNamespace(run=lambda _: idata, continues=False)
+        return SimpleNamespace(run=lambda _: idata, close=lambda: None)
 
     asked = []
     monkeypatch.setattr(runs, "Sampler", sampler)

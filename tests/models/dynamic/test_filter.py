@@ -10,9 +10,9 @@ from scipy import stats
 
 from sportsbayes.data_io import read_matches
 from sportsbayes.models import DynamicRatings
-from sportsbayes.models.dynamic.sampler import filtering, learning
+from sportsbayes.models.dynamic.sampler import belief, filtering, learning
 from sportsbayes.models.dynamic.sampler.smoothing import smooth
-from sportsbayes.models.dynamic.terms.score_kernels import score_grid
+from sportsbayes.models.dynamic.terms.score_kernels import score_grids
 from sportsbayes.models.dynamic.terms.scores import ScoreLaw
 from sportsbayes.models.graph.evaluation import INTERPRETED
 from support.dynamic import CHANCES, drifting_league
@@ -58,13 +58,13 @@ def test_the_filter_agrees_with_nuts(by_nuts, monkeypatch):
     assert set(by_nuts.assignment["step"]) == {"NUTS"}
 
     # The broken control, here so that a parallel run of the tests samples once.
-    evidence = filtering._evidence
+    evidence = belief._evidence
 
     def one_goal_lost(*args):
         read = evidence(*args)
         return read._replace(counts=np.maximum(read.counts - [1, 0], 0))
 
-    monkeypatch.setattr(filtering, "_evidence", one_goal_lost)
+    monkeypatch.setattr(belief, "_evidence", one_goal_lost)
     broken = agreement(DynamicRatings().fit(by_nuts.data, seed=1, draws=2000), by_nuts)
     assert broken["ratings"] > 1 and broken["worst chance"] > 1
 
@@ -132,6 +132,7 @@ def declared():
 def test_the_filter_solves_the_declared_model_exactly_where_it_is_linear(declared):
     run = filtering.run_filters(declared.design, declared.settings)["strength"]
     core = run.layout["core"]
+    assert "competition" in run.layout
     assert set(run.channel.sources) == {"score", "shots", "xg", "odds"}
     np.testing.assert_allclose(run.mean[core], declared.core[0], atol=1e-6)
     np.testing.assert_allclose(run.cov[core, core], declared.core[1], atol=1e-6)
@@ -170,7 +171,7 @@ def test_the_declared_likelihood_is_the_law_that_forecasts_use_in_every_pool():
     )(point)
     strength, tempo, *law = (each[::2] for each in parameters)
     moments = np.column_stack([strength, 0 * strength, tempo, 0 * tempo])
-    grids = map(score_grid, moments, ScoreLaw(*law).rows(len(matches)))
+    grids = score_grids(moments, ScoreLaw(*law).rows(len(matches)))
     scores = matches[["home_score", "away_score"]].to_numpy(int)
     expected = [grid[home, away] for grid, (home, away) in zip(grids, scores, strict=True)]
     np.testing.assert_allclose(logp.reshape(-1, 2).sum(axis=1), np.log(expected), atol=0.005)

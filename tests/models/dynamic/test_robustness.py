@@ -9,7 +9,7 @@ import pytest
 
 from sportsbayes.models import DynamicRatings
 from sportsbayes.models.dynamic.noise import component_weights
-from sportsbayes.models.dynamic.sampler.filtering import Filter, usual_tempo
+from sportsbayes.models.dynamic.sampler.filtering import new_filter, usual_tempo
 from sportsbayes.models.dynamic.sampler.learning import medians
 from sportsbayes.models.dynamic.sampler.readings import _scale_mixture
 from sportsbayes.models.dynamic.scale import rates
@@ -77,7 +77,7 @@ def test_a_rout_between_unknown_teams_lands_near_the_posterior_mode():
     match = drifting_league(2, 1, 1).assign(home_score=21.0, away_score=0.0, neutral=True)
     priors = {"strength_spread": 1.0, "strength_form": 0, "shared": 0, "ties": 0}
     design = DynamicRatings(priors=priors).design(match).whole
-    run = Filter("strength", design, medians(design), usual_tempo(design)).advance()
+    run = new_filter("strength", design, medians(design), usual_tempo(design)).advance()
     strengths = np.linspace(0, 12, 1201)
     home, away = rates(strengths, design.sport.tempo)
     mode = strengths[np.argmax(21 * np.log(home) - home - away - strengths**2 / 4)]

@@ -7,20 +7,41 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from sportsbayes.models.competitions.markets import outlook
+from sportsbayes.models.competitions.markets import OUTLOOK, outlook
 from sportsbayes.models.dynamic.scale import rates
-from sportsbayes.models.dynamic.terms.score_kernels import draw_scores, score_grid
+from sportsbayes.models.dynamic.terms.score_kernels import draw_scores, score_grids
 from sportsbayes.models.dynamic.terms.scores import ScoreLaw, log_probability
 from sportsbayes.models.goals.prices import RESULT
 from support.dynamic import ODDS
 
-LOW, HIGH = ScoreLaw(-0.4, 0.2, 0.3, 0.0, 0.0), ScoreLaw(-2.0, 0.0, 0.0, 0.5, 0.8)
-MANY_TIES = ScoreLaw(0.5, -0.1, 0.0, 0.0, 0.0)
-SPORTS = pytest.mark.parametrize(("law", "tempo"), [(LOW, 2.3), (MANY_TIES, 2.3), (HIGH, 9.0)])
+LOW, MANY_TIES = ScoreLaw(ties=-0.4, low_scores=0.2, shared=0.3), ScoreLaw(0.5, -0.1)
+HIGH = ScoreLaw(ties=-2.0, strength_noise=0.5, tempo_noise=0.8)
+GRIDIRON = HIGH._replace(strength_noise=1.0, straightness=0.5, centre=4.7, narrow=3, close_wins=0.2)
+SPORTS = pytest.mark.parametrize(
+    ("law", "tempo"), [(LOW, 2.3), (MANY_TIES, 2.3), (HIGH, 9.0), (GRIDIRON, 9.0)]
+)
+
+
+def score_grid(moments, law):
+    return next(score_grids(moments[None], law[None]))
+
+
+def test_close_games_steepen_the_win_chance_and_barely_move_the_margin():
+    moments = np.array([0.5, 0, 9.4, 0])
+    plain, leaning = (
+        outlook(score_grid(moments, GRIDIRON._replace(ties=-9.0, close_wins=lean).rows(1)[0]))
+        for lean in (0.0, 0.2)
+    )
+    plain, leaning = (pd.Series(each, OUTLOOK) for each in (plain, leaning))
+    assert stats.norm.ppf(leaning["p_home"]) / stats.norm.ppf(plain["p_home"]) == pytest.approx(
+        1.2, abs=0.04
+    )
+    margins = [each["home_mean"] - each["away_mean"] for each in (plain, leaning)]
+    assert margins == pytest.approx([0.5 * 9.4] * 2, rel=0.04)
 
 
 def test_without_dependence_the_scores_are_two_poissons():
-    grid = score_grid(np.array([0.4, 0, 2.3, 0]), ScoreLaw.of({}).rows(1)[0])
+    grid = score_grid(np.array([0.4, 0, 2.3, 0]), ScoreLaw().rows(1)[0])
     home, away = (stats.poisson.pmf(range(len(grid)), rate) for rate in rates(0.4, 2.3))
     np.testing.assert_allclose(grid, np.outer(home, away), atol=1e-7)
 
@@ -42,16 +63,22 @@ def test_the_log_likelihood_follows_the_grid(law, tempo):
     grid = score_grid(np.array([0.3, 0, tempo, 0]), law.rows(1)[0])
     scores = np.indices(grid.shape).reshape(2, -1).T
     parts = log_probability(
-        scores, *np.full((len(scores), 2), [0.3, tempo]).T, law, law is not HIGH
+        scores, *np.full((len(scores), 2), [0.3, tempo]).T, law, not law.strength_noise
     )
     chances = np.exp(parts.sum(axis=1))
     np.testing.assert_allclose(chances, grid.ravel(), rtol=0.005, atol=1e-9)
 
 
 @settings(derandomize=True, deadline=None)
-@given(st.floats(-6, 6), st.floats(0, 1), st.floats(0, 20), st.floats(0, 1), st.booleans())
-def test_any_match_has_a_proper_grid_that_swaps_with_its_sides(gap, unsure, tempo, vague, high):
-    law = (HIGH if high else LOW).rows(1)[0]
+@given(
+    st.floats(-6, 6),
+    st.floats(0, 1),
+    st.floats(0, 20),
+    st.floats(0, 1),
+    st.sampled_from([LOW, HIGH, GRIDIRON]),
+)
+def test_any_match_has_a_proper_grid_that_swaps_with_its_sides(gap, unsure, tempo, vague, law):
+    law = law.rows(1)[0]
     moments = np.array([[gap, unsure, tempo, vague], [-gap, unsure, tempo, vague]])
     grid, swapped = (score_grid(row, law) for row in moments)
     assert grid.min() >= 0 and grid.sum() == pytest.approx(1)
