@@ -1,4 +1,4 @@
-"""What every fit can do, whatever its sport."""
+"""What every fit can do, whatever its sport. PyMC is imported only by what needs it."""
 
 from __future__ import annotations
 
@@ -15,7 +15,6 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-import pymc as pm
 import xarray as xr
 
 from sportsbayes.data_io.errors import InputError
@@ -24,17 +23,19 @@ from . import netcdf
 from .backtests import Plan
 from .covariates import EFFECT, Covariates
 from .display import html_table
-from .graph import densities
-from .graph.evaluation import INTERPRETED
 from .interval import INTERVAL_QUANTILES
-from .sampling.assignment import assignment_table, described
-from .sampling.convergence import by_parameter, convergence_table, has_mixed
+from .sampling.convergence import convergence_table, has_mixed
+from .sampling.moves import assignment_table
+
+if TYPE_CHECKING:
+    import pymc as pm
 
 # What some families answer, and a model of one's own does not unless its fit class says how.
 _ANSWERS = {
     *("predict", "strokes_gained", "skill", "ratings", "standings", "score_grid", "markets"),
     *("simulate_season", "simulate_tournament"),
 }
+_BLOCK = 1000
 
 
 class _NoSuchAnswer(InputError, AttributeError):
@@ -122,9 +123,15 @@ class Fit:
 
     def main_table(self) -> pd.DataFrame:
         """The answer that a command writes: by default, each reported parameter."""
-        draws = by_parameter(self.idata["posterior"].to_dataset()[self.reported])
-        columns = summarise("mean", draws.reshape(len(draws), -1).T)
-        return pd.DataFrame(columns, self.convergence.index).reset_index()
+        parts = [pd.DataFrame(summarise("mean", block.T)) for block in self.blocks(self.reported)]
+        return pd.concat(parts).set_axis(self.convergence.index).reset_index()
+
+    def blocks(self, names: Sequence[str]) -> Iterator[np.ndarray]:
+        """The variables' draws as (scalar parameter, draw), a few at a time to bound memory."""
+        for name in names:
+            draws = self.draws(name).reshape(self._draw_count, -1)
+            for start in range(0, draws.shape[1], _BLOCK):
+                yield np.ascontiguousarray(draws[:, start : start + _BLOCK].T, float)
 
     def scored_rows(self) -> pd.DataFrame:
         """What identifies the observations in `log_likelihood`, which come in this order, the
@@ -159,9 +166,11 @@ class Fit:
     @property
     def assignment(self) -> pd.DataFrame:
         """`variable, step, proposal, acceptance`: what moved each free variable, and how well."""
-        description = self.idata.attrs.get("assignment") or described(
-            self.model, self.spec._own_steps(self.model, self.sampler, True)
-        )
+        if not (description := self.idata.attrs.get("assignment")):
+            from .sampling.assignment import described
+
+            steps = self.spec._own_steps(self.model, self.sampler, True)
+            description = described(self.model, steps)
         return assignment_table(description, self.idata)
 
     @property
@@ -221,12 +230,16 @@ class Fit:
 
     def log_likelihood(self) -> xr.Dataset:
         """The log likelihood of each observation under each draw."""
+        import pymc as pm
+
         return pm.compute_log_likelihood(
             self.idata, model=self.model, extend_inferencedata=False, progressbar=False
         )
 
     def posterior_predictive(self) -> xr.Dataset:
         """The observations, replicated under each draw."""
+        import pymc as pm
+
         with _hushed(not self.changed):
             replicated = pm.sample_posterior_predictive(
                 self.idata, model=self.model, random_seed=self.seed, progressbar=False
@@ -235,6 +248,10 @@ class Fit:
 
     def prior(self, draws: int = 500, var_names: Sequence[str] | None = None) -> xr.DataTree:
         """Draws from the prior, and of the observations under it unless `var_names` omits them."""
+        import pymc as pm
+
+        from .graph.evaluation import INTERPRETED
+
         with _hushed(not self.changed):
             return pm.sample_prior_predictive(
                 draws,
@@ -255,6 +272,8 @@ class Fit:
         It holds the top-level priors alone: scaling a hierarchy's inner ones too would change
         the model, and not the strength of its prior.
         """
+        from .graph import densities
+
         posterior = self.idata["posterior"].to_dataset()
         # A non-centred term's standard normals are an inner level, though nothing is above them.
         inner = {f"{name}_z" for name in self.model.named_vars}
@@ -282,10 +301,10 @@ class Fit:
     def save(self, path: str | PathLike[str]) -> None:
         """Write the draws, data and spec to one netCDF file, whole or not at all."""
         if self.changed and "fingerprint" not in self.idata.attrs:
+            from .graph.densities import fingerprint
+
             # So that `load` can tell whether the class is still the one that was fitted.
-            self.idata.attrs["fingerprint"] = json.dumps(
-                densities.fingerprint(self.model, self.draws)
-            )
+            self.idata.attrs["fingerprint"] = json.dumps(fingerprint(self.model, self.draws))
         netcdf.write(netcdf.Saved(self.spec.to_json(), self.data, self.idata), path)
 
     def _like_observed(self, values: np.ndarray, chains: int | None = None) -> xr.Dataset:

@@ -2,19 +2,21 @@
 
 import io
 import json
-import sys
-from contextlib import AbstractContextManager, nullcontext
 from importlib.metadata import version
 from os import PathLike
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import h5netcdf
 import numpy as np
 import pandas as pd
 import xarray as xr
+from xarray.backends import H5NetCDFStore
 
 from sportsbayes.data_io import DataError, atomic_write
 
-FORMAT_VERSION = 2
+from .sampling import interrupts
+
+FORMAT_VERSION = 3
 _DATA_GROUP = "sportsbayes_data"
 # The columns that netCDF would refuse or alter, as the bytes of one Parquet table.
 _PACKED = "packed_columns"
@@ -35,9 +37,45 @@ def write(saved: Saved, path: str | PathLike[str]) -> None:
         "spec": saved.spec,
     }
     tree[_DATA_GROUP] = _table_to_dataset(saved.data)
-    with _without_dask(), atomic_write(path) as temporary:
-        # By way of memory, because HDF5 crashes the process if the disk fills while it writes.
-        temporary.write_bytes(tree.to_netcdf(engine="h5netcdf"))
+    # HDF5 crashes the process if a write fails or is interrupted, so it must never see one.
+    with atomic_write(path) as temporary, temporary.open("w+b", 0) as disk, interrupts.held():
+        file = _Spilling(disk)
+        # `to_netcdf` would import Dask, and ask any open cluster for a lock.
+        with h5netcdf.File(file, "w") as root:
+            for node in tree.subtree:
+                group = root if node.is_root else root.create_group(node.path)
+                node.to_dataset(inherit=False).dump_to_store(H5NetCDFStore(group))
+        if file.failure:
+            raise file.failure
+
+
+class _Spilling:
+    """A file that carries on in memory if the disk fills, and keeps the `failure` for later."""
+
+    def __init__(self, file: Any) -> None:
+        self._file = file
+        self.failure: OSError | None = None
+
+    def write(self, data: Any) -> None:
+        left = memoryview(data).cast("B")
+        while left:
+            left = left[self._surely("write", left) :]
+
+    def truncate(self, size: int) -> None:
+        self._surely("truncate", size)
+
+    def _surely(self, method: str, argument: Any) -> int:
+        try:
+            return getattr(self._file, method)(argument)
+        except OSError as error:
+            place, self.failure = self._file.tell(), error
+        self._file.seek(0)
+        self._file = io.BytesIO(self._file.read())
+        self._file.seek(place)
+        return getattr(self._file, method)(argument)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._file, name)
 
 
 def read(path: str | PathLike[str]) -> Saved:
@@ -54,12 +92,6 @@ def read(path: str | PathLike[str]) -> Saved:
     data = _dataset_to_table(tree[_DATA_GROUP].to_dataset())
     del tree[_DATA_GROUP]
     return Saved(tree.attrs.pop("spec"), data, tree)
-
-
-def _without_dask() -> AbstractContextManager[object]:
-    """While a Dask client is open, xarray would ask the cluster to lock a file held in memory."""
-    dask = sys.modules.get("dask")
-    return dask.config.set(scheduler="synchronous") if dask else nullcontext()
 
 
 def _table_to_dataset(table: pd.DataFrame) -> xr.Dataset:

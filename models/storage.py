@@ -10,7 +10,6 @@ from sportsbayes.data_io import DataError
 
 from . import netcdf
 from .fit import Fit
-from .graph.densities import fingerprint
 from .spec import Spec
 
 
@@ -47,6 +46,8 @@ def load(path: str | PathLike[str]) -> Fit:
 
 
 def _is_as_fitted(fit: Fit) -> bool:
+    from .graph.densities import fingerprint
+
     then = json.loads(fit.idata.attrs["fingerprint"])
     if not all(fit.has(rv.name) for rv in fit.model.free_RVs):
         return False

@@ -16,7 +16,7 @@ from .linking import CalleeCompiler, SealingCompiler
 
 class _Kernel(CPUDispatcher):
     @cached_property
-    def _callee(self) -> CPUDispatcher:
+    def _callee(self) -> Any:
         options = self.targetoptions | {"no_cpython_wrapper": True}
         return CPUDispatcher(self.py_func, {}, options, CalleeCompiler)
 

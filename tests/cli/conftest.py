@@ -21,6 +21,6 @@ def no_reports(monkeypatch):
 @pytest.fixture
 def no_sampling(monkeypatch):
     monkeypatch.setattr(
-        "sportsbayes.models.sampling.runs.Sampler.run",
+        "sportsbayes.models.sampling.drawing.Chains.extend_to",
         lambda *_, **__: pytest.fail("It began to sample."),
     )

@@ -1,4 +1,6 @@
 import pickle
+import resource
+import signal
 from pathlib import Path
 
 import h5netcdf
@@ -8,7 +10,7 @@ import pytest
 from distributed import Client
 
 from sportsbayes.data_io import DataError
-from sportsbayes.models import load
+from sportsbayes.models import load, netcdf
 from support.changed import Windy  # noqa: F401 (the class of one saved fit)
 from support.cluster import two_workers
 from support.putting import EVERY_OPTION, SETTINGS, few_putts
@@ -54,16 +56,30 @@ def test_a_fit_crosses_to_another_process_without_its_model(fit):
     assert pickle.loads(pickle.dumps(fit)).idata.equals(fit.idata)
 
 
-def test_a_failed_save_leaves_the_earlier_file(fit, saved, monkeypatch):
-    def fail_half_way(path, content):
-        path.write_text("half")
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr(Path, "write_bytes", fail_half_way)
-    with pytest.raises(KeyboardInterrupt):
-        fit.save(saved)
+@pytest.mark.parametrize("share", [0.001, 0.1, 0.5, 0.999])
+def test_a_disk_that_fills_leaves_the_earlier_file(fit, saved, share):
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (int(share * saved.stat().st_size), usual[1]))
+    try:
+        with pytest.raises(OSError, match="too large"):
+            fit.save(saved)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
     assert load(saved).idata.equals(fit.idata)
     assert list(saved.parent.iterdir()) == [saved]
+
+
+def test_ctrl_c_while_saving_leaves_the_earlier_file(fit, saved, monkeypatch):
+    before, write = saved.stat().st_ino, netcdf._Spilling.write
+
+    def interrupted(file, data):
+        signal.raise_signal(signal.SIGINT)
+        write(file, data)
+
+    monkeypatch.setattr(netcdf._Spilling, "write", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        fit.save(saved)
+    assert saved.stat().st_ino == before and list(saved.parent.iterdir()) == [saved]
 
 
 @pytest.mark.parametrize("kept", [0, 0.01, 0.5, 0.99])
