@@ -1,6 +1,7 @@
 """The commands that fit one model and report on it: `demo`, `putting` and `goals`."""
 
 import logging
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -184,10 +185,11 @@ def fit_and_write(
     """Fit `spec`, write the results, and show the `most` first rows of the answer."""
     output.check(inputs, results.expected_bytes(spec, table, sampling.draws, sampling.chains))
     fit = spec.fit(table, cores=cores, **vars(sampling))
+    show = partial(tables.show_fit, fit, options=options, most=most)
     with output.writing() as stage:
-        report = REPORT in output.names
-        main, diagnosis = results.write_results(fit, stage, notices, options, report=report)
-    tables.show_fit(fit, main, options, most)
+        _, diagnosis = results.write_results(
+            fit, stage, notices, options | {"cores": cores}, REPORT in output.names, show
+        )
     tables.show_verdict(fit, diagnosis)
     output.announce()
     return Status.of(fit.converged)

@@ -15,6 +15,7 @@ from sportsbayes.workflows.results import (
     REPORT,
     SEASON,
     TOURNAMENT,
+    expected_bytes,
 )
 
 from . import flags, forecast_tables, tables, terminal
@@ -90,18 +91,23 @@ def forecast(
             )
         rules = standings.options() | {"rules": settings.rules(standings.rules)}
         outlook = workflows.Outlook.of(matches, given, new or [], season, competition, **rules)
+        outlook.check_limits(simulations, markets)
         names = [FORECAST, SEASON if outlook.listing is None else TOURNAMENT]
         names += [MARKETS] * markets + [EDGES] * outlook.has_odds
         output = Output.of(
             out, [*names, FIT, RATINGS], no_report, (SEASON, TOURNAMENT, MARKETS, EDGES)
         )
-        output.check([*files, fixtures, *reading.files])
+        needed = expected_bytes(spec, matches, sampling.draws, sampling.chains)
+        output.check([*files, fixtures, *reading.files], needed)
 
         fit = spec.fit(matches, cores=cores, **vars(sampling))
         _note_pooling(fit)
-        with output.writing() as stage:
+        with terminal.working("Forecasting"):
             chances, seasons = outlook.forecasts(fit), outlook.seasons(fit, simulations)
             cup, edges = outlook.tournament(fit, simulations), outlook.edges(fit, kelly)
+        shown = {"forecast": chances, "season": seasons, "tournament": cup, "edges": edges}
+        _show(fit, **shown)
+        with output.writing() as stage:
             written = {
                 FORECAST: chances,
                 SEASON: as_one_table(seasons) if seasons else None,
@@ -116,21 +122,23 @@ def forecast(
             fit.save(stage / FIT)
             diagnosis = None
             if not no_report:
-                shown = {"forecast": chances, "season": seasons, "tournament": cup, "edges": edges}
                 diagnosis = diagnostics.write_forecast_report(
-                    fit, stage / REPORT, title=title, notices=notices, **shown
+                    fit, stage / REPORT, title=title, notices=notices, cores=cores, **shown
                 )
-    forecast_tables.show_forecast(chances)
-    if edges is not None:
-        forecast_tables.show_edges(*edges)
-    for league in seasons:
-        forecast_tables.show_season(league)
-    if cup is not None:
-        forecast_tables.show_tournament(cup)
-    tables.show_effects(fit)
     tables.show_verdict(fit, diagnosis)
     output.announce()
     return Status.of(fit.converged)
+
+
+def _show(fit: Any, forecast: Any, season: Any, tournament: Any, edges: Any) -> None:
+    forecast_tables.show_forecast(forecast)
+    if edges is not None:
+        forecast_tables.show_edges(*edges)
+    for league in season:
+        forecast_tables.show_season(league)
+    if tournament is not None:
+        forecast_tables.show_tournament(tournament)
+    tables.show_effects(fit)
 
 
 def _read_fixtures(

@@ -27,7 +27,7 @@ class Event:
         flag("Forecast", "FILE", "The players of an event to forecast, or its leaderboard so far."),
     ] = None
     rounds: Annotated[
-        int | None, flag("Forecast", "N", "Its rounds. Else as most events in the data.", min=1)
+        int | None, flag("Forecast", "N", "Its rounds. Else as most events'.", min=1, max=100)
     ] = None
     cut: Annotated[
         int, flag("Forecast", "N", "How many make its cut, with ties. 0 is no cut.", min=0)
@@ -72,14 +72,17 @@ def players(
             forecast = fit.predict(
                 field, rounds=event.rounds, cut=event.cut, cut_after=event.cut_after
             )
+
+        def show(ratings: Any) -> None:
+            tables.show_fit(fit, ratings, {}, _MOST_ROWS)
+            if forecast is not None:
+                _show_forecast(forecast)
+
         with output.writing() as stage:
-            options = {"forecast": forecast, "title": title}
-            main, diagnosis = results.write_results(fit, stage, notices, options, not no_report)
+            options = {"forecast": forecast, "title": title, "cores": cores}
+            _, diagnosis = results.write_results(fit, stage, notices, options, not no_report, show)
             if forecast is not None:
                 data_io.write_csv(forecast, stage / FORECAST)
-    tables.show_fit(fit, main, {}, _MOST_ROWS)
-    if forecast is not None:
-        _show_forecast(forecast)
     tables.show_verdict(fit, diagnosis)
     output.announce()
     return Status.of(fit.converged)

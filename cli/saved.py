@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Option
 
 from sportsbayes import data_io, diagnostics, models
 from sportsbayes.data_io.errors import InputError
@@ -22,26 +22,17 @@ from .understanding import tell
 Seed = Annotated[
     int | None, Option(min=0, metavar="N", help="No effect: a saved fit carries its own seed.")
 ]
-Define = Annotated[
-    list[Path] | None,
-    Option(
-        metavar="FILE.py",
-        exists=True,
-        dir_okay=False,
-        help="Run this file first, which defines the class of a model of yours.",
-    ),
-]
 
 
 def report(
     *,
-    path: Annotated[Path, Argument(metavar="FIT.nc", exists=True, help="A saved fit.")],
+    path: flags.Fit,
     out: Annotated[
         Path | None,
         Option("--out", "-o", metavar="PATH", help="A folder or an .html file. Else by the fit."),
     ] = None,
     title: flags.Title = None,
-    define: Define = None,
+    define: flags.Scripts = None,
     seed: Seed = None,
     settings: Settings,
     gains: flags.Gains,
@@ -63,25 +54,23 @@ def report(
         options = {name: given[name] for name in given.keys() & diagnostics.report_options(fit)}
         output = Output(out.parent, (out.name,))
         output.check([path, gains.baseline])
+        tables.show_fit(fit, main_table(fit, options), options)
         with output.writing() as stage:
             diagnosis = diagnostics.write_report(
-                fit, stage / out.name, title=title, notices=notices, **options
+                fit, stage / out.name, title=title, notices=notices, cores=None, **options
             )
-        tables.show_fit(fit, main_table(fit, options), options)
     tables.show_verdict(fit, diagnosis)
     output.announce()
     return Status.of(fit.converged)
 
 
 def compare(
-    paths: Annotated[
-        list[Path], Argument(metavar="FIT.nc", exists=True, help="Fits of the same data.")
-    ],
+    paths: flags.Fits,
     out: Annotated[
         Path | None,
         Option("--out", "-o", metavar="DIR", help="A folder for comparison.csv and .html."),
     ] = None,
-    define: Define = None,
+    define: flags.Scripts = None,
     seed: Seed = None,
 ) -> int:
     """Rank saved fits of the same data by how well they predict it."""

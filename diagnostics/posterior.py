@@ -4,10 +4,8 @@ import math
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 from weakref import WeakKeyDictionary
 
-import arviz_stats
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -22,11 +20,6 @@ _GLOBALS_SHOWN = 6
 _LEAST_SHOWN = 6
 # A report asks twice, for its check and for its picture.
 _PRIORS: WeakKeyDictionary[Fit, pd.DataFrame] = WeakKeyDictionary()
-
-
-def posterior_draws(fit: Fit) -> np.ndarray:
-    """(parameter, chain, draw), in the order of `fit.convergence`."""
-    return _stacked(fit.idata["posterior"], fit.reported)
 
 
 def prior_draws(fit: Fit) -> pd.DataFrame:
@@ -44,10 +37,10 @@ def _drawn_from_prior(fit: Fit) -> pd.DataFrame:
         with warnings.catch_warnings():
             # The prior's check says this in its sentence.
             warnings.filterwarnings("ignore", "The effect of Potentials")
-            draws = _stacked(fit.prior(_PRIOR_DRAWS, names)["prior"], names)[:, 0]
+            draws = by_parameter(fit.prior(_PRIOR_DRAWS, names)["prior"].to_dataset()[names])
     except NotImplementedError as error:
         raise InputError("This model has a prior that cannot be drawn from.") from error
-    return pd.DataFrame(draws, fit.convergence.index[variables(fit).isin(names)])
+    return pd.DataFrame(draws[:, 0], fit.convergence.index[variables(fit).isin(names)], dtype=float)
 
 
 def observations(fit: Fit) -> dict[str, np.ndarray]:
@@ -58,10 +51,6 @@ def observations(fit: Fit) -> dict[str, np.ndarray]:
     return {str(name): variable.values for name, variable in observed.items()}
 
 
-def _stacked(group: Any, names: list[str]) -> np.ndarray:
-    return np.ascontiguousarray(by_parameter(group.to_dataset()[names]), float)
-
-
 def variables(fit: Fit) -> pd.Series:
     """The variable that each parameter belongs to: `beta` for `beta[R1 H4, 2]`."""
     sizes = [math.prod(fit.idata["posterior"][name].shape[2:]) for name in fit.reported]
@@ -70,6 +59,8 @@ def variables(fit: Fit) -> pd.Series:
 
 def summary(fit: Fit, parameters: Sequence[str] | None = None) -> pd.DataFrame:
     """ArviZ's summary of `parameters`, which are labels from `fit.convergence`: by default, all."""
+    import arviz_stats
+
     among = fit.convergence.index
     names = checked_labels(list(among) if parameters is None else parameters, among)
     with np.errstate(all="ignore"):
@@ -88,7 +79,15 @@ def checked_labels(parameters: Sequence[str], among: pd.Index) -> list[str]:
 
 def draws_of(fit: Fit, parameters: list[str]) -> np.ndarray:
     """(parameter, chain, draw)."""
-    return posterior_draws(fit)[fit.convergence.index.get_indexer(parameters)]
+    belongs_to = variables(fit)
+    places, shape = belongs_to.groupby(belongs_to).cumcount(), fit.idata["posterior"].sizes
+    return np.array(
+        [_columns(fit.draws(belongs_to[name]))[:, places[name]] for name in parameters], float
+    ).reshape(len(parameters), shape["chain"], shape["draw"])
+
+
+def _columns(draws: np.ndarray) -> np.ndarray:
+    return draws.reshape(len(draws), -1)
 
 
 def for_arviz(draws: np.ndarray) -> xr.Dataset:
@@ -110,11 +109,15 @@ def key_parameters(fit: Fit) -> list[str]:
 
 
 def thinned[F: Fit](fit: F, draws: int) -> F:
-    """The fit itself, or a view of it with about `draws` draws if it has more."""
-    sizes = fit.idata["posterior"].sizes
-    step = sizes["chain"] * sizes["draw"] // draws
-    if step < 2:
+    """The fit itself, or a view of it with about `draws` draws if it has more.
+
+    A fit that is too large to keep every variable at every draw has them all at these.
+    """
+    whole = "thinned_posterior" if "thinned_posterior" in fit.idata else "posterior"
+    posterior = fit.idata[whole].to_dataset()
+    step = max(posterior.sizes["chain"] * posterior.sizes["draw"] // draws, 1)
+    if step == 1 and whole == "posterior":
         return fit
-    idata = fit.idata.copy()
-    idata["posterior"] = idata["posterior"].to_dataset().thin(draw=step).copy(deep=True)
+    idata = fit.idata.drop_nodes(whole)
+    idata["posterior"] = posterior.thin(draw=step).copy(deep=step > 1)
     return replace(fit, idata=idata)

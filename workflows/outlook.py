@@ -13,6 +13,7 @@ import pandas as pd
 from sportsbayes import data_io
 from sportsbayes.data_io import DataError
 from sportsbayes.data_io.errors import InputError, counted, listed, option
+from sportsbayes.data_io.limits import check_limit
 from sportsbayes.data_io.selection import select
 from sportsbayes.models.competitions.formats.choice import (
     AnyRules,
@@ -25,7 +26,9 @@ from sportsbayes.models.competitions.leagues.fixtures import is_named
 from sportsbayes.models.competitions.leagues.league import League
 from sportsbayes.models.competitions.leagues.schedule import Plan, Planner
 from sportsbayes.models.competitions.leagues.season import Simulation
+from sportsbayes.models.competitions.markets import MAX_FIXTURES
 from sportsbayes.models.competitions.matches import SIDES, still_to_play, team_names
+from sportsbayes.models.competitions.runs import check_runs
 from sportsbayes.models.competitions.tournaments.draw import Draw, is_tournament
 from sportsbayes.models.competitions.tournaments.listing import without_slots
 from sportsbayes.models.interval import INTERVAL
@@ -45,7 +48,7 @@ class Outlook:
     """The `fixtures` to forecast, their `new` teams, and the leagues or tournament to play out.
 
     `plans` are the seasons that can be played out. `unfinished` are those whose rest is unknown,
-    with the reason. `listing` is a tournament's list of fixtures.
+    with the reason. `listing` is a tournament's list of fixtures, and `draw` what it comes to.
     """
 
     planner: Planner
@@ -54,6 +57,7 @@ class Outlook:
     plans: dict[str, Plan] = field(default_factory=dict)
     unfinished: list[tuple[League, str]] = field(default_factory=list)
     listing: pd.DataFrame | None = None
+    draw: Draw | None = None
     assumed: bool = False
 
     @classmethod
@@ -85,7 +89,7 @@ class Outlook:
             draw = Draw.of(listing, matches, teams, choice, new)
             coming = still_to_play(draw.fixtures).drop(columns=["group", "stage"], errors="ignore")
             coming = coming.sort_values("date", kind="stable")
-            return cls(Planner(matches, choice), coming, list(new), listing=listing)
+            return cls(Planner(matches, choice), coming, list(new), listing=listing, draw=draw)
         if fixtures is not None:
             fixtures = without_slots(fixtures, [*teams, *new])
             fixtures = _of_known_teams(fixtures, own, teams, competition)
@@ -112,6 +116,15 @@ class Outlook:
     def has_odds(self) -> bool:
         """Whether any of the fixtures has a bookmaker's prices."""
         return bool(self.fixtures.filter(like="odds_").notna().any(axis=None))
+
+    def check_limits(self, simulations: int, markets: bool) -> None:
+        """Refuse, before the fit, what would be refused after it."""
+        if markets:
+            check_limit(option("markets").rstrip("="), len(self.fixtures), MAX_FIXTURES, "fixtures")
+        for plan in self.plans.values():
+            check_runs(simulations, len(plan.league.teams), len(plan.league.remaining))
+        if self.draw is not None:
+            check_runs(simulations, len(self.draw.teams), len(self.draw.fixtures))
 
     def forecasts(self, fit: GoalsFit) -> pd.DataFrame:
         """`fit.predict` for the fixtures."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -62,7 +62,8 @@ def read_baseline(source: Any) -> Any:
 def main_table(fit: Fit, options: Mapping[str, Any]) -> pd.DataFrame:
     """The fit's main table, under those of a report's `options` that bear on it."""
     taken = inspect.signature(fit.main_table).parameters
-    return fit.main_table(**{name: options[name] for name in options.keys() & taken})
+    given = {name: options[name] for name in options.keys() & taken if options[name] is not None}
+    return fit.main_table(**given)
 
 
 def write_results(
@@ -71,15 +72,18 @@ def write_results(
     notices: Sequence[str],
     options: Mapping[str, Any],
     report: bool = True,
+    show: Callable[[pd.DataFrame], None] | None = None,
 ) -> tuple[pd.DataFrame, Diagnosis | None]:
     """Write the fit, its main table and its report, and return the table and the verdict.
 
-    `options` are those of `write_report`. Without a `report` there is no verdict.
+    `options` are those of `write_report`. Without a `report` there is no verdict. `show` gets the
+    table as soon as it is known.
     """
-    given = {name: value for name, value in options.items() if value is not None}
-    table = main_table(fit, given)
+    table = main_table(fit, options)
+    if show:
+        show(table)
     fit.save(folder / FIT)
     data_io.write_csv(table, folder / f"{fit.table_name}.csv")
     if not report:
         return table, None
-    return table, diagnostics.write_report(fit, folder / REPORT, notices=notices, **given)
+    return table, diagnostics.write_report(fit, folder / REPORT, notices=notices, **options)

@@ -7,7 +7,7 @@ from sportsbayes.data_io.errors import listed
 from sportsbayes.models.fit import Fit
 from sportsbayes.models.interval import INTERVAL, INTERVAL_QUANTILES
 
-from ..posterior import posterior_draws, prior_draws, variables
+from ..posterior import prior_draws, variables
 from .check import Check
 
 _HARDLY = 0.2
@@ -24,19 +24,13 @@ def prior_check(fit: Fit) -> Check:
     among a variable's members (teams, players, slices) that the data have resolved: a hierarchy
     can narrow them all by learning their spread, and know nothing of any one.
     """
-    labelled = prior_draws(fit)
-    prior = labelled.to_numpy()
-    posterior = posterior_draws(fit)[fit.convergence.index.get_indexer(labelled.index)]
-    ends = np.quantile(posterior, INTERVAL_QUANTILES, axis=(1, 2))[..., None]
-    covered = ((prior >= ends[0]) & (prior <= ends[1])).mean(axis=1)
+    prior, belongs_to = prior_draws(fit), variables(fit)
+    blocks = fit.blocks(belongs_to[prior.index].unique().tolist())
+    mean, variance, lower, upper = np.hstack([_described(block) for block in blocks])
+    covered = (prior.ge(lower, axis=0) & prior.le(upper, axis=0)).mean(axis=1)
     members = pd.DataFrame(
-        {
-            "narrowed": np.clip(1 - covered / INTERVAL, 0, 1),
-            "mean": posterior.mean(axis=(1, 2)),
-            "variance": posterior.var(axis=(1, 2)),
-        },
-        labelled.index,
-    ).groupby(variables(fit), sort=False)
+        {"narrowed": np.clip(1 - covered / INTERVAL, 0, 1), "mean": mean, "variance": variance}
+    ).groupby(belongs_to, sort=False)
     between = members["mean"].var().where(members.size() >= _LEAST_MEMBERS)
     table = pd.DataFrame(
         {
@@ -60,3 +54,9 @@ def prior_check(fit: Fit) -> Check:
         )
         return Check("prior", "note", table, sentence)
     return Check("prior", "pass", table, "The data inform every variable well beyond its prior.")
+
+
+def _described(draws: np.ndarray) -> np.ndarray:
+    """The mean, variance and interval's ends of each row."""
+    ends = np.quantile(draws, INTERVAL_QUANTILES, axis=1)
+    return np.vstack([draws.mean(axis=1), draws.var(axis=1), ends])

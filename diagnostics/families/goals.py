@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -13,11 +13,13 @@ from sportsbayes.data_io.errors import InputError, listed
 from sportsbayes.models import GoalsFit
 from sportsbayes.models.competitions.formats.choice import competition_title, under_one_name
 from sportsbayes.models.competitions.matches import SCORES
-from sportsbayes.models.dynamic.fit import DynamicFit
 
 from ..checks.check import Check
 from ..checks.predictive import RARE_COUNT, RARE_SHARE, REPLICATES, replicates, statistics_check
 from .family import Family, answers, title_of
+
+if TYPE_CHECKING:
+    from sportsbayes.models.dynamic.fit import DynamicFit
 
 _NOTABLE_Z = 3
 
@@ -119,7 +121,7 @@ class Goals(Family[GoalsFit]):
 class DynamicGoals(Goals):
     """Ratings that move through time."""
 
-    fit: DynamicFit
+    fit: "DynamicFit"
     has_history = True
     misfit_advice = "Check its forecasts by backtest before relying on exact scores or totals."
 

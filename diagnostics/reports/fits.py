@@ -18,16 +18,17 @@ def write_report(
     *,
     title: str | None = None,
     notices: Iterable[str] = (),
+    cores: int | None = 1,
     **options: Any,
 ) -> Diagnosis:
     """Write the fit's report as one self-contained HTML file, and return its diagnosis.
 
     `options` are the family's: `baseline` and `adjust` for a putting fit's `strokes_gained`;
     `rules`, `deductions` and `divisions` for a goals fit's `standings`. `notices` are shown on
-    the page.
+    the page. On Linux the pictures are drawn on `cores` cores, or all of them if it is None.
     """
     family = family_of(fit).with_options(**options)
-    return _write(family.template, family, path, title or family.title, notices)
+    return _write(family.template, family, path, title or family.title, notices, cores=cores)
 
 
 def report_options(fit: Fit) -> set[str]:
@@ -48,6 +49,7 @@ def _write(
     path: Target,
     title: str,
     notices: Iterable[str],
+    cores: int | None = 1,
     **content: Any,
 ) -> Diagnosis:
     fit, diagnosis = family.fit, diagnosis_of(family)
@@ -60,5 +62,5 @@ def _write(
         "options": {field.name: getattr(fit.spec, field.name) for field in fields(fit.spec)},
         "interval": f"{INTERVAL:.0%}",
     }
-    write_page(template, path, title, notices, **shared, **content)
+    write_page(template, path, title, notices, cores, **shared, **content)
     return diagnosis

@@ -24,11 +24,12 @@ def write_forecast_report(
     edges: tuple[pd.DataFrame, pd.DataFrame] | None = None,
     title: str | None = None,
     notices: Iterable[str] = (),
+    cores: int | None = 1,
 ) -> Diagnosis:
     """Write what `fit.predict`, `simulate_season` (for one league or several),
     `simulate_tournament` and `workflows.edges` gave, with the ratings and checks behind it.
 
-    Returns the fit's diagnosis.
+    Returns the fit's diagnosis. `cores` is as in `write_report`.
     """
     seasons = [season] if isinstance(season, pd.DataFrame) else list(season or [])
     cups = [] if tournament is None else [tournament]
@@ -39,6 +40,7 @@ def write_forecast_report(
         "cups": [still_possible(table) for table in cups],
         "edges": edges and (best_of_each_market(edges[0]), edges[1]),
         "percent": percent,
+        "cores": cores,
     }
     title = title or listed(titles, 3) or "Forecast"
     return write_fit_page("forecast.html", fit, path, title, notices, **content | BETTING)
