@@ -76,9 +76,9 @@ print(os.waitstatus_to_exitcode(status), usage.ru_utime + usage.ru_stime, usage.
 _MEGABYTE = 2**20 if sys.platform == "darwin" else 2**10
 
 
-def run_command(*arguments, **environment):
+def run_command(*arguments, python=sys.executable, **environment):
     """Run `sportsbayes` in a new process. The memory is that of its largest process."""
-    command = [sys.executable, "-m", "sportsbayes.cli", *map(str, arguments)]
+    command = [python, "-m", "sportsbayes.cli", *map(str, arguments)]
     start = time.perf_counter()
     said = subprocess.check_output(
         [sys.executable, "-c", _MEASURED, *command], env=os.environ | environment, text=True
