@@ -71,6 +71,8 @@ def _matches(table: pd.DataFrame) -> list[str]:
         f"{counted(len(table), 'match')}: {listed(rows)}. {teams}; {neutral}.",
         f"{_named(table['competition'], 'competition')} {_seasons(table)} {_span(table)}",
     ]
+    if played.any() and table["date"].isna().all():
+        lines[-1] += " The rows are taken to run from the oldest to the newest."
     special = [f"{(status == word).sum():,} decided {how}" for word, how in _ENDINGS.items()]
     if "stage" in table:
         special.append(f"{(table['stage'] != 'regular').sum():,} outside the regular season")

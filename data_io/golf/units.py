@@ -1,4 +1,4 @@
-"""Whether lengths of no stated unit can be feet, judged by how often the putts went in."""
+"""Whether lengths of no stated unit can be feet, judged by their size and by how many went in."""
 
 import numpy as np
 
@@ -6,22 +6,27 @@ from sportsbayes.data_io.errors import DataError, option
 from sportsbayes.data_io.tables.sheet import Sheet
 
 _LONGEST_USUAL_FEET = 70  # a first putt is typically 20 ft, which is 240 in or 600 cm
-_SHORTEST_USUAL_FEET = 8
 _LONGEST_USUAL_METRES = 15
 _FEET_IN_LARGER_UNITS = (3.0, 1 / 0.3048)
 # The length from which half of putts are holed, from a beginner's to a professional's
 _EVEN_CHANCE_FEET = np.geomspace(4, 8.5, 5)
 # and how many times as far it is that half take three putts
 _THREE_PUTT_RATIOS = np.array([7.0, 12.0, 100.0])[:, None, None]
-_ODDS_TO_ASK = 3.0
+# The geometric mean of first putts, and the sd of its logarithm among golfers
+_USUAL_FEET, _USUAL_SPREAD = 14, 0.3
+# The least log prior of short putts, which may be practice: for a few, and for a whole sheet
+_FEW_SHORT, _MANY_SHORT = -3.0, -4.5
+_ODDS_OF_FEET = 10
+_FEWEST_TO_JUDGE = 9
 _ENOUGH_PUTTS = 1000
 
 
 def check_plausibly_feet(
     sheet: Sheet, field: str, distance: np.ndarray, putts: np.ndarray, holed_out: bool
 ) -> None:
-    """Refuse lengths that are evidently in a smaller unit, or likelier to be in a larger one."""
-    if len(np.unique(distance)) < 3:
+    """Refuse lengths that are evidently in a smaller unit, or may well be in a larger one."""
+    enough = len(distance) >= _FEWEST_TO_JUDGE
+    if len(np.unique(distance)) < 3 and (holed_out or not enough):
         return
     median = np.median(distance)
     if median > _LONGEST_USUAL_FEET:
@@ -32,13 +37,13 @@ def check_plausibly_feet(
     if median > _LONGEST_USUAL_METRES:
         return
     some = slice(None, None, 1 + len(distance) // _ENOUGH_PUTTS)
+    floor = (_MANY_SHORT if enough else _FEW_SHORT) if holed_out else 0  # Drills are often short.
     feet, *larger = (
         _log_evidence(distance[some] * scale, putts[some], holed_out)
+        + _log_prior(distance * scale, floor)
         for scale in (1, *_FEET_IN_LARGER_UNITS)
     )
-    # Nine holes of nothing but short first putts are odd in themselves, so any lead then counts.
-    short = len(distance) >= 9 and median < _SHORTEST_USUAL_FEET
-    if max(larger) - feet > (0 if short else np.log(_ODDS_TO_ASK)):
+    if feet - max(larger) < (np.log(_ODDS_OF_FEET) if enough else 0):
         raise DataError(
             f"{sheet.name} states no unit. Half of its putts are under {median:.1f} long, and "
             f"{np.mean(putts == 1):.0%} are holed, which looks like metres or yards. Give the "
@@ -50,6 +55,13 @@ def check_plausibly_feet(
 def give_units() -> str:
     """The remedy for a length that cannot be feet."""
     return f"If the file is not in feet, give its unit, like {option('units', 'inches')}."
+
+
+def _log_prior(feet: np.ndarray, floor: float) -> float:
+    """Normal in the mean log length, but no lower than `floor` for short putts."""
+    excess = np.log(feet[feet > 0] / _USUAL_FEET).mean()
+    density = -0.5 * excess**2 / (_USUAL_SPREAD**2 + 1 / len(feet))
+    return float(density if excess > 0 else max(density, floor))
 
 
 def _log_evidence(feet: np.ndarray, putts: np.ndarray, holed_out: bool) -> float:

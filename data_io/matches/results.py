@@ -11,12 +11,14 @@ from sportsbayes.data_io.formats.sources import Source
 from sportsbayes.data_io.limits import MAX_MATCHES, MAX_TEAMS, check_limit
 from sportsbayes.data_io.matches.fields.part import FACTORS, read_part
 from sportsbayes.data_io.matches.fields.sides import one_row_a_game
+from sportsbayes.data_io.matches.fields.squads import separate_squads
 from sportsbayes.data_io.matches.fields.stages import without_exhibitions
 from sportsbayes.data_io.matches.fields.unread import with_unread
 from sportsbayes.data_io.matches.review.calendar import oldest_first, refuse_stray_dates
 from sportsbayes.data_io.matches.review.overlap import align_labels, merge_overlaps
 from sportsbayes.data_io.matches.review.repeats import without_repeats
 from sportsbayes.data_io.matches.review.slips import refuse_slips
+from sportsbayes.data_io.matches.review.unexplained import ask_about_unexplained
 from sportsbayes.data_io.matches.roster import Roster, read_teams
 from sportsbayes.data_io.matches.seasons import fill_seasons
 from sportsbayes.data_io.matches.slots import undecided
@@ -122,6 +124,7 @@ def matches_of(
     if len(sheets) > 1:
         align_labels(table)
     fill_seasons(table, sheets, announce=True)
+    ask_about_unexplained(table, sheets)
     if len(sheets) > 1:
         check_sources_agree(table, sheets, renaming)
         table = merge_overlaps(table, sheets)
@@ -169,7 +172,8 @@ def _combine(
         table[name] = one_spelling(table[name])
     if "stage" in table:
         table["stage"][table["stage"] == ""] = "regular"
-    teams = roster.names(np.concatenate([table["home"], table["away"]]))
+    clubs = roster.names(np.concatenate([table["home"], table["away"]]))
+    teams = separate_squads(table, clubs)
     codes, distinct = pd.factorize(teams)
     check_limit(where, len(distinct), MAX_TEAMS, "teams")
     table["home_code"], table["away_code"] = np.split(codes, 2)  # quicker to compare than names
@@ -180,6 +184,6 @@ def _combine(
             "Correct one of the two names, or the aliases that join them."
         )
     if roster.divisions:
-        table["home_division"], table["away_division"] = np.split(roster.division_of(teams), 2)
+        table["home_division"], table["away_division"] = np.split(roster.division_of(clubs), 2)
     carry_extras(table, sheets)
     return table

@@ -22,7 +22,26 @@ from sportsbayes.data_io.tables.sheet import Sheet
 _YEARS = range(1800, 2200)
 _UNDATED = MISSING | {"nat", "tba", "tbc", "tbd", "postponed", "cancelled", "canceled"}
 _TIME = re.compile(r"(?:t|,?\s+(?:at\s+)?)\d{1,2}:\d\d.*$")
-_WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s*")
+_WEEKDAY = re.compile(
+    r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s*|^[^\W\d]+\.?,? (?=\d+[-/.]\d+[-/.]\d{4})"
+)
+# The months in German, French, Spanish, Portuguese, Italian, Dutch and the Scandinavian languages
+_MONTHS = (
+    "januar januari jänner janvier janv enero ene janeiro gennaio gen",
+    "februar februari février févr fév febrero fevereiro fev febbraio",
+    "märz mär mrz mars marzo março maart mrt marts",
+    "avril avr abril abr aprile",
+    "mai mayo maio maggio mag mei maj",
+    "juni juin junio junho giugno giu",
+    "juli juillet juil julio julho luglio lug",
+    "août agosto ago augustus augusti",
+    "septembre septiembre setembro settembre set",
+    "oktober okt octobre octubre outubro out ottobre ott",
+    "novembre noviembre novembro",
+    "dezember dez décembre déc diciembre dic dezembro dicembre desember des",
+)
+_ENGLISH_MONTH = re.compile("jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec")
+_WITH_MONTH = re.compile(r"(?:[^\d]+ )?(\d\d?)(?:\.|er|º)? (?:de )?([^\W\d]+)\.? (?:de )?(\d{4})")
 _REMARK = re.compile(r"\s*\([^()]*\)$")
 _NUMERIC = re.compile(r"(\d{1,4}) ?[-/. 年년] ?(\d{1,2}) ?[-/. 月월] ?(\d{1,4})[.日일]?")
 _ISO = r"^(1[89]|2[01])\d\d-\d\d-\d\d([T ]\d\d:\d\d.*)?$"
@@ -224,7 +243,13 @@ def _serial(text: str) -> date | None:
 
 def _in_words(text: str) -> date | None:
     """A date that names its month. Two defaults reveal a part that the text leaves out."""
-    if not re.search("jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", text):
+    if found := _WITH_MONTH.fullmatch(text):
+        for month, names in enumerate(_MONTHS, start=1):
+            if found[2] in names.split():
+                return _date(int(found[3]), month, int(found[1]))
+        if _ENGLISH_MONTH.match(found[2]):
+            text = " ".join(found.groups())  # without a weekday that is not English
+    if not _ENGLISH_MONTH.search(text):
         return None
     try:
         days = {

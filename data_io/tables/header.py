@@ -10,7 +10,7 @@ from sportsbayes.data_io.formats.grid import Grid
 from sportsbayes.data_io.formats.sources import Source, open_sources, parsing
 from sportsbayes.data_io.tables.account import current_notes, notice
 from sportsbayes.data_io.tables.keep import NOTHING, Keep
-from sportsbayes.data_io.tables.layout import Layout, heading_key, heading_keys
+from sportsbayes.data_io.tables.layout import KICKS_IN_SCORE, Layout, heading_key, heading_keys
 from sportsbayes.data_io.tables.layouts.prices import BOOKMAKERS_FIELDS
 from sportsbayes.data_io.tables.rows import data_rows, review_strays, with_strays
 from sportsbayes.data_io.tables.sheet import Sheet, trimmed
@@ -20,6 +20,7 @@ type Renaming = Mapping[str, str] | None
 
 # Columns that change no figure, so that the first of two with one heading will do.
 _INCIDENTAL = {"time", "day", "venue", "number", "game_id", "winner", "made", *BOOKMAKERS_FIELDS}
+_FEW_UNREAD = 3  # so few columns beyond a publisher's are likely to be the user's own
 _NAMES = {"decided": "extra time"} | dict.fromkeys(BOOKMAKERS_FIELDS, "a bookmaker's price or line")
 
 
@@ -78,7 +79,7 @@ def read_sheets(
     for grids in open_sources(source, recognised):
         headers = [_find_header(grid, layouts, columns, recognised) for grid in grids]
         for header in _usable(headers, layouts):
-            sheet = _load(header, keep, frozenset(columns))
+            sheet = _load(header, keep, columns)
             sheets.append(data_rows(sheet) if tidy or header.grid.numbered_head else sheet)
             review_strays(sheets[-1])
     if not any(map(len, sheets)) and tidy:
@@ -107,7 +108,8 @@ def _check_renamed(sheets: list[Sheet], columns: Mapping[str, str], shared: bool
     for ours, theirs in columns.items():
         concerned = [sheet for sheet in sheets if ours in sheet.layout.fields and not sheet.is_ours]
         used = {heading_key(sheet.headings[ours]) for sheet in concerned if ours in sheet}
-        if not theirs or not concerned or heading_key(theirs) in used:
+        in_score = (ours, theirs) == KICKS_IN_SCORE
+        if not theirs or not concerned or in_score or heading_key(theirs) in used:
             continue
         fault = (
             f"{concerned[0].name} has no column {quoted(theirs)}, given for {ours} in "
@@ -164,7 +166,7 @@ def _usable(headers: list[_Header], layouts: Sequence[Layout]) -> list[_Header]:
     return usable
 
 
-def _load(header: _Header, keep: Keep, chosen: frozenset[str]) -> Sheet:
+def _load(header: _Header, keep: Keep, chosen: Mapping[str, str]) -> Sheet:
     grid, layout = header.grid, header.layout
     row = tuple(map(str.strip, grid.head[header.row]))
     _refuse_repeats(header, [at for ours, at in header.found.items() if ours not in _INCIDENTAL])
@@ -204,10 +206,11 @@ def _worth_a_look(header: _Header) -> dict[str, int]:
         return {}
     clues, read = re.compile(header.layout.clues), set(header.found.values())
     keys = enumerate(map(heading_key, header.headings))
+    few = len(header.headings) - len(read) <= _FEW_UNREAD
     return {
         header.headings[at].strip(): at
         for at, key in keys
-        if key and at not in read and clues.search(key)
+        if key and at not in read and (few or clues.search(key))
     }
 
 

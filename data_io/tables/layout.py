@@ -8,6 +8,9 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Literal
 
+KICKS_IN_SCORE = ("kicks", "score")
+"""The entry of `columns` which says that scores include the kicks of unmarked shoot-outs."""
+
 
 @dataclass(frozen=True, eq=False)
 class Layout:

@@ -1,6 +1,6 @@
 """A table whose columns have our names and whose cells are still as the user wrote them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from dataclasses import field as default
 from functools import cached_property
@@ -39,7 +39,7 @@ class Sheet:
     keep: Keep = Keep()
     extras: dict[str, pa.Array] = default(default_factory=dict)  # what `keep` found
     unread: dict[str, pa.Array] = default(default_factory=dict)  # by heading: see `Layout.clues`
-    chosen: frozenset[str] = frozenset()  # the columns that the user named or ruled out
+    chosen: Mapping[str, str] = default(default_factory=dict)  # the user's `columns`
     vouched: frozenset[str] = frozenset()
     strays: dict[Any, str] = default(default_factory=dict)  # by row: a cell past the headings
 

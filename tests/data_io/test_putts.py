@@ -124,6 +124,28 @@ def test_a_small_sheet_is_asked_its_unit_only_if_metres_fit_better():
     assert len(read_putts(sheet(distance=[2, 3, 4, 5, 6, 3], putts=[1, 1, 1, 2, 2, 1]))) == 6
 
 
+@pytest.mark.parametrize(("holes", "most_in_feet"), [(9, 8), (18, 2)])
+def test_a_good_putters_short_sheet_in_metres_is_always_asked_about(holes, most_in_feet):
+    rng = np.random.default_rng(holes)
+    asked = {1: 0, 0.3048: 0}
+    for _ in range(40):
+        feet = rng.gamma(1.6, 12, holes)
+        putts = 1 + (rng.random(holes) > 1 / (1 + (feet / 8) ** 2))
+        for scale in asked:
+            try:
+                read_putts(sheet(distance=feet * scale, putts=putts))
+            except DataError:
+                asked[scale] += 1
+    assert asked[0.3048] == 40
+    assert asked[1] <= most_in_feet
+
+
+def test_a_drill_from_two_lengths_is_asked_its_unit_unless_it_is_evidently_feet(write):
+    with pytest.raises(DataError, match="looks like metres"):
+        read_putts(write("distance,made\n1,9 of 10\n2,5 of 10"))
+    assert len(read_putts(write("distance,made\n3,9 of 10\n6,6 of 10"))) == 20
+
+
 def test_one_golfers_log_needs_no_name_but_a_squads_does():
     log = sheet(distance=[20, 30], date=["2031-05-24", "2031-05-25"]).drop(columns="player")
     putts = read_putts(log.assign(club=["Wedge", "Iron"]))

@@ -25,8 +25,8 @@ def test_a_score_that_is_not_final_is_no_result(status):
 
 
 def test_an_unknown_status_is_asked_about():
-    with pytest.raises(DataError, match="row 29: status is 'Abgebrochen', which is not a status"):
-        with_last(status="Abgebrochen")
+    with pytest.raises(DataError, match="row 29: status is 'Katkestatud', which is not a status"):
+        with_last(status="Katkestatud")
     assert with_last(status="Match Finished", home_score=3).home_score == 3
     assert np.isnan(with_last(notes="Match abandoned after 60 minutes").home_score)
 
@@ -69,7 +69,10 @@ def test_every_score_that_may_hide_kicks_is_named_and_can_be_settled(caplog):
     )
     cup = cup.assign(home_club_goals=[5, 3, 2, 4, 4], away_club_goals=[4, 1, 1, 3, 3])
     cup = cup.assign(round=rounds, competition_type="domestic_cup")
-    np.testing.assert_array_equal(read_matches(cup).home_score, [np.nan, 3, 2, 4, 4])
+    with pytest.raises(DataError, match=r"5-4 \(row 0\) and .* 3-1 \(row 1\)\. To settle"):
+        read_matches(cup)
+    guessed = read_matches(cup, columns={"kicks": "score"})
+    np.testing.assert_array_equal(guessed.home_score, [np.nan, 3, 2, 4, 4])
     assert all(named in caplog.text for named in ("5-4 (row 0)", "3-1 (row 1)"))
     assert list(read_matches(cup, columns={"kicks": ""}).home_score) == [5, 3, 2, 4, 4]
     settled = read_matches(cup.assign(pens=["4-3", "", "", "", ""]))

@@ -36,7 +36,8 @@ def read_endings(sheet: Sheet, part: Columns) -> Columns:
         problem = "whose remark we do not know. Leave the score alone if it is final, or nothing."
         sheet.refuse((beside == "unknown") & (scores[0] >= 0), "score", problem)
         state = np.where((beside == "pending") | (beside == "put off"), beside, state)
-    state[marked(sheet, "unfinished")] = "pending"
+    state[_flagged(sheet, "unfinished")] = "pending"
+    state[_postponed(sheet, scores)] = "put off"
     status = _status(sheet, scores[0] - scores[1])
     status[after_extra_time & (status == "")] = "overtime"
 
@@ -58,6 +59,35 @@ def _state(text: str, sheet: Sheet) -> str:
     return "pending" if plain(text) in sheet.layout.live else state_of(text)
 
 
+def _flagged(sheet: Sheet, field: str) -> np.ndarray:
+    """Which rows a flag marks. Unless the user named it, a word that we do not know may be a no."""
+    if field in sheet and field not in sheet.chosen:
+        unknown = sheet.map(field, lambda text: truth(text) < 0 and not _is_no_result(text), bool)
+        problem = (
+            "which is neither yes nor no. Write TRUE or FALSE, or pass "
+            f"{option('columns', {field: sheet.headings[field]})} if any such text means yes."
+        )
+        sheet.refuse(unknown, field, problem)
+    return marked(sheet, field)
+
+
+def _is_no_result(text: str) -> bool:
+    return state_of(text) in ("put off", "cancelled", "forfeit")
+
+
+def _postponed(sheet: Sheet, scores: np.ndarray) -> np.ndarray:
+    """Which rows are flagged as postponed. One with goals may since have been played."""
+    flagged = _flagged(sheet, "postponed")
+    if "postponed" in sheet and "postponed" not in sheet.chosen:
+        problem = (
+            f"but the match has a score. Pass {option('columns', {'postponed': ''})} if such "
+            f"matches were played later, or "
+            f"{option('columns', {'postponed': sheet.headings['postponed']})} if they were not."
+        )
+        sheet.refuse(flagged & (scores.sum(axis=0) > 0), "postponed", problem)
+    return flagged
+
+
 def _notice(sheet: Sheet, rows: np.ndarray, verdict: str) -> None:
     if rows.any():
         matches, numbers = counted(rows.sum(), "match"), listed(sheet.rows[rows])
@@ -70,7 +100,7 @@ def _status(sheet: Sheet, margin: np.ndarray) -> np.ndarray:
         "status", lambda text: word if (word := _state(text, sheet)) in ENDINGS else ""
     )
     for ending in ("cancelled", "forfeit"):
-        status[marked(sheet, ending)] = ending
+        status[_flagged(sheet, ending)] = ending
     if "kicks" in sheet:  # which may be a mere flag
         status[(status == "") & (sheet.map("kicks", truth, int) == 1)] = "shootout"
     played = ~np.isnan(margin)

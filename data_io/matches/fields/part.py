@@ -8,12 +8,14 @@ from sportsbayes.data_io.errors import listed
 from sportsbayes.data_io.matches.fields.endings import read_endings
 from sportsbayes.data_io.matches.fields.evidence import read_evidence
 from sportsbayes.data_io.matches.fields.odds import read_odds
+from sportsbayes.data_io.matches.fields.squads import squad_of
 from sportsbayes.data_io.matches.fields.stages import mark_late_play_offs, read_stages
 from sportsbayes.data_io.matches.fields.venues import read_venues
 from sportsbayes.data_io.tables.account import notice
 from sportsbayes.data_io.tables.cells import clean_label, labels, numbers, parse_numbers
 from sportsbayes.data_io.tables.columns import Columns, constant, group_codes, renamed
 from sportsbayes.data_io.tables.dates import dates, dates_in_parts
+from sportsbayes.data_io.tables.names import one_spelling
 from sportsbayes.data_io.tables.sheet import Sheet
 
 FACTORS = ("home_factor", "away_factor")
@@ -84,6 +86,8 @@ def _labels(sheet: Sheet) -> Columns:
     if any(field in sheet for field in _DIVISIONS):
         part |= {field: labels(sheet, field) for field in _DIVISIONS}
     part |= {field: sheet.map(field, clean_label) for field in ("round", "group") if field in sheet}
+    if "squad" in sheet:
+        part["squad"] = one_spelling(sheet.map("squad", squad_of))
     if "number" in sheet and not np.isnan(values := parse_numbers(sheet, "number")).all():
         part["number"] = values
     return part

@@ -4,10 +4,12 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from sportsbayes.data_io.matches.fields.scores import score_field
+from sportsbayes.data_io.matches.fields.squads import is_squad
 from sportsbayes.data_io.matches.fields.words import (
     ending_in,
     is_broken_off,
@@ -31,6 +33,13 @@ _ANY_NUMBER = re.compile(r"(?!(19|20)\d{6}$)-?\d+([.,]\d+)?")  # but for one lik
 _PAIR = re.compile(r"\d\d? ?[-:\u2013] ?\d\d?")
 _NAMED_YEAR = re.compile(r"[^\W\d_]+ (19|20)\d\d")  # Apertura 2023
 _PART_OF_A_DATE = re.compile(r"(?i).*(\d[./]\d|\d\.? [^\W\d]{3}|[^\W\d]{3}\.? \d).*")
+_DAY = r"([012]?\d|3[01])"
+_FOREIGN_DATE = re.compile(
+    rf"(\D+)?({_DAY}\D+(\d\d?\D+)?\d{{4}}|\d{{4}}\D+[^\W\d]\D+{_DAY}|\d\d?月\d\d?日|{_DAY}\.\d\d?\.)"
+    r"(\D.*)?"
+)
+_DAY_AND_WORD = re.compile(rf"{_DAY}\.? ([^\W\d]+)\.?")
+_LEVELS = {"level", "category", "class", "grade"}
 _FILLERS = {"is", "was", "has", "went", "to", "match", "game", "fixture", "event", "flag"}
 _STATUS = "status estado statut stato situacao situação etat état"
 _MOST_STATES = 5
@@ -39,6 +48,8 @@ _MANY_SENSES = {"over", "off", "closed", "ok", "f", "no", "yes", "regular", "pos
 _IN_NORMAL_TIME = {"reg", "regulation", "regular", "rt", "ft", "normal", "90"}
 _OF_A_TEAM = "home away visitor team club opp opponent h a coach manager referee player"
 _OF_THE_RECORD = "update updated modified created scraped fetched retrieved added last birth end"
+_NOT_A_DATE = "id url link slug key code file name title round week"
+_NOT_FINISHED = "official confirmed regular"
 _COMPETITION = re.compile(r"(?i)\b(league|cup|ligue|serie|eredivisie|copa|coppa|coupe)\b|liga\b")
 _STAGE_WORD = re.compile(r"(?i)\b(phase|stage|round|final)\b")
 _REGION = re.compile(r"(?i)east|west|north|south|central|atlantic|pacific")
@@ -62,9 +73,17 @@ class Column:
         """The first few distinct cells that hold anything."""
         return [text for text in self._distinct[0][:_SAMPLE] if text.lower() not in MISSING]
 
+    @property
+    def count(self) -> int:
+        return len(self._distinct[0])
+
+    @property
+    def cells(self) -> np.ndarray:
+        return np.array(self._distinct[0], dtype=object)[self._distinct[1]]
+
     @cached_property
     def words(self) -> set[str]:
-        return {word.lower() for word in _WORD.findall(self.heading)}
+        return _words(self.heading)
 
     def says(self, words: str) -> bool:
         """Whether the heading has one of `words`, or ends with a long one, as in 'matchdate'."""
@@ -83,7 +102,7 @@ class Column:
 
     @property
     def repeats(self) -> bool:
-        return len(self._distinct[0]) <= max(2, len(self.sheet) // 2)
+        return self.count <= max(2, len(self.sheet) // 2)
 
     @property
     def in_blocks(self) -> bool:
@@ -104,6 +123,17 @@ class Column:
         return np.array_equal(self._distinct[1], other._distinct[1])
 
 
+def _words(heading: str) -> set[str]:
+    return {word.lower() for word in _WORD.findall(heading)}
+
+
+def is_level(heading: str) -> bool:
+    """Whether a heading could mean a league's division as well as one of a club's squads."""
+    words = _words(heading) - _FILLERS - {"name"}
+    numbered = any(map(str.isdigit, heading))  # as pandas names the levels of an index
+    return bool(words) and words <= _LEVELS and not numbered
+
+
 def holds_dates(column: Column) -> bool:
     """Whether most cells can be read as dates, be they only numbers."""
     return column.most(lambda text: year_of(text) > 0)
@@ -113,11 +143,25 @@ def _date(column: Column) -> bool:
     if column.says(f"{_OF_THE_RECORD} season"):
         return False
     if not holds_dates(column):  # dates that cannot be read are asked about
-        return column.says("date datum fecha dt") and column.most(_PART_OF_A_DATE.fullmatch)
+        named = column.says("date datum fecha dt") and column.most(_PART_OF_A_DATE.fullmatch)
+        return named or ("month" not in column.sheet and _shaped_like_dates(column))
     named = column.says(
         "date datum data fecha day dia jour tag kickoff timestamp start played dt ts epoch unix utc"
     )
     return named or not column.most(_ANY_NUMBER.fullmatch)
+
+
+def _shaped_like_dates(column: Column) -> bool:
+    """Days with a year, or days that run through three months, in whatever language."""
+    found = [day for day in map(_DAY_AND_WORD.fullmatch, column.values) if day]
+    months = {day[2] for day in found}
+    yearless = len(found) == len(column.values) > len(months) >= 3
+    if yearless and max(int(day[1]) for day in found) > 20:
+        return True
+    # "Round 12, 2024" has the same shape, but names no second month.
+    words = {re.sub(r"[\W\d]", "", text) for text in column.values}
+    dated = column.most(_FOREIGN_DATE.fullmatch) and not column.most(_ANY_NUMBER.fullmatch)
+    return dated and (len(words) > 1 or words <= {"", "月日"}) and not column.says(_NOT_A_DATE)
 
 
 def _two_years(text: str) -> bool:
@@ -163,6 +207,36 @@ def _competition(column: Column) -> bool:
     return named and column.repeats and not (other or flag or column.most(_REGION.search))
 
 
+def _level_or_event(column: Column) -> bool:
+    """These headings have other senses too, so they count only where no other names the league."""
+    words = column.words - {"name"}
+    event = words == {"event"} and not column.most(NUMBER.fullmatch) and _has_many_teams(column)
+    whole = column.count == len(column.values) > 1 or column.count > _SAMPLE
+    other = column.is_flag or column.most(_STAGE_WORD.search) or column.most(_is_stage_name)
+    return (event or is_level(column.heading)) and whole and column.repeats and not other
+
+
+def _has_many_teams(column: Column) -> bool:
+    """An event may be one match, as "Owls v Foxes" is."""
+    homes = column.sheet.distinct("home")[1]
+    return len(set(zip(column.cells, homes, strict=True))) > 2 * column.count
+
+
+def _is_stage_name(text: str) -> bool:
+    return not NUMBER.fullmatch(text) and stage_of(text) in ("regular", "playoff")
+
+
+def _squad(column: Column) -> bool:
+    if column.says("away visitor opp opponent coach manager referee player"):
+        return False
+    aged = {"age", "group"} <= column.words or column.words == {"age"} or column.says("agegroup")
+    named = column.says("gender sex geschlecht sexo sexe sesso") or (aged and column.count < 12)
+    # Alone, "Open" is a roof, and single letters are anything.
+    telling = [text for text in column.values if len(text) > 1 and plain(text) != "open"]
+    evident = column.all(is_squad) and (telling or {*map(plain, column.values)} == {"m", "f"})
+    return named or bool(evident)
+
+
 def _status(column: Column) -> bool:
     if column.is_flag or column.says(f"{_OF_A_TEAM} ticket tickets odds roof"):
         return False
@@ -188,18 +262,43 @@ def _notes(column: Column) -> bool:
 
 
 def _flag(*headings: str) -> Callable[[Column], bool]:
-    """The test for a yes or no under one of `headings`, with nothing else but words like 'is'."""
+    """The test for any yes under one of `headings`, with nothing else but words like 'is'."""
     wanted = [set(heading.split()) for heading in headings]
 
     def holds(column: Column) -> bool:
         named = any(words <= column.words <= words | _FILLERS for words in wanted)
-        return named and column.is_flag and any(map(truth, column.values))
+        return named and not holds_dates(column) and any(map(truth, column.values))
 
     return holds
 
 
+def _yes_or_no(*headings: str) -> Callable[[Column], bool]:
+    """As `_flag`, for headings that have other senses unless every cell is a yes or a no."""
+    return lambda column: column.is_flag and _flag(*headings)(column)
+
+
+def _unfinished(column: Column) -> bool:
+    broken_off = _flag("abandoned", "suspended", "interrupted", "abd")
+    under_way = _yes_or_no(
+        "is live", "in play", "in progress", "ongoing", "unfinished", "incomplete"
+    )
+    to_come = _yes_or_no("unplayed", "upcoming", "not played", "not finished", "not started")
+    return broken_off(column) or under_way(column) or to_come(column)
+
+
+def _postponed(column: Column) -> bool:
+    """Any word for being put off, but those that leave no doubt about a score."""
+    words = column.words - _FILLERS - {"rescheduled", "p", "int"}
+    named = len(words) == 1 and state_of(*words) == "put off"
+    return named and _flag(*words)(column) and not _unfinished(column)
+
+
 def _finished(column: Column) -> bool:
-    return column.is_flag and column.says("finished played completed complete ended")
+    named = column.says("finished played completed complete ended") and not column.says("not")
+    foreign = len(column.heading) > 6 and state_of(column.heading) == "finished"
+    # Beside a status, or in a phrase such as "played at night", the word means something else.
+    bare = "status" not in column.sheet or len(column.words - _FILLERS) == 1
+    return column.is_flag and bare and (named or (foreign and not column.says(_NOT_FINISHED)))
 
 
 def _stage(column: Column) -> bool:
@@ -219,6 +318,8 @@ def _playoff(column: Column) -> bool:
 
 def _round(column: Column) -> bool:
     named = column.says("round week wk matchday rodada runde jornada spieltag journée giornata")
+    if named and "date" not in column.sheet and column.all(str.isdecimal):
+        return not column.says(f"{_OF_A_TEAM} day")  # Without dates, rounds tell the order.
     return named and any(_is_stage(text) and stage_of(text) != "regular" for text in column.values)
 
 
@@ -243,26 +344,42 @@ def _extra_time(column: Column) -> bool:
 def _kicks(column: Column) -> bool:
     named = column.says("penalties pens shootout") and not column.says(_OF_A_TEAM)
     pairs = column.all(_PAIR.fullmatch) and not column.commonest  # few matches have a shoot-out
-    return named and (pairs or _flag("pens", "shootout", "shoot out")(column))
+    return named and (pairs or _yes_or_no("pens", "shootout", "shoot out")(column))
 
 
-# Each of our columns: those that would make it needless, and how to know it.
-ROLES: dict[str, tuple[str, Callable[[Column], bool]]] = {
-    "date": ("", _date),
-    "season": ("season_code", _season),
-    "competition": ("competition_and_season", _competition),
-    "playoff": ("stage", _playoff),
-    "stage": ("playoff season_code", _stage),
-    "round": ("stage playoff", _round),
-    "finished": ("status", _finished),
-    "status": ("", _status),
-    "notes": ("", _notes),
-    "unfinished": ("", _flag("abandoned", "suspended", "is live", "in play", "in progress")),
-    "cancelled": ("", _flag("cancelled", "canceled", "void")),
-    "forfeit": ("", _flag("forfeit", "forfeited", "walkover", "awarded")),
-    "exhibition": ("", _flag("exhibition", "preseason", "pre season", "all star")),
-    "friendly": ("", _flag("friendly")),
-    "kicks": ("home_kicks", _kicks),
-    "neutral": ("home_advantage", _neutral),
-    "decided": ("", _extra_time),
-}
+class Role(NamedTuple):
+    """How to know one of our columns, and which others would make it `needless`.
+
+    Several candidates are asked about, unless they `add_up`, as two kinds of flag or of squad do.
+    """
+
+    field: str
+    holds: Callable[[Column], bool]
+    needless: str = ""
+    add_up: bool = False
+
+
+ROLES = (
+    Role("date", _date),
+    Role("season", _season, "season_code"),
+    Role("squad", _squad, add_up=True),
+    Role("competition", _competition, "competition_and_season"),
+    Role("playoff", _playoff, "stage"),
+    Role("stage", _stage, "playoff season_code"),
+    Role("round", _round, "stage playoff"),
+    Role("competition", _level_or_event, "competition_and_season"),
+    Role("unfinished", _unfinished, add_up=True),
+    Role("postponed", _postponed, add_up=True),
+    Role("cancelled", _flag("cancelled", "canceled", "void", "annulled"), add_up=True),
+    Role("forfeit", _flag("forfeit", "forfeited", "walkover", "awarded"), add_up=True),
+    Role(
+        "exhibition", _yes_or_no("exhibition", "preseason", "pre season", "all star"), add_up=True
+    ),
+    Role("friendly", _yes_or_no("friendly")),
+    Role("finished", _finished),
+    Role("status", _status),
+    Role("notes", _notes),
+    Role("kicks", _kicks, "home_kicks"),
+    Role("neutral", _neutral, "home_advantage"),
+    Role("decided", _extra_time),
+)

@@ -4,15 +4,17 @@ import re
 
 import numpy as np
 
-from sportsbayes.data_io.errors import counted, listed, option
+from sportsbayes.data_io.errors import DataError, counted, listed, option
 from sportsbayes.data_io.matches.fields.scores import read_pair, score_field
 from sportsbayes.data_io.matches.fields.words import plain, side_of
 from sportsbayes.data_io.tables.account import notice
 from sportsbayes.data_io.tables.cells import labels
 from sportsbayes.data_io.tables.columns import Columns
+from sportsbayes.data_io.tables.layout import KICKS_IN_SCORE
 from sportsbayes.data_io.tables.sheet import Sheet
 
 _FOOTBALL_TOTAL = 4  # in a sport whose usual match has at most this many goals, 9-8 is not played
+_SURELY_KICKS = 7  # no football side loses with so many goals
 _WIDEST_MARGIN = 3  # a shoot-out stops once one side cannot be caught
 _KICKS_AROUND = re.compile(r"\((\d{1,2})\) ?\d+ ?[-:] ?\d+ ?\((\d{1,2})\)")
 _KICKS_AFTER = re.compile(r".*?\d[-:]\d.*?[ (](\d{1,2})[-:](\d{1,2}) ?(?:on )?p(?:en.*|\W*)")
@@ -70,15 +72,16 @@ def _hold_kicks(sheet: Sheet, part: Columns, scores: np.ndarray, status: np.ndar
     """Scores that are far likelier to be a shoot-out's than a football match's."""
     loser, margin = scores.min(axis=0), np.ptp(scores, axis=0)
     possible = (margin > 0) & (margin <= _WIDEST_MARGIN) & (loser + margin >= 3)
+    unmarked = sheet.layout.kicks == "hidden" and "kicks" not in sheet
+    if unmarked and sheet.chosen.get("kicks") != "":
+        return _in_unmarked_ties(sheet, part, scores, possible)
     if sheet.is_ours or "kicks" in sheet.chosen:
         return np.zeros(len(sheet), dtype=bool)
-    if sheet.layout.kicks == "hidden" and "kicks" not in sheet:
-        return _in_unmarked_ties(sheet, part, scores, possible)
     marked = possible & (status == "shootout")
     if marked.any():  # hockey's winner is given one goal, and it does not speak of penalties
         fields = ("status", "decided", "score")
         marked &= (margin > 1) | np.any([sheet.map(f, _PENALTIES.search, bool) for f in fields], 0)
-    suspect = marked | (possible & (loser >= 7) & (margin <= 2))
+    suspect = marked | (possible & (loser >= _SURELY_KICKS) & (margin <= 2))
     total = scores.sum(axis=0)
     for name in set(part["competition"][suspect]):
         rows = part["competition"] == name
@@ -92,12 +95,20 @@ def _in_unmarked_ties(
 ) -> np.ndarray:
     """Where a publisher adds kicks to goals without a mark, the scores that likely hold some.
 
-    Those that only may do are kept and named, so that neither guess goes unseen.
+    Most such scores could be goals as well, so only the user can allow that guess.
     """
     tie = sheet.map("competition_type", lambda text: text != "domestic_league", bool)
     tie &= sheet.map("round", lambda text: not _NEEDS_NO_WINNER.search(plain(text)), bool)
     if "competition_type" not in sheet and "round" not in sheet:
-        tie = scores.min(axis=0) >= 7
+        tie = scores.min(axis=0) >= _SURELY_KICKS
+    unsure = tie & possible & (scores.min(axis=0) < _SURELY_KICKS)
+    if unsure.any() and KICKS_IN_SCORE not in sheet.chosen.items():
+        raise DataError(
+            f"{sheet.name} does not mark shoot-outs, and these scores could be goals or include "
+            f"kicks: {_named(sheet, part, scores, unsure)}. {_how_to_settle()} Or pass "
+            f"{option('columns', dict([KICKS_IN_SCORE]))} to set aside just the likeliest: a close "
+            "4-2 or more."
+        )
     likely = tie & possible & (scores.min(axis=0) >= 2) & (scores.max(axis=0) >= 4)
     if (doubtful := tie & possible & ~likely).any():
         notice(

@@ -2,9 +2,13 @@
 
 from dataclasses import replace
 
+import pyarrow as pa
+
 from sportsbayes.data_io.errors import DataError, listed, option, quoted
 from sportsbayes.data_io.matches.fields.roles import NUMBER, ROLES, Column, holds_dates
+from sportsbayes.data_io.matches.fields.squads import squad_of
 from sportsbayes.data_io.tables.account import current_notes, notice
+from sportsbayes.data_io.tables.cells import truth
 from sportsbayes.data_io.tables.rows import data_rows
 from sportsbayes.data_io.tables.sheet import Sheet
 
@@ -12,17 +16,20 @@ _MISTAKEN_FOR_DATES = ("time", "day", "finished")  # start_time, day, played
 
 
 def with_unread(sheet: Sheet, tidy: bool = True) -> Sheet:
-    """Read each missing column from the one unread column that evidently holds it, or ask."""
+    """Read each missing column from the one unread column that evidently holds it, or ask.
+
+    The sheet keeps as `unread` those that are left.
+    """
     sheet = _with_dates_released(sheet)
     columns = [Column(heading, sheet) for heading in sheet.unread]
     columns = [column for column in columns if column.values]
-    for field, (instead, holds) in ROLES.items():
+    for field, holds, needless, add_up in ROLES:
         settled = {*sheet.cells, *sheet.chosen, *["competition"] * bool(sheet.layout.competition)}
-        if settled.isdisjoint([field, *instead.split()]):
-            for column in _only(list(filter(holds, columns)), field, sheet):
-                sheet = _adopt(sheet, field, column.heading, tidy)
-                columns = [Column(other.heading, sheet) for other in columns if other is not column]
-    return replace(sheet, unread={})
+        if settled.isdisjoint([field, *needless.split()]) and (found := [*filter(holds, columns)]):
+            sheet = _adopt(sheet, field, found if add_up else _only(found, field, sheet), tidy)
+            used = {column.heading for column in found}
+            columns = [Column(each.heading, sheet) for each in columns if each.heading not in used]
+    return replace(sheet, unread={each.heading: sheet.unread[each.heading] for each in columns})
 
 
 def _only(candidates: list[Column], field: str, sheet: Sheet) -> list[Column]:
@@ -42,20 +49,30 @@ def _only(candidates: list[Column], field: str, sheet: Sheet) -> list[Column]:
     return candidates[:1]
 
 
-def _adopt(sheet: Sheet, field: str, heading: str, tidy: bool) -> Sheet:
-    name = "extra time" if field == "decided" else field
+def _adopt(sheet: Sheet, field: str, columns: list[Column], tidy: bool) -> Sheet:
+    name, used = "extra time" if field == "decided" else field, [each.heading for each in columns]
     notice(
-        f"{sheet.name}: read {quoted(heading)} as the {name} column. If it is not, pass "
+        f"{sheet.name}: read {listed(map(quoted, used))} as the {name} column. If it is not, pass "
         f"{option('columns', {field: ''})}."
     )
     if notes := current_notes():
-        columns = notes.columns[sheet.name]
-        columns[sheet.header.index(heading)] = heading, name
-    cells, headings = {field: sheet.unread[heading]}, sheet.headings | {field: heading}
+        for heading in used:
+            notes.columns[sheet.name][sheet.header.index(heading)] = heading, name
+    heading = " and ".join(used)
+    cells = {field: sheet.unread[heading] if len(used) == 1 else _added_up(field, columns)}
+    headings = sheet.headings | {field: heading}
     if sheet.header[0] != heading or not tidy:
         return replace(sheet, cells=sheet.cells | cells, headings=headings)
     # Sums and remarks are known by their first cell.
     return data_rows(replace(sheet, cells=cells | sheet.cells, headings=headings))
+
+
+def _added_up(field: str, columns: list[Column]) -> pa.Array:
+    """The words of all the squads' columns, or the first cell among flags that is not a no."""
+    rows = zip(*(column.cells for column in columns), strict=True)
+    if field == "squad":
+        return pa.array([" ".join(map(squad_of, row)) for row in rows], pa.string())
+    return pa.array([next(filter(truth, row), "") for row in rows], pa.string())
 
 
 def _with_dates_released(sheet: Sheet) -> Sheet:

@@ -26,6 +26,10 @@ _STATES = {
     "put off": re.compile(
         r"p|pp|p ?[-:] ?p|ppd|pst|postp|postponed|rescheduled|a ?- ?a|abd|aban|abandoned|susp"
         r"|suspended|int|interrupted|(abandoned|suspended|interrupted) (in|at|after|during|due) .*"
+        r"|abgebrochen|verschoben|abgesagt|arrêté|interrompu|reporté|suspendido|aplazado|adiado"
+        r"|interrompido|sospes[ao]|rinviat[ao]|gestaakt|uitgesteld|afgelast|avbruten|uppskjuten"
+        r"|avbrutt|utsatt|afbrudt|udsat|keskeytetty|siirretty|przerwany|przełożony|ertelendi"
+        r"|odloženo|elhalasztva|прерван|перенес[её]н|延期|中止"
     ),
     "pending": re.compile(
         r"ns|tb[acd]|timed|scheduled|upcoming|fixture|future|fut|pre|pre-? ?game|preview|pending"

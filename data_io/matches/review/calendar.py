@@ -14,6 +14,7 @@ from sportsbayes.data_io.tables.sheet import Sheet
 
 _MOST_STRAYS = 3
 _FEWEST_MATCHES = 10
+_FEWEST_STEPS = 2
 _MORE_THAN_A_TOURNAMENT = 50
 _PAUSE_DAYS = 45
 _LONGEST_PAUSE_DAYS = 120
@@ -105,27 +106,38 @@ def _spikes(days: np.ndarray) -> np.ndarray:
 
 
 def oldest_first(table: Columns, sheets: Sequence[Sheet]) -> Columns:
-    """Undated seasons in the order of their labels. Labels that run backwards do so with rows."""
+    """Undated seasons in the order of their labels, each turned round if it runs backwards."""
     if not np.isnat(table["date"]).all():
         return table
     codes, labels = pd.factorize(table["season"])
-    years = first_years(labels)[codes]
-    if len(labels) < 2:
-        return table
+    years = first_years(labels)[codes] if len(labels) > 1 else np.zeros(len(codes))
     if np.isnan(years).any():
         notice(
             f"Nothing dates the seasons, so {quoted(labels[-1])}, listed last, is taken for the "
             "latest. If it is not, put a year in each season's name."
         )
-        return table
-    place = np.arange(len(years))
-    leagues = group_codes(table["sheet"], table["competition"])
-    for rows in rows_by_group(leagues):
-        steps = np.diff(years[rows])
-        if (steps <= 0).all() and steps.any():
-            place[rows] = rows[::-1]
-            name = sheets[table["sheet"][rows[0]]].name
-            notice(f"{name} has no dates and its seasons run newest first, so its rows do too.")
-        elif (steps >= 0).all() and len(rows) == len(years):
-            return table
-    return select(table, np.lexsort((place, years)))
+        years = codes.astype(float)
+    place, moved = np.arange(len(years)), bool((np.diff(years) < 0).any())
+    for league in rows_by_group(group_codes(table["sheet"], table["competition"])):
+        steps, turned = np.diff(years[league]), False
+        newest_first = bool((steps <= 0).all() and steps.any())
+        for rows in (league[at] for at in rows_by_group(group_codes(codes[league]))):
+            if _runs_backwards(select(table, rows), otherwise=newest_first):
+                place[rows], turned, moved = rows[::-1], True, True
+        if turned:
+            name = sheets[table["sheet"][league[0]]].name
+            notice(f"{name} has no dates and runs newest first, so its rows are turned round.")
+    return select(table, np.lexsort((place, years))) if moved else table
+
+
+def _runs_backwards(season: Columns, otherwise: bool) -> bool:
+    """By the rounds, else the matches' numbers, else the unplayed ones, else as `otherwise`."""
+    rounds = pd.Series(season.get("round", []), dtype=str).str.extract(r"(\d+)")[0].astype(float)
+    for numbers in (rounds.to_numpy(), season.get("number", np.array([]))):
+        steps = np.diff(numbers[~np.isnan(numbers)])
+        if (changes := np.count_nonzero(steps)) >= _FEWEST_STEPS:
+            return bool((steps < 0).sum() > 0.8 * changes)
+    unplayed = np.isnan(season["home_score"]) & (season["status"] == "") & ~season["put_off"]
+    if _FEWEST_STEPS <= (count := unplayed.sum()) < len(unplayed):
+        return bool(unplayed[:count].all() or (otherwise and not unplayed[-count:].all()))
+    return otherwise

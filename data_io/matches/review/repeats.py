@@ -8,7 +8,14 @@ import pandas as pd
 from sportsbayes.data_io.errors import counted, listed, option
 from sportsbayes.data_io.limits import MAX_TEAMS
 from sportsbayes.data_io.tables.account import notice
-from sportsbayes.data_io.tables.columns import Columns, first_rows, group_codes, origin, select
+from sportsbayes.data_io.tables.columns import (
+    Columns,
+    first_rows,
+    group_codes,
+    origin,
+    rows_by_group,
+    select,
+)
 from sportsbayes.data_io.tables.sheet import Sheet
 
 _SCORES = ("home_score", "away_score")
@@ -68,6 +75,8 @@ def _copies(some: Columns, table: Columns, sheets: Sequence[Sheet]) -> np.ndarra
         some, same, repeat, shortest=np.where(dated & ~some["ours"], 2, _SHORTEST_UNDATED_RUN)
     )
 
+    copies |= _copied_throughout(some, same, table)
+
     # A block pasted again may have been given new numbers, or another name for its season.
     result = group_codes(some["date"], some["sheet"], some["home_code"], some["away_code"])
     again = group_codes(result, some["competition"], *(some[key] for key in _SCORES))
@@ -96,6 +105,23 @@ def _copies(some: Columns, table: Columns, sheets: Sequence[Sheet]) -> np.ndarra
     return copies | (single & ~played & (copies.any() and not double_headers))
 
 
+def _copied_throughout(some: Columns, same: np.ndarray, table: Columns) -> np.ndarray:
+    """The copies in an undated season that has every result twice, in whatever order."""
+    copies = np.zeros(len(same), dtype=bool)
+    if not (undated := np.isnat(some["date"]) & (some["home_score"] >= 0) & ~some["ours"]).any():
+        return copies
+    seasons = group_codes(table["sheet"], table["competition"], table["season"])
+    results = np.bincount(seasons, table["home_score"] >= 0)
+    rows, season = np.flatnonzero(undated), seasons[some["row"]]
+    for own in (rows[at] for at in rows_by_group(group_codes(season[rows]))):
+        alike = pd.Series(same[own]).groupby(same[own])
+        times = np.gcd.reduce(alike.size().to_numpy())
+        varied = group_codes(*(some[key][own] for key in _SCORES)).max() >= 2
+        if varied and len(own) == results[season[own[0]]] >= times * _SHORTEST_UNDATED_RUN:
+            copies[own] = alike.cumcount() >= alike.transform("size") // times
+    return copies
+
+
 def _repeats(codes: np.ndarray) -> np.ndarray:
     return pd.Index(codes).duplicated()
 
@@ -103,9 +129,10 @@ def _repeats(codes: np.ndarray) -> np.ndarray:
 def _pasted(
     some: Columns, same: np.ndarray, repeat: np.ndarray, shortest: np.ndarray
 ) -> np.ndarray:
-    """Runs of rows that repeat a run of earlier rows."""
+    """Runs of rows that repeat a run of earlier rows, which without dates may be turned round."""
     original = some["row"][first_rows(same)][same]
-    follows = (np.diff(some["row"]) == 1) & (np.diff(original) == 1) & repeat[1:] & repeat[:-1]
+    steps = np.where(np.isnat(some["date"][1:]), abs(np.diff(original)), np.diff(original))
+    follows = (np.diff(some["row"]) == 1) & (steps == 1) & repeat[1:] & repeat[:-1]
     run = np.cumsum(np.append(True, ~follows))
     long_enough = repeat & (np.bincount(run)[run] >= shortest)
     # Without dates, only varied scores tell a copy from another round of the same pairings.

@@ -68,7 +68,9 @@ _RESULTS = Layout(
         "notes": "notes note",
         "decided": "ot otso overtime aet extratime g.1> pts.1>.1 pts.1>",
         # Flags, which are read only where their cells are yes and no
-        **dict.fromkeys(["unfinished", "cancelled", "forfeit", "exhibition", "friendly"], ""),
+        **dict.fromkeys(["unfinished", "postponed", "cancelled", "forfeit"], ""),
+        **dict.fromkeys(["exhibition", "friendly"], ""),
+        "squad": "",
         "kicks": "pens shootout",
         **_sides("kicks", "pens shootout"),
         "winner": "winner",
@@ -111,7 +113,8 @@ _RESULTS = Layout(
 )
 _CLUES = (
     "dat|season|league|comp|tourn|div|stat|stage|phase|playoff|neutr|aet|overtime|extra"
-    "|aband|cancel|forfeit|exhib|comment|remark"
+    "|aband|cancel|forfeit|exhib|comment|remark|postpon|suspend|void|award|walkover|live|play"
+    "|finish|complet|schedul|gender|sex|level|event|categ|agegr"
 )
 
 
