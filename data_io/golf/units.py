@@ -14,8 +14,7 @@ _EVEN_CHANCE_FEET = np.geomspace(4, 8.5, 5)
 _THREE_PUTT_RATIOS = np.array([7.0, 12.0, 100.0])[:, None, None]
 # The geometric mean of first putts, and the sd of its logarithm among golfers
 _USUAL_FEET, _USUAL_SPREAD = 14, 0.3
-# The least log prior of short putts, which may be practice: for a few, and for a whole sheet
-_FEW_SHORT, _MANY_SHORT = -3.0, -4.5
+_SHORT_ROUND = -4.5  # the least log prior of short putts, which may after all be practice
 _ODDS_OF_FEET = 10
 _FEWEST_TO_JUDGE = 9
 _ENOUGH_PUTTS = 1000
@@ -37,7 +36,8 @@ def check_plausibly_feet(
     if median > _LONGEST_USUAL_METRES:
         return
     some = slice(None, None, 1 + len(distance) // _ENOUGH_PUTTS)
-    floor = (_MANY_SHORT if enough else _FEW_SHORT) if holed_out else 0  # Drills are often short.
+    # Drills are often short, and so may a few putts be that are on no numbered holes.
+    floor = _SHORT_ROUND if holed_out and (enough or "hole" in sheet) else 0
     feet, *larger = (
         _log_evidence(distance[some] * scale, putts[some], holed_out)
         + _log_prior(distance * scale, floor)

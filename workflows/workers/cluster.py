@@ -52,7 +52,8 @@ class Cluster:
 
     def __init__(self, client: Client, address: str) -> None:
         self._client, self._address = client, address
-        self._scheduler, self._loop = client.scheduler, client.loop.asyncio_loop
+        self._scheduler = client.scheduler
+        self._loop = client.loop.asyncio_loop  # type: ignore[union-attr]
         setting = dask.config.get(_WORKER_SETTING, None)
         self._patience = dask.utils.parse_timedelta(setting or _WORKER_SECONDS)
         self._deadline: float | None = None
