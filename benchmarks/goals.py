@@ -7,12 +7,14 @@ import logging
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import redirect_stdout
+from functools import partial
+from itertools import product
 from multiprocessing import get_context
 
 import arviz as az
 import numpy as np
 import pandas as pd
-from common import DATA, least_bulk_ess, nutpie_sampler, peak_megabytes, print_table, timed
+from common import DATA, nutpie_sampler, peak_megabytes, print_table, timed
 from threadpoolctl import threadpool_limits
 
 from sportsbayes.data_io import read_matches
@@ -22,15 +24,22 @@ MATCHES = DATA / "matches"
 SEEDS = range(1, 6)
 
 
-def efficiency(sample, names, seeds=SEEDS):
-    """Medians over seeds, after one call to warm up."""
-    sample(0)
-    runs = [timed(lambda seed=seed: sample(seed)) for seed in seeds]
-    bulk = np.array([least_bulk_ess(run.result, names) for run in runs])
-    tail = [az.ess(run.result, var_names=names, method="tail") for run in runs]
-    tail = np.array([min(float(ess[name].min()) for name in names) for ess in tail])
-    cpu = np.array([run.cpu for run in runs])
-    return {"cpu": np.median(cpu), "bulk": np.median(bulk / cpu), "tail": np.median(tail / cpu)}
+def least_ess(idata, names, method):
+    ess = az.ess(idata, var_names=names, method=method)
+    return min(float(ess[name].min()) for name in names)
+
+
+def efficiencies(samplers, names):
+    """Medians over seeds, after a call to warm up. Samplers take turns, so share any slow spell."""
+    for sample in samplers.values():
+        sample(0)
+    rows = []
+    for seed, (name, sample) in product(SEEDS, samplers.items()):
+        run = timed(partial(sample, seed))
+        bulk, tail = (least_ess(run.result, names, kind) / run.cpu for kind in ("bulk", "tail"))
+        rows.append((name, run.cpu, bulk, tail, min(bulk, tail)))
+    runs = pd.DataFrame(rows, columns=["sampler", "cpu", "bulk", "tail", "lesser"])
+    return runs.groupby("sampler", sort=False).median()
 
 
 def penaltyblog_efficiency(matches):
@@ -42,7 +51,7 @@ def penaltyblog_efficiency(matches):
     cpu = timed(model.fit).cpu
     with redirect_stdout(sys.stderr):
         ess = model.get_diagnostics()["ess"].min()
-    return {"cpu": cpu, "bulk": ess / cpu, "tail": np.nan}
+    return {"cpu": cpu, "bulk": ess / cpu, "lesser": ess / cpu}
 
 
 def compare_samplers(spec, matches):
@@ -50,20 +59,20 @@ def compare_samplers(spec, matches):
     # The simplified model has one parametrisation. For the composite, "nuts" is the better.
     peer = nutpie_sampler(spec.build(matches, "nuts"))
 
-    def ours(**options):
-        return lambda seed: spec.fit(matches, seed=seed, progress=False, **options).idata
+    def ours(seed, **options):
+        return spec.fit(matches, seed=seed, progress=False, **options).idata
 
-    return {
-        "default fit": efficiency(ours(), names),
-        "draws=10000": efficiency(ours(draws=10_000), names),
-        "classic": efficiency(ours(sampler="classic", draws=5000), names, SEEDS[:1]),
-        "nutpie": efficiency(peer, names),
-        "nutpie, 4000 draws": efficiency(lambda seed: peer(seed, draws=4000), names, SEEDS[:3]),
+    samplers = {
+        "default fit": ours,
+        "draws=10000": partial(ours, draws=10_000),
+        "nutpie": peer,
+        "nutpie, 4000 draws": partial(peer, draws=4000),
     }
+    return efficiencies(samplers, names)
 
 
 def speed():
-    """Least ESS per CPU-second around a warm fit. Peers' compile time is left out."""
+    """The lesser of bulk and tail ESS per CPU-second. Peers' compile time is left out."""
     leagues = {
         "Premier League 2023/24": (CompositePoisson(), "football-data/E0_2324.csv"),
         "AUDL 2017": (SimplifiedPoisson(), "audl/audl_2017_games.csv"),
@@ -71,9 +80,9 @@ def speed():
     for league, (spec, file) in leagues.items():
         matches = read_matches(MATCHES / file)
         found = compare_samplers(spec, matches)
-        best = max(each["bulk"] for name, each in found.items() if name.startswith("nutpie"))
+        peers = found["lesser"].filter(like="nutpie")
         if isinstance(spec, CompositePoisson):
-            found["penaltyblog"] = penaltyblog_efficiency(matches)
+            found.loc["penaltyblog"] = penaltyblog_efficiency(matches)
         print_table(
             [
                 {
@@ -81,9 +90,10 @@ def speed():
                     "CPU s": f"{each['cpu']:.2f}",
                     "bulk ESS/s": f"{each['bulk']:,.0f}",
                     "tail ESS/s": f"{each['tail']:,.0f}".replace("nan", ""),
-                    "bulk, times nutpie's best": f"{each['bulk'] / best:.1f}",
+                    "lesser, times nutpie's default": f"{each['lesser'] / peers['nutpie']:.1f}",
+                    "times its best": f"{each['lesser'] / peers.max():.1f}",
                 }
-                for name, each in found.items()
+                for name, each in found.iterrows()
             ]
         )
 

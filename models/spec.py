@@ -22,6 +22,7 @@ from .sampling.options import Run, sampling_options, seed_or_drawn
 if TYPE_CHECKING:
     import pandas as pd
     import pymc as pm
+    import xarray as xr
     from pymc.step_methods import BlockedStep
 
     from .backtests import Plan
@@ -177,6 +178,17 @@ class Spec[Design, Result: Fit](ABC):
         """Our steps for what they compute of `model`: one for each block, or `fused` into one."""
         return []
 
+    @property
+    def _is_stock(self) -> bool:
+        """Whether no user's code has a say in the model or in how it is sampled."""
+        return not (self.changed or self.overrides("steps", "sampled_model"))
+
+    def _fit_of(self, table: pd.DataFrame, design: Design, idata: xr.DataTree) -> Result:
+        """The fit of draws that were made without declaring the model."""
+        fit = self.fit_class()(self, table, idata)
+        vars(fit)["design"] = design
+        return fit
+
     def _default_run(self, design: Design, sampler: str) -> Run:
         """A first run that is usually long enough."""
         return Run()
@@ -190,20 +202,11 @@ class Spec[Design, Result: Fit](ABC):
             raise OptionError("sampler", f"must be one of {choices}, not {sampler!r}.")
         return sampler
 
-    def _sample(
-        self, table: pd.DataFrame, sampler: str, run: Run, seed: int, design: Design
-    ) -> Result:
-        with Spec._sampling(self, table, sampler, seed, design, True) as sample:
-            return sample(run)
-
     @contextmanager
     def _sampling(
-        self, table: pd.DataFrame, sampler: str, seed: int, design: Design, inner: bool = False
+        self, table: pd.DataFrame, sampler: str, seed: int, design: Design
     ) -> Iterator[Callable[[Run], Result]]:
         """Yield a function from a run to its fit. Each run continues the one before."""
-        if not inner and type(self)._sample is not Spec._sample:
-            yield lambda run: self._sample(table, sampler, run, seed, design)
-            return
         from .sampling.assignment import with_nuts
         from .sampling.runs import Sampler
 

@@ -96,10 +96,15 @@ def team_divisions(table: pd.DataFrame) -> pd.Series:
 
 def connected_groups(teams: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Number the sets of teams that the pairs connect, from 1, the largest first."""
-    from scipy.sparse import coo_array, csgraph
-
-    links = coo_array((np.ones(len(first)), (first, second)), shape=(teams, teams))
-    labels = csgraph.connected_components(links, directed=False)[1]
+    # By union-find, since importing SciPy's graphs takes as long as a small fit.
+    root, first, second = np.arange(teams), np.asarray(first, int), np.asarray(second, int)
+    while (apart := root[first] != root[second]).any():
+        # Hang the greater root of each pair under the lesser, and then flatten the trees.
+        ends = root[first[apart]], root[second[apart]]
+        np.minimum.at(root, np.maximum(*ends), np.minimum(*ends))
+        while (root != root[root]).any():
+            root = root[root]
+    labels = np.unique(root, return_inverse=True)[1]
     by_size = np.argsort(-np.bincount(labels), kind="stable")
     return np.argsort(by_size)[labels] + 1
 

@@ -65,7 +65,9 @@ class GoalsFit(Fit, ABC):
         return MatchBacktest.of(spec, data, start, every).refitting()
 
     def main_table(self) -> pd.DataFrame:
-        return self.ratings()
+        table = self.ratings()
+        table.attrs["layout"] = "teams"
+        return table
 
     @abstractmethod
     def rating_draws(self) -> tuple[np.ndarray, np.ndarray]:

@@ -47,7 +47,9 @@ class PlayerFit(Fit):
         return [name for name in self.reported if name != "skill"] or ["skill"]
 
     def main_table(self) -> pd.DataFrame:
-        return self.ratings()
+        table = self.ratings()
+        table.attrs["layout"] = "players"
+        return table
 
     def scored_rows(self) -> pd.DataFrame:
         return self.design.rows[[*EVENT, "round", "player", "score"]]

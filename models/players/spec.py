@@ -98,7 +98,7 @@ class PlayerRatings(Spec[Design, "PlayerFit"]):
 
         return (
             sampler == "gibbs"
-            and not (self.changed or self.overrides("steps"))
+            and self._is_stock
             and kernels_know(*(design.priors[name] for name in SCALES))
             and kernels_know(*(design.priors[name] for name in COEFFICIENTS), positive=False)
         )
@@ -119,8 +119,6 @@ class PlayerRatings(Spec[Design, "PlayerFit"]):
             idata = draw(run)
             if 2 * len(design.nodes) * run.chains * run.draws <= _MOST_KEPT:
                 idata["posterior"] = with_paths(design, idata["posterior"].to_dataset(), seed)
-            fit = self.fit_class()(self, table, idata)
-            vars(fit)["design"] = design
-            return fit
+            return self._fit_of(table, design, idata)
 
         yield sample

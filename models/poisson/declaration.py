@@ -12,12 +12,10 @@ from pymc.logprob.transforms import Transform
 
 from ..covariates import EFFECT
 from ..graph.record import Record, current_record
-from ..sampling.kernel_priors import kernels_know
 from ..sampling.tabulating import declare_prior
 from ..truncated_poisson import TruncatedPoisson
-from .design import Design, Terms, Totals
+from .design import OBSERVED, Design, Terms, Totals
 
-OBSERVED = "score"
 # One kernel moves every stock variable, so they count as one term.
 _TEAMS = "teams"
 
@@ -92,9 +90,7 @@ def stock_likelihood(name: str, rate: Any, **kwargs: Any) -> Any:
 def _terms(record: Record) -> Terms:
     """NUTS gets the same variables, with the home terms on another scale."""
     design, terms = record.design, {}
-    effects = [design.covariate_prior] if design.covariates else []
-    known = kernels_know(*design.hyperpriors.values()) and kernels_know(*effects, positive=False)
-    ours = record.claim(_TEAMS, known)
+    ours = record.claim(_TEAMS, design.suits_kernels)
     for population in design.populations:
         alpha, mu = (
             declare_prior(prior, name, for_kernel=ours)
@@ -103,7 +99,8 @@ def _terms(record: Record) -> Terms:
         scale = {"default_transform": NonCentred()} if population.prefix and not ours else {}
         for name in population.terms:
             terms[name] = pm.Gamma(name, alpha, alpha / mu, dims="team", **scale)
-    for prior in effects:
+    if design.covariates:
+        prior = design.covariate_prior
         terms[EFFECT] = declare_prior(prior, EFFECT, "covariate", positive=False, for_kernel=ours)
     return terms
 

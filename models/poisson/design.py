@@ -31,6 +31,8 @@ from ..priors import Distribution, Normal
 type Hyperprior = Distribution | float
 type Terms = Mapping[str, Any]
 
+OBSERVED = "score"
+
 
 @dataclass(frozen=True)
 class Population:
@@ -224,3 +226,17 @@ class Design:
         """The names of the variables that are sampled."""
         priors = self.hyperpriors | ({EFFECT: self.covariate_prior} if self.covariates else {})
         return [*self.terms, *(name for name in priors if not isinstance(priors[name], float))]
+
+    @property
+    def declared(self) -> list[str]:
+        """The same, in the order in which the model declares them."""
+        names = [name for each in self.populations for name in (*each.hyperpriors, *each.terms)]
+        return [name for name in [*names, EFFECT] if name in self.free]
+
+    @property
+    def suits_kernels(self) -> bool:
+        """Whether our kernels can evaluate every prior."""
+        from ..sampling.kernel_priors import kernels_know
+
+        effects = [self.covariate_prior] if self.covariates else []
+        return kernels_know(*self.hyperpriors.values()) and kernels_know(*effects, positive=False)

@@ -6,7 +6,7 @@ import math
 import zlib
 from collections.abc import Callable, Iterator
 from functools import cached_property, lru_cache, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -19,14 +19,14 @@ from ..competitions.matches import SCORES, SIDES
 from ..covariates import EFFECT, Covariates
 from ..fit import Fit, summarise
 from ..goals.fit import GoalsFit
-from ..graph.hooks import HookedLikelihood, HookedPredictor, require_hooks
-from ..graph.record import calls_stock_hook
 from ..sampling.kernel_priors import kernel_prior
 from ..sampling.prior_density import MEAN
-from ..sampling.runs import one_blas_thread
-from . import declaration
+from ..sampling.threads import one_blas_thread
 from .design import Terms, match_rates
 from .scores import HookedScores, PoissonScores
+
+if TYPE_CHECKING:
+    from ..graph.hooks import HookedPredictor
 
 # The rates of some matches under the chosen draws, as (draw, match, side).
 type Rates = Callable[[np.ndarray], np.ndarray]
@@ -52,7 +52,7 @@ class PoissonFit(GoalsFit):
         return self.design.covariates
 
     def main_table(self) -> pd.DataFrame:
-        return self.ratings() if self.has("offence") else Fit.main_table(self)
+        return super().main_table() if self.has("offence") else Fit.main_table(self)
 
     def scored_rows(self) -> pd.DataFrame:
         if is_totals(self.data):
@@ -167,28 +167,49 @@ class PoissonFit(GoalsFit):
 
     @cached_property
     def _hook(self) -> HookedPredictor | None:
-        require_hooks(self.spec, lambda: self.model)
-        if not self.spec.overrides("rates"):
+        if not self._is_hooked("rates"):
             return None
+        from ..graph.hooks import HookedPredictor
+
         return HookedPredictor("rates", self._rehearsal, self.design.observed.rows, self.draws)
 
     @cached_property
     def _scores(self) -> PoissonScores | HookedScores:
-        require_hooks(self.spec, lambda: self.model)
-        if not self.spec.overrides("likelihood"):
+        if not self._is_hooked("likelihood"):
             return PoissonScores(self.design.max_score)
+        from ..graph.hooks import HookedLikelihood
+
         rehearsal = self._rehearsal(self.design.observed.rows)
         return HookedScores(
             HookedLikelihood(self.spec.likelihood, rehearsal, self.model, len(SIDES), self.draws)
         )
 
+    def _is_hooked(self, hook: str) -> bool:
+        """Whether `hook` is a user's. Only a changed model imports PyMC to find out."""
+        if not self.changed:
+            return False
+        from ..graph.hooks import require_hooks
+
+        require_hooks(self.spec, lambda: self.model)
+        return self.spec.overrides(hook)
+
     def _rehearsal(self, rows: pd.DataFrame) -> Any:
-        return declaration.rehearsal(self.spec, self.design, self.spec.rates, rows)
+        from .declaration import rehearsal
+
+        return rehearsal(self.spec, self.design, self.spec.rates, rows)
+
+    @property
+    def _has_stock_terms(self) -> bool:
+        if not self.changed:
+            return True
+        from ..graph.record import calls_stock_hook
+
+        return calls_stock_hook(self.model)
 
     @cached_property
     def _terms(self) -> Terms:
         """Column by column, because a forecast reads one team's draws at a time."""
-        if self.changed and not calls_stock_hook(self.model):
+        if not self._has_stock_terms:
             return dict.fromkeys(self.design.terms, np.ones((self._draw_count, len(self.teams))))
         terms = {name: np.asfortranarray(self.draws(name), float) for name in self.design.terms}
         return terms | ({EFFECT: self._covariate_effects()} if self.covariates else {})

@@ -1,12 +1,16 @@
 """The scores' distribution, applied to many draws at once. Rates are (draw, match, side)."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import special
 
-from ..graph.hooks import HookedLikelihood, draw_counts
+if TYPE_CHECKING:
+    from ..graph.hooks import HookedLikelihood
 
 # Above any rate that the readers' largest score can give. Only a vague prior reaches it.
 _LARGEST_RATE = 1300.0
@@ -39,6 +43,8 @@ class PoissonScores:
         """A score for each rate."""
         scores = rng.poisson(rates)
         if self.bound is not None and (over := scores > self.bound).any():
+            from ..graph.hooks import draw_counts
+
             scores[over] = draw_counts(self.chances(rates[over]), rng.random(over.sum()))
         return scores
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from pydantic import PositiveFloat, PositiveInt
@@ -81,11 +83,24 @@ class _PoissonSpec(TunedSpec["Design", "PoissonFit"]):
 
         return classic_steps(model) if sampler == "classic" else tuned_steps(model, fused)
 
+    @contextmanager
+    def _sampling(
+        self, table: pd.DataFrame, sampler: str, seed: int, design: Design
+    ) -> Iterator[Callable[[Run], PoissonFit]]:
+        if sampler == "gibbs" and self._is_stock and design.suits_kernels:
+            from .sampler.chains import StockSampler
+
+            stock = StockSampler(design, seed)
+            yield lambda run: self._fit_of(table, design, stock.run(run))
+        else:
+            with super()._sampling(table, sampler, seed, design) as sample:
+                yield sample
+
     def _default_run(self, design: Design, sampler: str) -> Run:
         if sampler == "gibbs" and not self.changed:
             one_league = len(design.observed.teams) <= 40
             return (
-                Run(2000, tune=200) if one_league else Run(1000, tune=200, cores=forkable_cores())
+                Run(2000, tune=120) if one_league else Run(1000, tune=200, cores=forkable_cores())
             )
         return Run(draws=5000) if sampler == "classic" else Run()
 

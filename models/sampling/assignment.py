@@ -11,7 +11,7 @@ from pymc.step_methods import BlockedStep
 from pytensor.gradient import NullTypeGradError
 
 from ..graph.evaluation import parents, starting_point
-from .moves import Move, assignment_table  # noqa: F401
+from .moves import Move
 from .step import Step
 
 TARGET_ACCEPT = 0.9

@@ -15,6 +15,7 @@ from .threads import one_blas_thread
 from .workers import Chain, InTurn, Threads
 
 MAX_NUMBERS = 600_000_000
+_LARGE_VARIABLE = 500
 
 
 class Draws(NamedTuple):
@@ -142,6 +143,11 @@ class _Rows:
         return self._store[: self._chains * draws].reshape(
             self._chains, draws, *self._store.shape[1:]
         )
+
+
+def storage_type(size: int) -> type:
+    """For a variable of `size` floats. Large ones are most of a fit, so get single precision."""
+    return np.float32 if size >= _LARGE_VARIABLE else np.float64
 
 
 def check_size(run: Run, numbers_a_draw: int) -> None:

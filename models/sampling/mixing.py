@@ -12,13 +12,14 @@ import numpy as np
 from scipy.special import ndtri
 
 from ..interval import INTERVAL
+from . import interrupts
 from .compiling import kernel
 
 # As in `az.summary`.
 _TAILS = (1 - INTERVAL, INTERVAL)
 # A variance below this, of scores or indicators, is rounding error.
 _CONSTANT = 1e-12
-_NUMBERS_PER_RUN = 500_000
+_NUMBERS_PER_RUN = 100_000
 
 
 def mixing(series: np.ndarray) -> np.ndarray:
@@ -31,9 +32,11 @@ def mixing(series: np.ndarray) -> np.ndarray:
     for start in range(0, parameters, run):
         some = series[start : start + run]
         flat = np.ascontiguousarray(_split(some).reshape(len(some), size))
-        for row, (values, order) in enumerate(zip(flat, flat.argsort(), strict=True), start):
-            table[row] = _mixing(values, order, scores, 2 * chains)
-        table[start : start + run][~np.isfinite(some).all(axis=(1, 2))] = np.inf, 0, 0
+        orders = flat.argsort().view(np.uintp)  # Unsigned, or numba tests each for being negative.
+        with interrupts.held():  # Once, which is quicker than in each call.
+            for row, (values, order) in enumerate(zip(flat, orders, strict=True), start):
+                table[row] = _mixing(values, order, scores, 2 * chains)
+        table[start : start + run][~np.isfinite(flat).all(axis=1)] = np.inf, 0, 0
     return table
 
 
@@ -48,7 +51,7 @@ def mean_ess(series: np.ndarray) -> np.ndarray:
     sizes = []
     for chains in series:
         halves = np.ascontiguousarray(_split(chains))
-        sizes.append(_ess(halves / (halves.std() or 1.0)))
+        sizes.append(_ess_and_rhat(halves / (halves.std() or 1.0))[0])
     return np.array(sizes)
 
 
@@ -63,42 +66,50 @@ def _mixing(
     values: np.ndarray, order: np.ndarray, scores: np.ndarray, chains: int
 ) -> tuple[float, float, float]:
     size = len(values)
-    normal = _normal_scores(values, order, scores).reshape(chains, -1)
-    distances, nearest_first = _folded(values, order)
-    folded = _normal_scores(distances, nearest_first, scores).reshape(chains, -1)
-    tail_ess, below = math.inf, np.empty(size)
-    for tail in _TAILS:
-        cut = values[order[int(tail * (size - 1))]]
-        for i in range(size):
-            below[i] = values[i] <= cut
-        tail_ess = min(tail_ess, _ess(below.reshape(chains, -1)))
-    return max(_rhat(normal.copy()), _rhat(folded)), _ess(normal), tail_ess
-
-
-@kernel
-def _normal_scores(values: np.ndarray, order: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    normal, first = np.empty(len(values)), 0
-    for last in range(len(values)):
-        if last + 1 == len(values) or values[order[last + 1]] != values[order[first]]:
-            for tied in range(first, last + 1):
-                normal[order[tied]] = scores[first + last]
-            first = last + 1
-    return normal
-
-
-@kernel
-def _folded(values: np.ndarray, order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Distances from the median, and their order, by merging outwards from the middle."""
-    size = len(values)
-    left, right = size // 2 - 1, size // 2
-    median = (values[order[left]] + values[order[right]]) / 2
-    distances, merged = np.empty(size), np.empty(size, np.int64)
-    for i in range(size):
-        distances[i] = abs(values[i] - median)
+    ascending, series = np.empty(size), np.empty((chains, size // chains))
+    flat = series.reshape(size)
     for place in range(size):
-        go_left = right == size or (left >= 0 and distances[order[left]] <= distances[order[right]])
-        merged[place] = order[left if go_left else right]
-        left, right = left - go_left, right + (not go_left)
+        ascending[place] = values[order[place]]
+    tail_ess = math.inf
+    for tail in _TAILS:
+        cut = ascending[int(tail * (size - 1))]
+        for i in range(size):
+            flat[i] = 1.0 if values[i] <= cut else 0.0
+        tail_ess = min(tail_ess, _ess_and_rhat(series)[0])
+    _normal_scores(ascending, order, scores, flat)
+    bulk_ess, rhat = _ess_and_rhat(series)
+    distances, nearest_first = _folded(ascending, order)
+    _normal_scores(distances, nearest_first, scores, flat)
+    return max(rhat, _rhat(*_variances(series))), bulk_ess, tail_ess
+
+
+@kernel
+def _normal_scores(
+    ascending: np.ndarray, order: np.ndarray, scores: np.ndarray, normal: np.ndarray
+) -> None:
+    """Write each value's score to `normal`, at its place before sorting."""
+    first, size = 0, len(ascending)
+    for last in range(size):
+        if last + 1 == size or ascending[last + 1] != ascending[last]:
+            for tied in range(np.uint64(first), np.uint64(last + 1)):
+                normal[order[tied]] = scores[np.uint64(first + last)]
+            first = last + 1
+
+
+@kernel
+def _folded(ascending: np.ndarray, order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Sorted distances from the median, and whose they are, by merging outwards from the middle."""
+    size = len(ascending)
+    left, right = size // 2 - 1, size // 2
+    median = (ascending[left] + ascending[right]) / 2
+    distances, merged = np.empty(size), np.empty_like(order)
+    for place in range(size):
+        below, above = median - ascending[max(left, 0)], ascending[min(right, size - 1)] - median
+        # With no branch, which would be guessed wrong half of the time.
+        go_left = (right == size) | ((left >= 0) & (below <= above))
+        at = np.uint64(right - go_left * (right - left))
+        distances[place], merged[place] = abs(ascending[at] - median), order[at]
+        left, right = left - go_left, right + 1 - go_left
     return distances, merged
 
 
@@ -110,11 +121,12 @@ def _variances(series: np.ndarray) -> tuple[float, float]:
     for chain in range(chains):
         mean = 0.0
         for i in range(draws):
-            mean += series[chain, i] / draws
+            mean += series[chain, i]
+        mean /= draws
         for i in range(draws):
             series[chain, i] -= mean
         means, squared_means = means + mean, squared_means + mean**2
-    spread = _autocovariance(series, 0)
+    spread = _autocovariance(series, np.int64(0))
     between = (squared_means - means**2 / chains) / (chains - 1)
     return spread * draws / (draws - 1), spread + between
 
@@ -130,18 +142,17 @@ def _autocovariance(centred: np.ndarray, lag: int) -> float:
 
 
 @kernel
-def _rhat(series: np.ndarray) -> float:
-    within, posterior = _variances(series)
+def _rhat(within: float, posterior: float) -> float:
     return math.sqrt(posterior / within) if within > _CONSTANT else math.inf
 
 
 @kernel
-def _ess(series: np.ndarray) -> float:
-    """By Geyer's initial monotone sequence of paired autocorrelations."""
+def _ess_and_rhat(series: np.ndarray) -> tuple[float, float]:
+    """ESS is by Geyer's initial monotone sequence of paired autocorrelations."""
     within, posterior = _variances(series)
     if posterior < _CONSTANT:
-        return float(series.size)
-    lag, time, least = 0, -1.0, math.inf
+        return float(series.size), math.inf
+    lag, time, least = np.int64(0), -1.0, math.inf
     while True:
         even = 1 - (within - _autocovariance(series, lag)) / posterior if lag else 1.0
         pair = even + 1 - (within - _autocovariance(series, lag + 1)) / posterior
@@ -150,4 +161,4 @@ def _ess(series: np.ndarray) -> float:
         least = min(least, pair)
         lag, time = lag + 2, time + 2 * least
     time += even if even > 0 or pair >= 0 else 0.0
-    return series.size / max(time, 1 / math.log10(series.size))
+    return series.size / max(time, 1 / math.log10(series.size)), _rhat(within, posterior)

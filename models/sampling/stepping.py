@@ -142,7 +142,7 @@ class SteppingChain:
 
 
 def _own_copy[Step](step: Step) -> Step:
-    """A copy that shares only the model and compiled code.
+    """A copy that shares only the model, compiled code and classes that say `shared_by_chains`.
 
     `sampling_state` would miss what a user's step keeps in plain attributes, and `deepcopy` would
     leave closures pointing at the original.
@@ -167,4 +167,6 @@ def _own_copy[Step](step: Step) -> Step:
 def _is_shared(part: Any) -> bool:
     if isinstance(part, FunctionType):
         return not part.__closure__
-    return isinstance(part, (*_SHARED, io.IOBase)) or type(part).__module__ == "_thread"
+    kind = type(part)
+    is_handle = isinstance(part, io.IOBase) or kind.__module__ == "_thread"
+    return is_handle or isinstance(part, _SHARED) or getattr(kind, "shared_by_chains", False)

@@ -15,7 +15,7 @@ from ...sampling.compiling import kernel
 from ...sampling.prior_density import SD
 from ...sampling.step import Move, Point, Stats, Step
 from ..design import Design
-from .density import log_hyperprior, sum_by_term
+from .density import log_hyperprior
 from .target import Cells, Layout, starting_state, target_of
 
 _PROPOSALS = 4
@@ -114,7 +114,9 @@ class PartitionStep(Step):
         super().__init__(model, {}, [])
         self.design, self.target, self.layout = design, target_of(design)[0], Layout(design)
         cells = self.target.cells
-        self.games = sum_by_term(cells, cells.exposure, cells.coefficient, self.layout.terms)
+        ends, exposures = np.append(cells.first, cells.second), np.tile(cells.exposure, 2)
+        by_part = np.bincount(ends, exposures, cells.parts)
+        self.games = np.bincount(cells.term, by_part[cells.part], self.layout.terms)
 
     def setup_chain(self, rng: np.random.Generator, tune: int, draws: int) -> None:
         super().setup_chain(rng, tune, draws)

@@ -10,7 +10,7 @@ from ...sampling.prior_density import log_prior
 from .target import Cells, Target
 
 # The least rate, so that one that underflows still has a logarithm.
-_TINY = 1e-300
+TINY = 1e-300
 
 
 @kernel
@@ -20,21 +20,8 @@ def cell_rates(cells: Cells, terms: np.ndarray) -> np.ndarray:
         parts[cells.part[e]] += cells.coefficient[e] * terms[cells.term[e]]
     rates = np.empty(len(cells.first))
     for c in range(len(rates)):
-        rates[c] = max(parts[cells.first[c]] + parts[cells.second[c]], _TINY)
+        rates[c] = max(parts[cells.first[c]] + parts[cells.second[c]], TINY)
     return rates
-
-
-@kernel
-def sum_by_term(cells: Cells, values: np.ndarray, factors: np.ndarray, terms: int) -> np.ndarray:
-    """Each term's sum of its cells' `values`, through entries that weigh `factors`."""
-    parts = np.zeros(cells.parts)
-    for c in range(len(values)):
-        parts[cells.first[c]] += values[c]
-        parts[cells.second[c]] += values[c]
-    sums = np.zeros(terms)
-    for e in range(len(cells.part)):
-        sums[cells.term[e]] += factors[e] * parts[cells.part[e]]
-    return sums
 
 
 @kernel
@@ -110,7 +97,7 @@ def likelihood_slopes(
 ) -> None:
     """Write the log likelihood's derivative by each term to `slopes`. `scratch` is (part, 2).
 
-    This is the innermost loop, so it does `cell_rates` and `sum_by_term` in one pass.
+    This is the innermost loop, so it finds the rates and sums their slopes in one pass.
     """
     exposure = _exposure(cells, terms, cells.bound)
     scratch.fill(0.0)
@@ -119,7 +106,7 @@ def likelihood_slopes(
         scratch[cells.part[e], 0] += cells.coefficient[e] * terms[cells.term[e]]
     for c in range(len(exposure)):
         first, second = cells.first[c], cells.second[c]
-        slope = cells.count[c] / max(scratch[first, 0] + scratch[second, 0], _TINY) - exposure[c]
+        slope = cells.count[c] / max(scratch[first, 0] + scratch[second, 0], TINY) - exposure[c]
         scratch[first, 1] += slope
         scratch[second, 1] += slope
     for e in range(len(cells.part)):
@@ -145,17 +132,24 @@ def log_hyperprior(prior: np.ndarray, hypers: np.ndarray) -> float:
 @kernel
 def log_posterior(target: Target, state: np.ndarray) -> float:
     """The density of the state, up to a constant."""
-    cells, terms, size = target.cells, terms_of(target, state), 2 * len(target.group)
-    hypers = state[len(terms) :]
-    result = poisson_sum(
-        cells.count, cells.exposure, cells.factor, cell_rates(cells, terms), cells.bound
-    )
+    terms = terms_of(target, state)
+    return log_posterior_given(target, state, terms, cell_rates(target.cells, terms))
+
+
+@inlined
+@kernel
+def log_posterior_given(
+    target: Target, state: np.ndarray, terms: np.ndarray, rates: np.ndarray
+) -> float:
+    """The same, given the state's terms and its cells' rates."""
+    cells, hypers, size = target.cells, state[len(terms) :], 2 * len(target.group)
+    result = poisson_sum(cells.count, cells.exposure, cells.factor, rates, cells.bound)
     result += log_hyperprior(target.prior, hypers)
     for population in range(len(hypers) // 2):
         log_alpha, log_mu = hypers[2 * population], hypers[2 * population + 1]
         alpha, rate = math.exp(log_alpha), math.exp(log_alpha - log_mu)
         result += size * (alpha * (log_alpha - log_mu) - math.lgamma(alpha))
-        for i in range(population * size, (population + 1) * size):
+        for i in range(np.uint64(population * size), np.uint64((population + 1) * size)):
             result += alpha * state[i] - rate * terms[i]
     return result
 

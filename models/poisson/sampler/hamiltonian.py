@@ -9,6 +9,9 @@ score under that distribution:
 
 That is a non-centred scale where the data are weak and a centred one where they are strong, with
 no funnel and no steep right tail. Any a and b leave the move exact; good ones make it fast.
+
+A leapfrog step of size e drifts by sin e and kicks by 2 tan(e / 2). That is still reversible and
+keeps volume, and on N(0, 1) it is an exact rotation, so it allows much longer steps.
 """
 
 import math
@@ -19,7 +22,7 @@ import numpy as np
 from ...sampling import vector_math
 from ...sampling.compiling import inlined, kernel
 from ...sampling.prior_density import FORM, MEAN, NORMAL, SD, log_prior_slope
-from .density import digamma, likelihood_slopes, log_posterior
+from .density import TINY, digamma, likelihood_slopes, log_posterior_given
 from .target import Target
 
 _NEWTON_STEPS = 6
@@ -28,12 +31,15 @@ _DIVERGED = 1e4
 
 
 class Tuning(NamedTuple):
-    """Each term's `a` and `b`, each coordinate's leapfrog step, and the mean number of steps."""
+    """Each term's `a` and `b`, each coordinate's sd (0 holds it), and a path's usual steps."""
 
     a: np.ndarray
     b: np.ndarray
-    step: np.ndarray
+    scale: np.ndarray
+    step_size: float
     leapfrog_steps: float
+    # The share of sweeps that also move along the ridge.
+    ridge_chance: float
 
 
 class Work(NamedTuple):
@@ -47,11 +53,19 @@ class Work(NamedTuple):
     terms: np.ndarray
     slopes: np.ndarray
     parts: np.ndarray
+    cell_rates: np.ndarray
+    # The position and force of the chain's state, its potential, and the last ridge move's result.
+    position: np.ndarray
+    force: np.ndarray
+    potential: np.ndarray
+    ridge_acceptance: np.ndarray
 
     @classmethod
     def of(cls, target: Target) -> "Work":
-        by_term = np.empty((7, len(target.group) * len(target.prior)))
-        return cls._make([*by_term, np.empty((target.cells.parts, 2))])
+        cells, terms = target.cells, len(target.group) * len(target.prior)
+        by_term, by_coordinate = np.empty((7, terms)), np.empty((2, terms + len(target.prior)))
+        others = np.empty((cells.parts, 2)), np.empty(len(cells.count))
+        return cls._make([*by_term, *others, *by_coordinate, *np.full((2, 1), np.nan)])
 
 
 @inlined
@@ -78,9 +92,14 @@ def position_of(tuning: Tuning, work: Work, state: np.ndarray) -> np.ndarray:
         gaps[i] = vector_math.log(work.shapes[i] / work.rates[i]) - state[i]
         log_v[i] = min(gaps[i] / 3, 0.5 * vector_math.log(1 + abs(gaps[i]) / 0.75))
     for _ in range(_NEWTON_STEPS):
+        moved = 0.0
         for i in range(len(gaps)):
             square = vector_math.exp(2 * log_v[i])
-            log_v[i] -= (log_v[i] + 0.5 * (square - 1) - gaps[i] / 1.5) / (1 + square)
+            change = (log_v[i] + 0.5 * (square - 1) - gaps[i] / 1.5) / (1 + square)
+            log_v[i] -= change
+            moved += change**2
+        if moved < 1e-12:  # Which is about the error that is left.
+            break
     for i in range(len(gaps)):
         v = vector_math.exp(log_v[i])
         position[i] = 1.5 * (1 / v - v) / work.scales[i] + work.scales[i] / 3
@@ -100,7 +119,7 @@ def gradient(
     """Write the `state` at `position`, the log density's gradient to `force`, and `work`."""
     count, size = len(tuning.a), 2 * len(target.group)
     _set_gammas(tuning, work, position)
-    _, rates, scales, ts, vs, terms, slopes, parts = work
+    rates, scales, ts, vs, terms, slopes, parts = work[1:8]
     for i in range(count):
         ts[i] = scales[i] * (position[i] - scales[i] / 3) / 3
         vs[i] = math.sqrt(1 + ts[i] ** 2) - ts[i]
@@ -132,41 +151,66 @@ def gradient(
 
 
 @kernel
-def energy(target: Target, work: Work, state: np.ndarray, momentum: np.ndarray) -> float:
-    """The Hamiltonian, at the `state` and `work` that `gradient` wrote."""
-    total = -log_posterior(target, state)
+def potential(target: Target, work: Work, state: np.ndarray) -> float:
+    """Minus the log density of the position whose `state` and `work` `gradient` wrote."""
+    cells, parts, rates = target.cells, work.parts, work.cell_rates
+    for c in range(len(rates)):
+        rates[c] = max(parts[cells.first[c], 0] + parts[cells.second[c], 0], TINY)
+    total = -log_posterior_given(target, state, work.terms, rates)
     for i in range(len(work.vs)):
         total -= vector_math.log(work.vs[i] * work.scales[i]) if work.vs[i] > 0 else np.nan
-    for i in range(len(momentum)):
-        total += 0.5 * momentum[i] ** 2
     return total
 
 
 @kernel
 def move(
-    target: Target, tuning: Tuning, work: Work, state: np.ndarray, rng: np.random.Generator
+    target: Target,
+    tuning: Tuning,
+    work: Work,
+    state: np.ndarray,
+    unmoved: bool,
+    rng: np.random.Generator,
 ) -> float:
-    """Follow one trajectory, writing its end to `state` if accepted. Returns the chance of that."""
-    size, position = len(state), position_of(tuning, work, state)
-    momentum, proposal, force = np.empty(size), np.empty(size), np.empty(size)
+    """Follow one trajectory, writing its end to `state` if accepted. Returns the chance of that.
+
+    If the state and the target are `unmoved` since the last call, its results in `work` serve.
+    """
+    size, gain = len(state), 0.0
+    position = work.position.copy() if unmoved else position_of(tuning, work, state)
+    momentum, proposal, force = np.empty(size), np.empty(size), work.force.copy()
     for i in range(size):
         momentum[i] = rng.standard_normal()
+        gain += 0.5 * momentum[i] ** 2
 
     # A random length cannot resonate, and the occasional short step gets out of stiff corners.
     pace = 0.3 if rng.random() < 0.03 else 0.85 + 0.3 * rng.random()
     leapfrog_steps = max(1, int(tuning.leapfrog_steps * (0.7 + 0.6 * rng.random()) + rng.random()))
+    drift, half_kick = math.sin(pace * tuning.step_size), math.tan(pace * tuning.step_size / 2)
     for leap in range(leapfrog_steps + 1):
-        gradient(target, tuning, work, position, proposal, force)
-        if leap == 0:
-            before = energy(target, work, state, momentum)
-        kick = pace if 0 < leap < leapfrog_steps else pace / 2
+        if leap or not unmoved:
+            gradient(target, tuning, work, position, proposal, force)
+        if not (leap or unmoved):
+            _remember(work, position, force, potential(target, work, proposal))
+        kick = 2 * half_kick if 0 < leap < leapfrog_steps else half_kick
         for i in range(size):
-            momentum[i] += kick * tuning.step[i] * force[i]
-            position[i] += pace * tuning.step[i] * momentum[i]
+            momentum[i] += kick * tuning.scale[i] * force[i]
+            position[i] += (leap < leapfrog_steps) * drift * tuning.scale[i] * momentum[i]
 
-    gain = before - energy(target, work, proposal, momentum)
+    reached = potential(target, work, proposal)
+    gain += work.potential[0] - reached
+    for i in range(size):
+        gain -= 0.5 * momentum[i] ** 2
     chance = math.exp(min(gain, 0.0)) if abs(gain) < _DIVERGED else 0.0
     if rng.random() < chance:
+        _remember(work, position, force, reached)
         for i in range(size):
             state[i] = proposal[i]
     return chance
+
+
+@inlined
+@kernel
+def _remember(work: Work, position: np.ndarray, force: np.ndarray, height: float) -> None:
+    work.potential[0] = height
+    for i in range(len(position)):
+        work.position[i], work.force[i] = position[i], force[i]

@@ -12,13 +12,15 @@ from .target import Target
 
 @kernel
 def _shifts(
-    group: np.ndarray, terms: np.ndarray, alpha: float, mu: float, rng: np.random.Generator
+    target: Target, terms: np.ndarray, alpha: float, mu: float, rng: np.random.Generator
 ) -> np.ndarray:
     """A proposal for each group. Symmetric, as min(offence) + min(defence) stays the same."""
-    teams, groups = len(group), group.max() + 1
-    sizes, least = np.zeros(groups), np.full((2, groups), np.inf)
+    teams, groups = len(target.group), target.groups
+    sizes, least = np.empty(groups), np.empty((2, groups))
+    sizes.fill(0.0)
+    least.fill(np.inf)
     for team in range(teams):
-        g = group[team]
+        g = target.group[team]
         sizes[g] += 1
         least[0, g], least[1, g] = (
             min(least[0, g], terms[team]),
@@ -43,8 +45,9 @@ def move(target: Target, moved: np.ndarray, state: np.ndarray, rng: np.random.Ge
     for population in moved:
         first, at = 2 * teams * population, len(terms) + 2 * population
         alpha = math.exp(state[at])
-        shifts = _shifts(group, terms[first:], alpha, math.exp(state[at + 1]), rng)
-        gains = np.zeros(len(shifts))
+        shifts = _shifts(target, terms[first:], alpha, math.exp(state[at + 1]), rng)
+        gains = np.empty(len(shifts))
+        gains.fill(0.0)
         for side in range(2):
             for team in range(teams):
                 i, shift = first + side * teams + team, (1 - 2 * side) * shifts[group[team]]
@@ -53,7 +56,7 @@ def move(target: Target, moved: np.ndarray, state: np.ndarray, rng: np.random.Ge
                 inside = min(terms[i] + shift, terms[i]) > 1e-12 * abs(shift) + 1e-290
                 gains[group[team]] += (alpha - 1) * (logs[i] - state[i]) if inside else -np.inf
         for g in range(len(gains)):
-            gains[g] += rng.standard_exponential()
+            gains[g] -= math.log(1 - rng.random())
             accepted, tried = accepted + (gains[g] > 0), tried + 1
         for team in range(teams):
             if gains[group[team]] > 0:

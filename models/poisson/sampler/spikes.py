@@ -9,7 +9,6 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from ...sampling.compiling import kernel
 from ...sampling.prior_density import MEAN, SD
@@ -31,8 +30,11 @@ class Spikes(NamedTuple):
 
 def spikes_of(target: Target) -> Spikes | None:
     """What the moves need, if any alpha calls for them."""
-    if not any(_has_spike(target.prior, p) for p in range(len(target.prior) // 2)):
+    alphas = target.prior[::2]
+    if not ((alphas[:, SD] == 0) & (alphas[:, MEAN] < 0)).any():
         return None
+    from scipy import sparse
+
     cells, teams = target.cells, len(target.group)
     parts = sparse.csr_array((cells.coefficient, (cells.part, cells.term)))
     uses = (parts[cells.first] + parts[cells.second]).tocsc()
@@ -173,6 +175,6 @@ def move(
             accepted += _redraw(target, spikes, term, rates, state, rng)
             tried += _PROPOSALS
     if moved[0] == 0 and _has_spike(target.prior, 0):
-        for _ in range(2 * min(target.group.max() + 1, 8)):
+        for _ in range(2 * min(target.groups, 8)):
             _swap(target, spikes, state, rng)
     return accepted / max(tried, 1)

@@ -9,13 +9,13 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from ...covariates import EFFECT
 from ...sampling.kernel_priors import kernel_prior
 from ...sampling.prior_density import MEAN, SD, stacked, within_support
-from ...sampling.step import Point
 from ..design import Design, Hyperprior, Matches, Totals
+
+type Point = dict[str, np.ndarray]
 
 
 class Cells(NamedTuple):
@@ -44,6 +44,7 @@ class Target(NamedTuple):
     prior: np.ndarray
     # Each team's connected group, from 0.
     group: np.ndarray
+    groups: int
 
 
 def target_of(design: Design, has_factors: bool = False) -> tuple[Target, np.ndarray]:
@@ -55,7 +56,9 @@ def target_of(design: Design, has_factors: bool = False) -> tuple[Target, np.nda
         scores = _from_matches(observed, len(design.populations))
         cells, cell = _cells(*scores, design.max_score, not (has_factors and design.max_score))
     prior = stacked([kernel_prior(each) for each in design.hyperpriors.values()])
-    return Target(cells, prior, observed.groups.astype(np.int64) - 1), cell
+    return Target(
+        cells, prior, observed.groups.astype(np.int64) - 1, int(observed.groups.max())
+    ), cell
 
 
 class Layout:
@@ -87,7 +90,16 @@ class Layout:
         return {self.keys[name]: states[..., self.places[name]] for name in names or self.keys}
 
 
-type _Scores = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, sparse.coo_array]
+class _Parts(NamedTuple):
+    """The entries of a (part, term) matrix, in order of part, and its number of rows."""
+
+    part: np.ndarray
+    term: np.ndarray
+    coefficient: np.ndarray
+    size: int
+
+
+type _Scores = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, _Parts]
 
 
 def _from_matches(matches: Matches, populations: int) -> _Scores:
@@ -98,13 +110,16 @@ def _from_matches(matches: Matches, populations: int) -> _Scores:
     second = np.append(matches.away + hosted, matches.home) + teams
     weights = np.tile(matches.weights, 2)
     own, with_home = np.arange(2 * teams * populations), np.arange(2 * teams * (populations - 1))
-    entries = np.append(own, with_home + 2 * teams), np.append(own, with_home)
-    parts = sparse.coo_array((np.ones(len(entries[0])), entries))
+    part, term = np.append(own, with_home + 2 * teams), np.append(own, with_home)
+    order = np.lexsort((term, part))
+    parts = _Parts(part[order], term[order], np.ones(len(part)), len(own))
     return first, second, weights * matches.scores.T.ravel(), weights, parts
 
 
 def _from_totals(totals: Totals) -> _Scores:
     """The rivals' mean is the division's sum less the team's own, which keeps the parts short."""
+    from scipy import sparse
+
     teams, divisions = totals.membership.shape
     own, less = sparse.eye_array(teams), sparse.diags_array(-1 / totals.rivals)
     whole = sparse.csr_array(totals.membership.T / totals.rivals)
@@ -122,7 +137,10 @@ def _from_totals(totals: Totals) -> _Scores:
     points = totals.scores.sum(axis=1)
     counts = np.concatenate([*totals.scores.T, points, points @ totals.membership])
     exposures = np.append(np.tile(totals.games, 3), games)
-    return first, second, weights * counts, weights * exposures, sparse.block_array(blocks).tocoo()
+    matrix = sparse.block_array(blocks).tocoo()
+    matrix.sum_duplicates()  # Sorts the entries by part.
+    parts = _Parts(matrix.row, matrix.col, matrix.data, int(matrix.shape[0]))
+    return first, second, weights * counts, weights * exposures, parts
 
 
 def _cells(
@@ -130,26 +148,25 @@ def _cells(
     second: np.ndarray,
     counts: np.ndarray,
     exposures: np.ndarray,
-    parts: sparse.coo_array,
+    parts: _Parts,
     bound: int | None,
     merged: bool,
 ) -> tuple[Cells, np.ndarray]:
     # In diagonal order, so that one cell's write to a part need not wait for the last cell's.
-    size = int(parts.shape[0])
+    size = parts.size
     keys, cell = (second - first) % size * size + first, np.arange(len(first))
     if merged:
         keys, cell = np.unique(keys, return_inverse=True)
     gap, first = np.divmod(keys, size)
-    parts.sum_duplicates()  # Sorts the entries by part.
     cells = Cells(
         first.astype(np.uint32),  # Unsigned, or numba tests every index for being negative.
         ((first + gap) % size).astype(np.uint32),
         np.bincount(cell, counts),
         np.bincount(cell, exposures),
         np.ones(len(keys)),
-        parts.row.astype(np.uint32),
-        parts.col.astype(np.uint32),
-        parts.data.astype(float),
+        parts.part.astype(np.uint32),
+        parts.term.astype(np.uint32),
+        parts.coefficient.astype(float),
         size,
         bound,
     )

@@ -80,7 +80,11 @@ def as_points(step, draws):
 def test_density(options, broken):
     model = replace(SPEC, **options).build(LEAGUE)
     (step,) = tuned.tuned_steps(model, fused=True)
-    target, factors, drawn = step.target, step._factors, as_points(step, prior_draws(model, 8))
+    target, factors, drawn = (
+        step.sweeper.target,
+        step.sweeper.factors,
+        as_points(step, prior_draws(model, 8)),
+    )
 
     def whole(point):
         state, effects = np.split(step.layout.state(point), [step.layout.size])
@@ -117,8 +121,8 @@ def test_geweke(fused, broken):
         }
         scores = rng.poisson(matches.rates(terms)).ravel()
         for step in steps:
-            factors = step._factors
-            step.target.cells.count[:] = np.bincount(factors.cell, scores)
+            factors = step.sweeper.factors
+            step.sweeper.target.cells.count[:] = np.bincount(factors.cell, scores)
             factors.totals[:] = factors.columns @ scores * (1 + broken)
             moved = step.points(step.advance(point, 1)[0])
             point = point | {key: values[0] for key, values in moved.items()}

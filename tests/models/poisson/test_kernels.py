@@ -76,7 +76,7 @@ def test_a_dropped_jacobian_fails_the_density_test():
     assert gap(design, model, lambda x: density.log_posterior(target, x) - x[:-4].sum()) > 1
 
 
-def test_the_force_is_the_slope_of_the_energy(case):
+def test_the_force_is_the_slope_of_the_potential(case):
     design, _ = case
     target, (state, reference, *_) = target_of(design)[0], states(design)
     tuning, work = Adaptation(target, reference, 1).tuning, hamiltonian.Work.of(target)
@@ -84,7 +84,7 @@ def test_the_force_is_the_slope_of_the_energy(case):
     def pull(position):
         moved, force = np.empty_like(state), np.empty_like(state)
         hamiltonian.gradient(target, tuning, work, position, moved, force)
-        return moved, force, hamiltonian.energy(target, work, moved, np.zeros(1))
+        return moved, force, hamiltonian.potential(target, work, moved)
 
     position = hamiltonian.position_of(tuning, work, state)
     free = np.append(np.ones(len(tuning.a), bool), target.prior[:, SD] > 0)

@@ -1,12 +1,14 @@
 """Each sampler draws from the declared posterior, and a planted error is noticed."""
 
 import itertools
+from contextlib import closing
 from dataclasses import replace
 from functools import cache
 
 import numpy as np
 import pymc as pm
 import pytest
+import xarray as xr
 from scipy import stats
 
 from sportsbayes.models import (
@@ -18,8 +20,11 @@ from sportsbayes.models import (
 )
 from sportsbayes.models.poisson.sampler import classic, density, hamiltonian, spikes, tuned
 from sportsbayes.models.poisson.sampler.adaptation import Adaptation
+from sportsbayes.models.poisson.sampler.sweep import Moved, sweeps
 from sportsbayes.models.poisson.sampler.target import Layout, starting_state, target_of
+from sportsbayes.models.sampling.options import Run
 from sportsbayes.models.sampling.prior_density import SD
+from sportsbayes.models.sampling.runs import Sampler
 from support.leagues import rates_by_hand, results
 from support.samplers import P_LIMIT, Z_LIMIT, calibration_p, rank_of, worst_z
 
@@ -66,20 +71,21 @@ def scores_given(terms, design, rng):
 
 
 def tuned_sweep(design, rng, move=None):
-    """One sweep with tuning off, or only `move(target, tuning, work, state)` if that is given."""
+    """Sweeps with tuning off, or only the Hamiltonian `move` if that is given."""
     layout, first = Layout(design), target_of(design)[0]
     tuning = Adaptation(first, starting_state(design, rng), np.ones(layout.size)).tuning
-    tuning = tuning._replace(step=np.append(tuning.step[: layout.terms], 0.15 * first.prior[:, SD]))
+    scale = np.append(tuning.scale[: layout.terms], 0.5 * first.prior[:, SD])
+    tuning = tuning._replace(scale=scale, step_size=0.3, ridge_chance=0.5)
     # Which terms are partners is fixed, like the tuning, before the data change.
     jumps, work = spikes.spikes_of(first), hamiltonian.Work.of(first)
-    moved = tuned.Moved(True, np.arange(len(design.populations)), False)
+    moved = Moved(True, np.arange(len(design.populations)), False)
 
     def sweep(point, target):
         state = layout.state(point)
         if move:
-            move(target, tuning, work, state, rng)
+            move(target, tuning, work, state, False, rng)
         else:
-            tuned.sweeps(target, jumps, None, moved, tuning, work, state, 1, 1, rng)
+            sweeps(target, jumps, None, moved, tuning, work, state, 1, 3, rng)
         return layout.point(state)
 
     return sweep
@@ -123,10 +129,9 @@ def test_geweke(model, sampler):
 
 
 def test_geweke_fails_without_the_jacobian(monkeypatch):
-    def energy(target, work, state, momentum):
-        return momentum @ momentum / 2 - density.log_posterior(target, state)
-
-    monkeypatch.setattr(hamiltonian, "energy", energy)
+    monkeypatch.setattr(
+        hamiltonian, "potential", lambda target, _, state: -density.log_posterior(target, state)
+    )
     design, rng = SPECS["simplified"].design(SCHEDULE), np.random.default_rng(1)
     sweep = tuned_sweep(design, rng, hamiltonian.move.py_func)
     assert geweke_z(design, sweep, rng, 2000)[0] > Z_LIMIT
@@ -155,8 +160,8 @@ def goals_counted_twice(monkeypatch):
             cells=cells._replace(count=2 * cells.count, exposure=2 * cells.exposure)
         ), cell
 
-    for module in (tuned, classic):
-        monkeypatch.setattr(module, "target_of", doubled)
+    for module in ("sweep", "classic"):
+        monkeypatch.setattr(f"sportsbayes.models.poisson.sampler.{module}.target_of", doubled)
 
 
 LEAGUE = simulate_matches(teams=4, seasons=2, seed=2).assign(neutral=lambda t: t.index % 3 == 0)
@@ -238,13 +243,21 @@ def test_lais_alpha_visits_both_modes_as_often_as_the_posterior_does():
         np.testing.assert_allclose((fit.draws(name) < 0.1).mean(axis=0), exact, atol=0.04)
 
 
-@pytest.mark.parametrize("sampler", ["gibbs", "classic"])
-def test_a_seed_gives_the_same_draws_on_any_number_of_cores(sampler):
-    one, two = (
-        CompositePoisson().fit(LEAGUE, sampler=sampler, seed=5, draws=30, tune=30, cores=cores)
-        for cores in (1, 2)
+@pytest.mark.parametrize("case", ["composite", "totals", "covariates"])
+def test_a_stock_fit_is_that_of_the_declared_model_and_its_step(case):
+    spec, data = AGAINST_NUTS.get(case) or (
+        CompositePoisson(covariates="wind", home_mu=0.2),
+        LEAGUE.assign(wind=LEAGUE.index % 3),
     )
-    assert one.idata.posterior.to_dataset().equals(two.idata.posterior.to_dataset())
+    fit = spec.fit(data, seed=5, draws=30, tune=30, chains=2, cores=2)
+    assert "model" not in vars(fit)
+    with closing(Sampler(fit.model, tuned.tuned_steps(fit.model, fused=True), 5)) as sampler:
+        declared = sampler.run(Run(draws=30, tune=30, chains=2))
+    assert fit.idata.attrs["assignment"] == declared.attrs["assignment"]
+    assert list(fit.idata.children) == list(declared.children)
+    for name, group in declared.children.items():
+        assert list(fit.idata[name].data_vars) == list(group.data_vars)
+        xr.testing.assert_allclose(fit.idata[name].to_dataset(), group.to_dataset())
 
 
 @pytest.mark.parametrize(("sampler", "count"), [("gibbs", 4), ("classic", 7)])
