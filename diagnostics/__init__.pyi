@@ -38,7 +38,7 @@ from .reports.fits import report_options as report_options
 from .reports.fits import write_report as write_report
 from .reports.forecasts import write_forecast_report as write_forecast_report
 from .reports.index import write_index as write_index
-from .reports.page import Understood as Understood
+from .reports.notices import Understood as Understood
 from .reports.scores import write_backtest_report as write_backtest_report
 from .reports.scores import write_comparison_report as write_comparison_report
 from .reports.tournaments import write_tournaments_report as write_tournaments_report

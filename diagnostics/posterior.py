@@ -53,8 +53,9 @@ def observations(fit: Fit) -> dict[str, np.ndarray]:
 
 def variables(fit: Fit) -> pd.Series:
     """The variable that each parameter belongs to: `beta` for `beta[R1 H4, 2]`."""
-    sizes = [math.prod(fit.idata["posterior"][name].shape[2:]) for name in fit.reported]
-    return pd.Series(np.repeat(fit.reported, sizes), fit.convergence.index, name="variable")
+    names, posterior = fit.reported, fit.idata["posterior"].variables
+    sizes = [math.prod(posterior[name].shape[2:]) for name in names]
+    return pd.Series(np.repeat(names, sizes), fit.convergence.index, name="variable")
 
 
 def summary(fit: Fit, parameters: Sequence[str] | None = None) -> pd.DataFrame:

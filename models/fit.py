@@ -35,6 +35,7 @@ _ANSWERS = {
     *("predict", "strokes_gained", "skill", "ratings", "standings", "score_grid", "markets"),
     *("simulate_season", "simulate_tournament"),
 }
+_SAMPLE_DIMS = ("chain", "draw")
 _BLOCK = 1000
 
 
@@ -103,7 +104,9 @@ class Fit:
 
     def has(self, name: str) -> bool:
         """Whether the posterior has the variable."""
-        return name in self.idata["posterior"].data_vars
+        posterior = self.idata["posterior"]
+        # Asking `data_vars` would build a whole Dataset each time.
+        return name in posterior.variables and posterior.variables[name].dims[:2] == _SAMPLE_DIMS
 
     @property
     def reported(self) -> list[str]:

@@ -18,7 +18,7 @@ from .sampling import interrupts
 
 FORMAT_VERSION = 3
 _DATA_GROUP = "sportsbayes_data"
-# The columns that netCDF would refuse or alter, as the bytes of one Parquet table.
+# The data as the bytes of one Parquet table, since netCDF would refuse or alter some columns.
 _PACKED = "packed_columns"
 
 
@@ -96,21 +96,11 @@ def read(path: str | PathLike[str]) -> Saved:
 
 def _table_to_dataset(table: pd.DataFrame) -> xr.Dataset:
     table = table.rename(columns=str)
-    plain = [name for name in table if _survives_netcdf(name, table[name])]
-    columns = {name: ("row", table[name].to_numpy()) for name in plain}
-    if len(plain) < len(table.columns):
-        rest = table.drop(columns=plain)
-        rest = rest.astype({name: "str" for name in rest if _is_mixed(rest[name])})
-        rest.attrs = {}
-        columns[_PACKED] = "byte", np.frombuffer(rest.to_parquet(index=False), np.uint8)
     dtypes = {name: str(dtype) for name, dtype in table.dtypes.items()}
-    return xr.Dataset(columns, attrs={"dtypes": json.dumps(dtypes)})
-
-
-def _survives_netcdf(name: str, column: pd.Series) -> bool:
-    numbers = isinstance(column.dtype, np.dtype) and column.dtype.kind in "biufM"
-    text = column.dtype == "str" and not column.hasnans
-    return (numbers or text) and name.isidentifier() and name not in ("row", "byte", _PACKED)
+    table = table.astype({name: "str" for name in table if _is_mixed(table[name])})
+    table.attrs = {}
+    packed = np.frombuffer(table.to_parquet(index=False), np.uint8)
+    return xr.Dataset({_PACKED: ("byte", packed)}, attrs={"dtypes": json.dumps(dtypes)})
 
 
 def _is_mixed(column: pd.Series) -> bool:
@@ -118,6 +108,7 @@ def _is_mixed(column: pd.Series) -> bool:
 
 
 def _dataset_to_table(dataset: xr.Dataset) -> pd.DataFrame:
+    """Formats 1 and 2 have all or some of the columns as variables."""
     dtypes, packed = json.loads(dataset.attrs["dtypes"]), pd.DataFrame()
     if _PACKED in dataset:
         packed = pd.read_parquet(io.BytesIO(dataset[_PACKED].values.tobytes()))

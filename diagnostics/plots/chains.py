@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import arviz_plots
 import numpy as np
@@ -11,7 +11,7 @@ import pandas as pd
 import xarray as xr
 from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, NullLocator
 
 from sportsbayes.data_io.errors import InputError
 from sportsbayes.models import Fit
@@ -27,6 +27,8 @@ _REPLICATES_SHOWN = 30
 _MOST_VARIABLES = 8
 _ROW_INCHES = 1.05
 
+type Ticked = Literal["x", "y", "both"]
+
 
 @styled
 def plot_traces(fit: Fit, parameters: Sequence[str] | None = None) -> Figure:
@@ -38,7 +40,7 @@ def plot_traces(fit: Fit, parameters: Sequence[str] | None = None) -> Figure:
     posterior = for_arviz(draws_of(fit, names))
     posterior = posterior.thin(draw=math.ceil(posterior.sizes["draw"] / _POINTS_PER_CHAIN))
     visuals = {"trace": {"width": 0.5, "alpha": 0.75}, "xlabel": False, "ticklabels": False}
-    return _drawn(arviz_plots.plot_trace, names, {"posterior": posterior}, visuals)
+    return _drawn(arviz_plots.plot_trace, names, "y", {"posterior": posterior}, visuals)
 
 
 @styled
@@ -52,12 +54,13 @@ def plot_ranks(fit: Fit, parameters: Sequence[str] | None = None) -> Figure:
     every = math.ceil(draws[0].size / _RANKED_DRAWS)
     visuals = {"ecdf_lines": {"width": 0.8}, "xlabel": False}
     posterior = for_arviz(draws[..., ::every])
-    figure = _drawn(arviz_plots.plot_rank, names, {"posterior": posterior}, visuals)
+    figure = _drawn(arviz_plots.plot_rank, names, "y", {"posterior": posterior}, visuals)
     for axes in figure.axes:
         for p_value in axes.texts:
             p_value.set(size=7)
-        for marks in axes.findobj(PathCollection):
-            marks.set_sizes([4])
+        for marks in axes.collections:
+            if isinstance(marks, PathCollection):
+                marks.set_sizes([4])
     return figure
 
 
@@ -72,7 +75,9 @@ def plot_prior_posterior(fit: Fit, parameters: Sequence[str] | None = None) -> F
     groups = {"prior": for_arviz(prior[:, None]), "posterior": for_arviz(posterior)}
     colours = {"group": {"prior": GREY, "posterior": BLUE}}
     visuals = {"dist": {"width": 1.3}}
-    figure = _drawn(arviz_plots.plot_prior_posterior, names, groups, visuals, colours, kind="kde")
+    figure = _drawn(
+        arviz_plots.plot_prior_posterior, names, "x", groups, visuals, colours, kind="kde"
+    )
     figure.legends.clear()  # It would cover a panel.
     return figure
 
@@ -88,7 +93,7 @@ def _in_sight(prior: np.ndarray, posterior: np.ndarray) -> np.ndarray:
 def plot_predictive(fit: Fit) -> Figure:
     """The ECDF of each observed variable in black, over those of its replicates."""
     variables = dict(list(replicates(fit).items())[:_MOST_VARIABLES])
-    figure = _grid(list(variables), row_inches=2.4)
+    figure = _grid(list(variables), "both", row_inches=2.4)
     for axes, (observed, replicated) in zip(figure.axes, variables.values(), strict=True):
         shares = np.linspace(0, 1, 201)
         for values in replicated[:: math.ceil(len(replicated) / _REPLICATES_SHOWN)]:
@@ -110,6 +115,7 @@ def _chosen(fit: Fit, parameters: Sequence[str] | None, among: pd.Index) -> list
 def _drawn(
     plot: Callable[..., Any],
     names: list[str],
+    ticked: Ticked,
     groups: dict[str, xr.Dataset],
     visuals: dict[str, Any],
     colours: dict[str, dict[Any, str]] | None = None,
@@ -119,7 +125,7 @@ def _drawn(
 
     `colours` maps a dimension to the colour of each of its labels: by default, of each chain.
     """
-    figure, posterior = _grid(names), groups["posterior"]
+    figure, posterior = _grid(names, ticked), groups["posterior"]
     by_chain = {chain: SERIES[chain % len(SERIES)] for chain in range(posterior.sizes["chain"])}
     ((dim, colour_of),) = (colours or {"chain": by_chain}).items()
     panels = xr.Dataset(
@@ -142,8 +148,11 @@ def _drawn(
     return figure
 
 
-def _grid(names: list[str], row_inches: float = _ROW_INCHES) -> Figure:
-    """Two panels abreast, with fixed margins: solving for them would double the time taken."""
+def _grid(names: list[str], ticked: Ticked, row_inches: float = _ROW_INCHES) -> Figure:
+    """Two panels abreast, with fixed margins: solving for them would double the time taken.
+
+    Ticks cost as much again, so only an axis whose values matter has them.
+    """
     columns = min(2, len(names))
     rows = math.ceil(len(names) / columns)
     figure, margin = canvas(row_inches * rows, layout=None), 0.23 / (row_inches * rows)
@@ -154,7 +163,7 @@ def _grid(names: list[str], row_inches: float = _ROW_INCHES) -> Figure:
     for position, name in enumerate(names):
         axes = figure.add_subplot(cells[position])
         axes.set_title(literal(name, 30), fontsize=9, pad=3)
-        axes.tick_params(labelsize=8, length=2, pad=2)
-        axes.xaxis.set_major_locator(MaxNLocator(4))
-        axes.yaxis.set_major_locator(MaxNLocator(3))
+        axes.xaxis.set_major_locator(NullLocator() if ticked == "y" else MaxNLocator(4))
+        axes.yaxis.set_major_locator(NullLocator() if ticked == "x" else MaxNLocator(3))
+        axes.tick_params(ticked, labelsize=8, length=2, pad=2)
     return figure

@@ -20,6 +20,7 @@ from sportsbayes.data_io import atomic_write
 from sportsbayes.data_io.errors import InputError, counted
 
 from .. import plots
+from .notices import Understood
 from .sharing import shared_out
 from .tables import lay_out
 
@@ -31,10 +32,6 @@ type Target = str | PathLike[str]
 # Where a picture goes. Users' text cannot hold this, as its "<" is escaped.
 _PLACE = re.compile(r"<picture (\d+)>")
 _blocks: ContextVar[list[Callable[[], str]]] = ContextVar("blocks")
-
-
-class Understood(str):
-    """A notice that says what the data were read as, which a page lists apart from warnings."""
 
 
 def write_page(

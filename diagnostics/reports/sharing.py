@@ -1,5 +1,6 @@
 """Sharing a page's slow work with the other cores."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -21,8 +22,9 @@ def shared_out[T](tasks: Sequence[Callable[[], T]], cores: int | None) -> list[T
 
     Whatever a helper fails at, or dies with, is done again here, where any error belongs.
     """
-    helpers = min(cores or _MOST_PROCESSES, _MOST_PROCESSES, forkable_cores(), len(tasks)) - 1
-    done = _with_helpers(tasks, helpers) if helpers > 0 else {}
+    helpers = min(cores or _MOST_PROCESSES, _MOST_PROCESSES, forkable_cores(), len(tasks) - 1) - 1
+    # The first is done before forking, so that what all of them need is loaded only once.
+    done = {0: tasks[0]()} | _with_helpers(tasks, helpers) if helpers > 0 else {}
     return [done[number] if number in done else task() for number, task in enumerate(tasks)]
 
 
@@ -32,8 +34,11 @@ def _with_helpers[T](tasks: Sequence[Callable[[], T]], helpers: int) -> dict[int
         # A pipe of task numbers is a queue with no lock that a killed helper could keep.
         queue, filling = os.pipe()
         cleanup.callback(os.close, queue)
-        os.write(filling, bytes(range(min(len(tasks), _MOST_SHARED)))[::-1])
+        os.write(filling, bytes(range(1, min(len(tasks), _MOST_SHARED)))[::-1])
         os.close(filling)
+        # A collection would touch every object, and so have all their pages copied.
+        gc.freeze()
+        cleanup.callback(gc.unfreeze)
         replies = []
         for _ in range(helpers):
             ours, theirs = context.Pipe(duplex=False)

@@ -29,20 +29,25 @@ def in_both(folder, in_helper=lambda: None):
 
 
 def test_a_helper_does_some_of_the_work(tmp_path):
-    assert set(sharing.shared_out([in_both(tmp_path)] * 4, None)) - {os.getpid()}
+    assert set(sharing.shared_out([os.getpid, *[in_both(tmp_path)] * 3], None)) - {os.getpid()}
     assert sharing.shared_out([os.getpid] * 4, 1) == [os.getpid()] * 4
     assert sharing.shared_out([k.__int__ for k in range(300)], None) == list(range(300))
 
 
 @pytest.mark.parametrize("mishap", [lambda: signal.raise_signal(signal.SIGKILL), lambda: 1 / 0])
 def test_what_a_helper_fails_at_is_done_again(tmp_path, mishap):
-    assert sharing.shared_out([in_both(tmp_path, mishap)] * 4, None) == [os.getpid()] * 4
+    tasks = [os.getpid, *[in_both(tmp_path, mishap)] * 3]
+    assert sharing.shared_out(tasks, None) == [os.getpid()] * 4
 
 
 def test_an_error_here_does_not_wait_for_the_helper():
     parent = os.getpid()
+
+    def task():
+        return 1 / 0 if os.getpid() == parent else signal.pause()
+
     with pytest.raises(ZeroDivisionError):
-        sharing.shared_out([lambda: 1 / 0 if os.getpid() == parent else signal.pause()] * 2, None)
+        sharing.shared_out([os.getpid, task, task], None)
 
 
 def test_a_report_is_the_same_on_any_number_of_cores(simplified, tmp_path):
