@@ -65,7 +65,7 @@ def _declare_channel(of: Channel, design: Design) -> tuple[Any, Any]:
         steps, label = timeline.steps[walk.track], design.named(f"{of.name}_{name}")
         dims = (design.dim("match"), design.dim("side"))[: steps.owner.shape[1]]
         path = _path(pm.Normal(f"{label}_steps", dims=dims), walk, steps)
-        in_match[name] = (path * of.signs(walk, timeline.schedule)).sum(axis=1)
+        in_match[name] = (path * of.signs(walk, timeline.schedule, timeline.steps)).sum(axis=1)
         if name in rated.walks:
             last = last_entries(steps.owner, timeline.owners[walk.track])
             latest = (path + walk.kick).ravel()[last] * (last >= 0)

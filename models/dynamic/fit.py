@@ -21,8 +21,8 @@ from ..goals.fit import GoalsFit
 from .forecasts.between import outlook_between, play_between
 from .forecasts.fixtures import Fixtures
 from .forecasts.ratings import Ratings
-from .format_1 import as_format_1, format_1_pools
 from .inputs.timeline import OFF_SEASON_DAYS, ROUND_DAYS, day_numbers, weekly_rounds
+from .older_formats import as_format_1, format_1_pools, saved_pools
 from .pools import Pools
 from .sampler.checks import one_step_ahead
 from .sampler.learning import Search, hyperparameters_at
@@ -44,7 +44,7 @@ class DynamicFit(GoalsFit):
     def design(self) -> Pools:
         pools = self.spec.design(self.data)
         if "sports" in self.idata.attrs:
-            return pools.as_saved(self.idata.attrs["sports"])
+            return saved_pools(pools, self.idata.attrs["sports"])
         return format_1_pools(pools, normal_roots=self.has("strength_noise"))
 
     @property

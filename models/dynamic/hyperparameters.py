@@ -32,6 +32,7 @@ _CLOSE: Priors = {
     "strength_absence": LogNormal(1.0, 1.0),
     "strength_origin_spread": 0.25,
     "strength_home_drift": LogNormal(0.0006, 0.5),
+    "strength_venue": 0.0,
     "tempo_spread": LogNormal(0.075, 0.4),
     "tempo_memory": 900.0,
     "tempo_drift": LogNormal(0.002, 0.5),
@@ -82,6 +83,7 @@ _LASTING: Priors = {
     "strength_absence": LogNormal(0.01, 1.0),
     "strength_origin_spread": 0.0,
     "strength_home_drift": 0.0001,
+    "strength_venue": 0.05,
     "tempo_spread": LogNormal(0.2, 0.5),
     "tempo_memory": 2500.0,
     "tempo_drift": LogNormal(0.003, 0.5),
@@ -110,10 +112,14 @@ _EVIDENCE: Priors = {
     "strength_xg_on_score": Normal(0.25, 0.15),
     "strength_xg_style": LogNormal(0.06, 0.5),
     "strength_odds_loading": LogNormal(1.0, 0.15),
-    "strength_odds_noise": LogNormal(0.033, 0.6),
-    "strength_odds_follow_score": Normal(0.026, 0.01),
-    "strength_odds_follow_shots": Normal(0.002, 0.01),
+    "strength_odds_noise": LogNormal(0.025, 0.6),
+    "strength_odds_follow_score": Normal(0.021, 0.01),
+    "strength_odds_follow_shots": Normal(0.004, 0.01),
     "strength_odds_follow_xg": Normal(0.02, 0.02),
+    "strength_odds_follow_win": 0.006,
+    "strength_odds_early": 0.7,
+    "strength_odds_passing": 0.45,
+    "strength_odds_venue": 0.011,
     "strength_odds_run_in": LogNormal(0.025, 0.7),
     "strength_odds_fresh_start": 2.0,
     "tempo_shots_loading": LogNormal(1.9, 0.3),
@@ -125,18 +131,29 @@ _EVIDENCE: Priors = {
     "tempo_xg_on_score": Normal(0.25, 0.15),
     "tempo_xg_style": LogNormal(0.04, 0.5),
     "tempo_totals_loading": 1.0,
-    "tempo_totals_noise": LogNormal(0.03, 0.7),
+    "tempo_totals_noise": LogNormal(0.025, 0.7),
     "tempo_totals_follow_score": Normal(0.012, 0.01),
     "tempo_totals_follow_shots": Normal(0.002, 0.01),
     "tempo_totals_follow_xg": Normal(0.01, 0.02),
+    "tempo_totals_early": 0.65,
+    "tempo_totals_passing": 0.5,
+    "tempo_totals_form": 0.0,
+    "tempo_totals_late": 0.1,
     "draw_spread": LogNormal(0.03, 0.5),
-    "draw_noise": LogNormal(0.045, 0.6),
+    "draw_noise": LogNormal(0.033, 0.6),
     "draw_level_drift": 0.002,
 }
 # Where teams change quickly, so do their prices.
 _QUICK_PRICES: Priors = {
     "strength_odds_noise": LogNormal(0.07, 0.7),
     "strength_odds_follow_score": Normal(0.05, 0.03),
+    "strength_odds_follow_win": Normal(0.02, 0.02),
+    "strength_odds_early": 0.5,
+    "strength_odds_passing": 0.0,
+    "strength_odds_venue": 0.023,
+    "strength_odds_run_in": LogNormal(0.05, 0.7),
+    "tempo_totals_early": 1.2,
+    "tempo_totals_form": LogNormal(0.08, 0.7),
     "tempo_totals_noise": LogNormal(0.12, 0.7),
     "tempo_totals_follow_score": Normal(0.04, 0.03),
 }
@@ -163,7 +180,7 @@ def default_priors(sport: Sport, sources: Collection[str] = _SOURCES) -> Priors:
 
 def is_positive(name: str) -> bool:
     """Whether a hyperparameter cannot be negative."""
-    return not isinstance(_EVERY[name], Normal)
+    return not isinstance(_EVERY[name], Normal) and "_follow_" not in name
 
 
 def check_prior(name: str, prior: Distribution | float) -> None:
@@ -187,7 +204,7 @@ def _score_law(sport: Sport, draws_priced: bool) -> Priors:
             "strength_noise": LogNormal(sport.strength_noise, 0.5),
             "tempo_noise": LogNormal(sport.tempo_noise, 0.5),
             "ties": Normal(sport.ties, 1.5),
-            "strength_odds_loading": LogNormal(1.0, 0.015),
+            "strength_odds_loading": LogNormal(1.0, 0.03),
         }
     priors: dict[str, Distribution] = {
         "low_scores": Normal(0.06, 0.05),

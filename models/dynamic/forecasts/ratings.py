@@ -66,14 +66,14 @@ class Ratings:
         """(draw, ranked team): the margin that home is worth in its usual competition."""
         timeline, teams = self.design.timeline, np.flatnonzero(self.design.current)
         tempo = self.against_average("tempo")[:, teams].mean(axis=1, keepdims=True)
-        home = self.draws("strength_home")
-        usual = np.zeros(len(teams), int)
-        if "competition" in self.channels["strength"].walks:
-            home = home + self.draws("strength_competition")
-            usual = timeline.usual_competitions(
-                teams[:, None], np.full(len(teams), len(self.design))
-            )
-        return np.subtract(*rates(home, tempo, self.design.sport.curve))[:, usual.ravel()]
+        home = self.draws("strength_home") + np.zeros(len(teams))
+        if "venue" in (walks := self.channels["strength"].walks):
+            home += self.draws("strength_venue")[:, teams]
+        if "competition" in walks:
+            known = np.full(len(teams), len(self.design))
+            usual = timeline.usual_competitions(teams[:, None], known)[:, 0]
+            home += self.draws("strength_competition")[:, usual]
+        return np.subtract(*rates(home, tempo, self.design.sport.curve))
 
     def effects(self, rival: bool) -> np.ndarray:
         """(draw, covariate): the change in a side's own log rate, or its rival's, for one unit."""
@@ -90,10 +90,11 @@ class Ratings:
     def circumstances(self, name: str, fixtures: Fixtures) -> np.ndarray:
         """(draw, fixture): what the venue and the covariates add to a channel."""
         of, schedule = self.channels[name], self.schedule(fixtures)
+        steps = self.design.timeline.ahead(schedule, self._known(fixtures))
         added = np.zeros((len(self.draws(f"{name}_core")), len(schedule.day)))
         for key, walk in of.walks.items():
-            if key == "home" or walk.regressor is not None:
-                added += self.draws(f"{name}_{key}") @ of.signs(walk, schedule).T
+            if walk.track == "league" and key != "level":
+                added += self.draws(f"{name}_{key}") @ of.signs(walk, schedule, steps).T
         return added
 
     def outlook(self, fixtures: Fixtures) -> tuple[np.ndarray, np.ndarray]:
@@ -117,10 +118,19 @@ class Ratings:
             Ahead.of(self._states(each, owners), chosen, terms(each, owners, steps, schedule))
             for each in map(self.channels.__getitem__, SCORED)
         )
-        follow = self.hyperparameters.get("strength_odds_follow_score", 0.0)
-        reaction = Reaction(follow, root_slope(self.design.laws(schedule).counts))
         mismatch, laws = self.hyperparameters["tempo_mismatch"], self.outlook(fixtures)[1]
-        return play_seasons(strength, tempo, mismatch, reaction, laws, rng)
+        return play_seasons(strength, tempo, mismatch, self._reaction(schedule), laws, rng)
+
+    def _reaction(self, fixtures: Schedule) -> Reaction:
+        """To first order in the margin, of which a win's surprise is sqrt(2 / pi) / noise."""
+        score, win, passing = (
+            self.hyperparameters.get(f"strength_odds_{name}", 0.0)
+            for name in ("follow_score", "follow_win", "passing")
+        )
+        laws = self.design.laws(fixtures)
+        rate = score + win * (2 / np.pi) ** 0.5 / laws.strength_noise
+        passing *= "recent" in self.channels["strength"].walks
+        return Reaction(rate, passing, root_slope(laws.counts))
 
     @cached_property
     def _beliefs(self) -> dict[str, tuple[np.ndarray, VarianceOf]]:

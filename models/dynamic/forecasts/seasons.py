@@ -27,8 +27,9 @@ class Ahead(NamedTuple):
 class Reaction(NamedTuple):
     """Ratings learned from odds move by `rate` times each result's surprise, as the market does."""
 
-    rate: float
-    root_slope: np.ndarray  # In each fixture.
+    rate: np.ndarray  # In each fixture.
+    passing: float  # The share that goes to form, and not to the core.
+    root_slope: np.ndarray
 
 
 @kernel
@@ -47,21 +48,22 @@ def play_seasons(
     for fixture in range(fixtures):
         _step(strengths, fixture, rng, strength)
         _step(tempos, fixture, rng, tempo)
-        # The first two terms are the teams' core strengths.
-        home_core, away_core = strengths.terms.slot[fixture, 0], strengths.terms.slot[fixture, 1]
+        slots, rate = strengths.terms.slot[fixture], reaction.rate[fixture]
         law = laws[fixture]
         home_scale, away_scale = np.sqrt(law[HOME_FACTOR]), np.sqrt(law[AWAY_FACTOR])
         for season in range(seasons):
             gap, total = strength[season], tempo[season] + mismatch * strength[season] ** 2
             home, away = draw_score(gap, total, law, rng)
             scores[0, fixture, season], scores[1, fixture, season] = home, away
-            if reaction.rate != 0:
+            if rate != 0:
                 margin = _root(home, law) - _root(away, law)
                 # The market would know what the factors say, so their part is no surprise.
                 expected = ((total + gap) * home_scale - (total - gap) * away_scale) / 2
-                kick = reaction.rate * (margin - reaction.root_slope[fixture] * expected)
-                strengths.states[home_core, season] += kick
-                strengths.states[away_core, season] -= kick
+                kick = rate * (margin - reaction.root_slope[fixture] * expected)
+                # The first terms are the two teams' cores, and then their form if any passes.
+                for term in range(4 if reaction.passing else 2):
+                    share = reaction.passing if term >= 2 else 1 - reaction.passing
+                    strengths.states[slots[term], season] += (1 - 2 * (term % 2)) * share * kick
     return scores
 
 

@@ -99,6 +99,11 @@ class Timeline:
         }
         return steps | {"team": steps["team"]._replace(run_in=_run_in(steps["team"]))}
 
+    @cached_property
+    def into_season(self) -> np.ndarray:
+        """(match, side): how many matches that team has played since its last break."""
+        return _matches_into_season(self.steps["team"])
+
     def shares(self, track: str) -> np.ndarray:
         """Each owner's share of the latest year's matches."""
         day = self.schedule.day
@@ -213,11 +218,23 @@ def _steps(owner: np.ndarray, day: np.ndarray, since: np.ndarray, late: np.ndarr
     return Steps(owner, np.fmax(day[:, None] - since, 0), first, first & late[:, None])
 
 
-def _run_in(steps: Steps) -> np.ndarray:
-    """How far each entry is into the run-in of its season: a spell of play between two breaks."""
+def _matches_into_season(steps: Steps) -> np.ndarray:
+    order, opens = _seasons(steps)
+    turn, counts = np.arange(len(order)), np.empty(len(order))
+    counts[order] = turn - np.maximum.accumulate(turn * opens)
+    return counts.reshape(steps.owner.shape)
+
+
+def _seasons(steps: Steps) -> tuple[np.ndarray, np.ndarray]:
+    """The flat entries by owner, and which of those open a season: a spell between two breaks."""
     order = np.argsort(steps.owner.ravel(), kind="stable")
+    return order, (steps.first | (steps.days >= BREAK_DAYS)).ravel()[order]
+
+
+def _run_in(steps: Steps) -> np.ndarray:
+    """How far each entry is into the run-in of its season."""
+    order, opens = _seasons(steps)
     days, first = steps.days.ravel()[order], steps.first.ravel()[order]
-    opens = first | (days >= BREAK_DAYS)
     season, day = opens.cumsum() - 1, days.cumsum()
     elapsed = day - day[opens][season]
     # Each season opens just after the last entry of the one before.

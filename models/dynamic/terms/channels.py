@@ -8,6 +8,7 @@ the weight on ties. Hyperparameters may be numbers or PyTensor variables.
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from types import ModuleType
@@ -18,24 +19,21 @@ from scipy import special
 
 from ..design import Design
 from ..hyperparameters import Hyperparameters
-from ..inputs.timeline import Schedule
-from ..noise import bounded
-from ..scale import AWAY_SIGN, root_slope
+from ..inputs.timeline import BREAK_DAYS, Schedule, Steps
+from ..scale import AWAY_SIGN
 from ..sport import Sport
 from .laws import pool_law, score_law
+from .reaction import PRICES, market_reaction
 from .scores import draw_log_odds
 from .walks import Walk, stationary
 
 # The sources that count chances, which teams of equal strength make in different numbers.
 _CHANCES = ("shots", "xg")
-# The prices that read each channel.
-_PRICES = {"strength": "odds", "tempo": "totals"}
-# In standard deviations of its noise: the most by which shots or xG can surprise the market.
-_MOST_SURPRISE = 2.5
 
 _FORM_DAYS = 60
 _STYLE_DAYS = 700
 _DRAW_DAYS = 300
+_VENUE_DAYS = 1500
 _RULES_DAYS = 7000
 _NO_SAY = 1e3
 
@@ -62,10 +60,10 @@ class Channel(NamedTuple):
     sources: dict[str, Source]
     base: Any = 0.0
 
-    def signs(self, walk: Walk, schedule: Schedule) -> np.ndarray:
+    def signs(self, walk: Walk, schedule: Schedule, steps: Mapping[str, Steps]) -> np.ndarray:
         """What `walk` is multiplied by in each match, as (match, side)."""
         if walk.regressor is not None:
-            return walk.regressor(schedule)[:, None]
+            return walk.regressor(schedule, steps["team"])
         if walk.track in ("league", "competition"):
             return 1.0 * (schedule.at_home | (self.name != "strength"))[:, None]
         return np.tile([1.0, AWAY_SIGN[self.name]], (len(schedule.day), 1))
@@ -94,8 +92,11 @@ def channel(
     walks = _strength(own) if name == "strength" else _tempo(own, sport)
     if sport.by_competition:
         walks["competition"] = stationary("competition", own["competition_spread"], _RULES_DAYS)
-    if _PRICES[name] in values:
-        walks["core"] = replace(walks["core"], kick=_market_reaction(name, own, design, usual))
+    if PRICES[name] in values:
+        kick = market_reaction(name, own, design)
+        passing = own[f"{PRICES[name]}_passing"] if walks["recent"].spread != 0 else 0.0
+        walks["core"] = replace(walks["core"], kick=kick * (1 - passing))
+        walks["recent"] = replace(walks["recent"], kick=kick * passing)
     # A walk whose spread is fixed at 0 is left out, which saves its room in the state.
     walks = {key: walk for key, walk in walks.items() if key == "core" or walk.spread != 0}
     loadings = {source: own.get(f"{source}_loading", 1.0) for source in sources}
@@ -136,6 +137,8 @@ def _source(name: str, own: Hyperparameters, values: Readings, usual: float) -> 
 
 def _strength(own: Hyperparameters) -> dict[str, Walk]:
     names = "memory", "drift", "shake", "regression", "newcomer", "newcomer_spread", "absence"
+    # Prices show a difference between venues that is too slight for scores to.
+    venue = own.get("odds_venue", 0.0) if own["venue"] == 0 else own["venue"]
     return {
         "core": Walk("team", own["spread"], **{name: own[name] for name in names}),
         "recent": replace(
@@ -146,6 +149,7 @@ def _strength(own: Hyperparameters) -> dict[str, Walk]:
         ),
         "origin": Walk("origin", own["origin_spread"]),
         "home": Walk("league", 0.1, start=0.15, drift=own["home_drift"]),
+        "venue": replace(stationary("team", venue, _VENUE_DAYS), regressor=_at_home),
     }
 
 
@@ -153,9 +157,21 @@ def _tempo(own: Hyperparameters, sport: Sport) -> dict[str, Walk]:
     names = "memory", "drift", "shake"
     return {
         "core": Walk("team", own["spread"], **{name: own[name] for name in names}),
+        "recent": stationary("team", own.get("totals_form", 0.0), _FORM_DAYS),
         "origin": Walk("origin", own["origin_spread"]),
         "level": Walk("league", sport.tempo / 4, start=sport.tempo, drift=own["level_drift"]),
+        "late": Walk("league", own.get("totals_late", 0.0), regressor=_late_in_season),
     }
+
+
+def _at_home(schedule: Schedule, _: Steps) -> np.ndarray:
+    """A team that is better at home than is usual is as much worse away."""
+    return schedule.at_home[:, None] * np.ones(2)
+
+
+def _late_in_season(_: Schedule, teams: Steps) -> np.ndarray:
+    """The last matches of a season, with little at stake, are more open."""
+    return (teams.run_in * (teams.days < BREAK_DAYS)).mean(axis=1, keepdims=True) ** 2
 
 
 def _effects(name: str, design: Design) -> dict[str, Walk]:
@@ -177,11 +193,11 @@ def _effects(name: str, design: Design) -> dict[str, Walk]:
     }
 
 
-def _covariate(index: int, away_sign: float, sport: Sport, schedule: Schedule) -> np.ndarray:
+def _covariate(index: int, away_sign: float, sport: Sport, schedule: Schedule, _: Steps) -> np.ndarray:
     values = np.minimum(schedule.covariates[:, index], sport.caps[index])
     standardised = (values - sport.centres[index]) / sport.scales[index]
     # A change in log rate moves a root by half as much, times the root: half the usual tempo.
-    return standardised @ [1.0, away_sign] * sport.tempo / 4
+    return standardised @ [[1.0], [away_sign]] * sport.tempo / 4
 
 
 def _quirks(name: str, own: Hyperparameters, values: Readings) -> dict[str, Walk]:
@@ -198,27 +214,3 @@ def _quirks(name: str, own: Hyperparameters, values: Readings) -> dict[str, Walk
     if "totals" in values:
         walks["totals_bias"] = Walk("league", 0.05, {"totals": 1.0}, drift=0.0003)
     return walks
-
-
-def _market_reaction(name: str, own: Hyperparameters, design: Design, usual: float) -> Any:
-    """Prices give the market's view before a match, which then moves with what surprised it."""
-    values, prices = design.readings[name], _PRICES[name]
-    expected = np.nan_to_num(values[prices] - usual) / own[f"{prices}_loading"]
-    in_score = root_slope(design.laws().counts) * expected
-    reaction: Any = 0.0
-    for source in [each for each in values if each != prices]:
-        seen = np.isfinite(values[source] + values[prices])
-        surprise = np.nan_to_num(values[source])
-        if name == "tempo":  # Less its own level so far, which each source has to itself.
-            surprise = surprise - _running_mean(values[source] - values[prices] + usual, seen)
-        if source == "score":
-            surprise = surprise - in_score
-        else:
-            foreseen = own[f"{source}_loading"] * expected + own[f"{source}_on_score"] * in_score
-            surprise = bounded(surprise - foreseen, _MOST_SURPRISE * own[f"{source}_noise"])
-        reaction = reaction + own[f"{prices}_follow_{source}"] * seen * surprise
-    return reaction[:, None] * np.array([1.0, AWAY_SIGN[name]])
-
-
-def _running_mean(values: np.ndarray, seen: np.ndarray) -> np.ndarray:
-    return np.where(seen, values, 0).cumsum() / np.maximum(seen.cumsum(), 1)

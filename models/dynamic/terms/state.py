@@ -32,7 +32,7 @@ def terms(
     columns = [
         (
             place.start + steps[walk.track].owner,
-            of.signs(walk, schedule),
+            of.signs(walk, schedule, steps),
             *walk.move(steps[walk.track]),
         )
         for walk, place in zip(of.walks.values(), layout(of, owners).values(), strict=True)

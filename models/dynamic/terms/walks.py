@@ -36,7 +36,8 @@ class Walk:
     newcomer_spread: Any = None
     absence: Any = 0.0  # After a year away it keeps exp(-absence), and is otherwise a newcomer.
     kick: Any = 0.0  # Added after each match, as (match, side).
-    regressor: Callable[[Schedule], np.ndarray] | None = None  # What a coefficient multiplies.
+    # What it is multiplied by, as (match, side), if it is no part of a rating on neutral ground.
+    regressor: Callable[[Schedule, Steps], np.ndarray] | None = None
 
     def move(self, steps: Steps, xp: ModuleType = np) -> Move:
         """The move at each step. `xp` is NumPy or `pytensor.tensor`."""
