@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 
@@ -23,16 +24,24 @@ class Round(NamedTuple):
 
     key: int
     forecast: Callable[[int], Forecasts]
+    # Its part of the plan's `count`.
+    count: int = 1
 
 
 @dataclass(frozen=True)
 class Plan:
-    """A backtest's table is `rows`, then the forecasts of the `count` rounds, then `outcomes`.
+    """A backtest's table is `rows`, then the rounds' forecasts, then `outcomes`.
 
-    `outcomes` has the index of `rows`, and holds whatever else is needed to score them.
+    `outcomes` has the index of `rows`, and holds whatever else is needed to score them. `count`
+    is how many fits the forecasts come from.
     """
 
     rows: pd.DataFrame
     outcomes: pd.DataFrame
     rounds: Iterable[Round]
     count: int
+
+
+def seed_for(key: int, seed: int) -> int:
+    """The seed of one part of some work, whatever its other parts are."""
+    return int(np.random.SeedSequence([seed, key]).generate_state(1)[0])

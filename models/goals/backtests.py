@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -15,7 +16,7 @@ from sportsbayes.data_io import DataError, extra_columns, is_totals
 from sportsbayes.data_io.errors import InputError, listed
 from sportsbayes.data_io.tables.layouts import EVIDENCE_COLUMNS
 
-from ..backtests import Forecasts, Plan, Round
+from ..backtests import Forecasts, Plan, Round, seed_for
 from ..competitions.matches import (
     CHANCES,
     SCORES,
@@ -33,8 +34,13 @@ _FIXTURE = ["date", "competition", *SIDES, "neutral"]
 _FACTORS = ["home_factor", "away_factor"]
 _HINDSIGHT = [*SCORES, "status", *EVIDENCE_COLUMNS]
 _TUESDAY = 1
+# The days in which each fit starts from the one before, and which are one worker's job.
+_STRETCH = {"week": 56, "day": 14}
 # Football's usual total line, and a median total that no football reaches.
 _FOOTBALL_LINE, _NOT_FOOTBALL = 2.5, 5
+
+# Gives a function from a history and a seed to its fit, which may start from the fit before.
+type Refitter = Callable[[], Callable[[pd.DataFrame, int], Any]]
 
 _log = logging.getLogger(__name__)
 
@@ -51,6 +57,7 @@ class MatchBacktest:
     fixtures: pd.DataFrame
     cutoffs: pd.Series
     lines: pd.DataFrame
+    every: str
 
     @classmethod
     def of(cls, spec: Spec, data: Any, start: pd.Timestamp, every: str) -> MatchBacktest:
@@ -70,7 +77,7 @@ class MatchBacktest:
                 *(blind, every),
             )
         fixtures = targets[_known_beforehand(spec, results)]
-        return cls(spec, results, fixtures, cutoffs, _lines(results, targets, cutoffs))
+        return cls(spec, results, fixtures, cutoffs, _lines(results, targets, cutoffs), every)
 
     def refitting(self) -> Plan:
         """The plan that suits any model: a fit for each cutoff."""
@@ -79,6 +86,43 @@ class MatchBacktest:
             for cutoff, fixtures in self.fixtures.groupby(self.cutoffs)
         )
         return Plan(*self._tables(), rounds, self.cutoffs.nunique())
+
+    def in_stretches(self, refitter: Refitter) -> Plan:
+        """The plan of a model whose fits can start from the one before.
+
+        The calendar alone says where a stretch begins, so no forecast depends on the number of
+        workers, on later matches, or on where the backtest starts.
+        """
+
+        def rounds() -> Iterator[Round]:
+            for key, cutoffs in self.cutoffs.groupby(self._stretches(self.cutoffs)):
+                part = replace(
+                    self,
+                    results=self.results[self.results["date"] < cutoffs.max()],
+                    fixtures=self.fixtures.loc[cutoffs.index],
+                    cutoffs=cutoffs,
+                    lines=self.lines.loc[cutoffs.index],
+                )
+                yield Round(key, partial(part._stretch, refitter), cutoffs.nunique())
+
+        return Plan(*self._tables(), rounds(), self.cutoffs.nunique())
+
+    def _stretches(self, cutoffs: pd.Series) -> pd.Series:
+        return cutoffs.map(pd.Timestamp.toordinal) // _STRETCH[self.every]
+
+    def _stretch(self, refitter: Refitter, seed: int) -> Forecasts:
+        """The forecasts of one stretch, after any of its fits that come before the start."""
+        fit, first, parts = refitter(), self.cutoffs.min(), []
+        earlier = _cutoffs(self.results["date"], self.every).drop_duplicates().sort_values()
+        in_stretch = self._stretches(earlier).isin(self._stretches(self.cutoffs))
+        for cutoff in earlier[in_stretch & (earlier < first)]:
+            with suppress(InputError):  # Nobody asked for this fit, and there may be none.
+                fit(self.results[self.results["date"] < cutoff], seed_for(cutoff.toordinal(), seed))
+        for cutoff, fixtures in self.fixtures.groupby(self.cutoffs):
+            own_seed = seed_for(cutoff.toordinal(), seed)
+            parts.append(_forecasts(fit, *self.at(cutoff, fixtures), own_seed))
+        tables, converged = zip(*parts, strict=True)
+        return Forecasts(pd.concat(tables), all(converged))
 
     def at(self, cutoff: pd.Timestamp, fixtures: pd.DataFrame) -> tuple[pd.DataFrame, ...]:
         """The history, fixtures and lines that `refit` takes for some fixtures of one cutoff."""
@@ -99,9 +143,23 @@ def refit(
     spec: Spec, history: pd.DataFrame, fixtures: pd.DataFrame, lines: pd.DataFrame, seed: int
 ) -> Forecasts:
     """Forecasts of `fixtures` from a fit to `history`."""
+
+    def fit(history: pd.DataFrame, seed: int) -> Any:
+        return spec.fit(history, seed=seed, cores=1, progress=False)
+
+    return _forecasts(fit, history, fixtures, lines, seed)
+
+
+def _forecasts(
+    fit_to: Callable[[pd.DataFrame, int], Any],
+    history: pd.DataFrame,
+    fixtures: pd.DataFrame,
+    lines: pd.DataFrame,
+    seed: int,
+) -> Forecasts:
     if scored_in_play(history).empty:
         return Forecasts(pd.DataFrame(1 / 3, fixtures.index, CHANCES))
-    fit = spec.fit(history, seed=seed, cores=1, progress=False)
+    fit = fit_to(history, seed)
     grids = fit.score_grids(fixtures, new=team_names(fixtures).difference(fit.teams))
     return Forecasts(forecast_table(grids, lines), fit.converged)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from pydantic import PositiveFloat, PositiveInt
@@ -70,7 +71,12 @@ class _PoissonSpec(TunedSpec["Design", "PoissonFit"]):
         return 4 * table["team" if data_io.is_totals(table) else "home"].nunique()
 
     def backtest_plan(self, data: Any, start: pd.Timestamp, every: str) -> Plan:
-        return MatchBacktest.of(self, data, start, every).refitting()
+        test = MatchBacktest.of(self, data, start, every)
+        if not self._is_stock or self.overrides("fit", "read", "suited_to"):
+            return test.refitting()
+        from .refitting import WarmFits
+
+        return test.in_stretches(partial(WarmFits, self))
 
     def _matches(self, table: pd.DataFrame) -> Matches:
         from .design import Matches

@@ -9,6 +9,8 @@ from sportsbayes.data_io import DataError, read_matches
 from sportsbayes.diagnostics import match_scores
 from sportsbayes.models import CompositePoisson, DynamicRatings, SimplifiedPoisson, SpatialPutting
 from sportsbayes.models.goals import backtests
+from sportsbayes.models.poisson.sampler.chains import StockSampler
+from sportsbayes.models.sampling.options import Run
 from sportsbayes.workflows import backtest
 from support.dynamic import CHANCES, ODDS, drifting_league
 
@@ -156,23 +158,50 @@ def test_rows_are_the_played_matches_from_the_start_in_the_inputs_order(league):
     np.testing.assert_allclose(table[CHANCES].sum(axis=1), 1)
 
 
-def test_a_static_model_forecasts_new_teams_and_leaks_nothing(league):
-    matches = league[league["date"] < "2002-08-20"]
-    before, after = (
-        backtest(CompositePoisson(), table, SECOND_SEASON, seed=1)
-        for table in (matches, changed(matches, 29, "result"))
-    )
-    assert "Newcomer 0" in {*before["home"], *before["away"]}
-    assert before[CHANCES].gt(0).all(axis=None)
-    earlier, later = moved(before, after, matches["date"][29])
+@pytest.fixture(scope="module")
+def static(league):
+    return backtest(CompositePoisson(), league, SECOND_SEASON, seed=1)
+
+
+def test_a_static_model_forecasts_new_teams_and_leaks_nothing(league, static):
+    matches = changed(league[league["date"] < "2002-08-20"], 29, "result")
+    after = backtest(CompositePoisson(), matches, SECOND_SEASON, seed=1)
+    assert "Newcomer 0" in {*after["home"], *after["away"]}
+    assert static[CHANCES].gt(0).all(axis=None)
+    earlier, later = moved(static[: len(after)], after, matches["date"][29])
     assert earlier == 0 and later > 0.01
 
 
-def test_weekly_refits_are_the_same_in_other_processes(league, caplog):
-    here, elsewhere = (
-        backtest(SimplifiedPoisson(), league[:8], "2001", seed=3, jobs=jobs) for jobs in (1, 2)
+def test_fits_that_start_from_the_week_before_forecast_as_fresh_ones_do(league, static):
+    test = backtests.MatchBacktest.of(
+        CompositePoisson(), league, pd.Timestamp(SECOND_SEASON), "week"
     )
-    pd.testing.assert_frame_equal(here, elsewhere, check_exact=True)
+    fresh = pd.concat(each.forecast(2).table for each in test.refitting().rounds).sort_index()
+    # A forecast's posterior sd is under 0.2, and the two have over 1,000 and 3,000 effective draws.
+    np.testing.assert_allclose(static[CHANCES], fresh[CHANCES], atol=3 * 0.2 / 750**0.5)
+    assert (static[CHANCES] - fresh[CHANCES].to_numpy()).std().max() < 0.005
+
+
+def test_a_warm_fit_takes_over_each_chains_position_and_tuning_by_team(league):
+    first = league[:28]
+    renewed = pd.concat([first, first[-1:].assign(home="A newcomer")], ignore_index=True)
+    earlier = StockSampler(CompositePoisson().design(first), 1)
+    last = earlier.run(Run(draws=10, tune=100)).posterior.isel(draw=-1)
+    later = StockSampler(CompositePoisson().design(renewed), 2, earlier)
+    for index, (chain, old) in enumerate(zip(later._begin(Run()), earlier._running, strict=True)):
+        defences = chain.flat[chain.sweeper.layout.places["defence"]]
+        np.testing.assert_allclose(np.exp(defences[1:]), last["defence"][index])
+        assert chain.sweeper.adaptation.tuning.step_size == old.sweeper.adaptation.tuning.step_size
+    strangers = first.assign(home=first["home"] + "!")
+    assert not StockSampler(CompositePoisson().design(strangers), 2, earlier).is_warm
+
+
+def test_a_static_models_forecasts_depend_on_neither_the_start_nor_the_processes(league, caplog):
+    spec, matches = SimplifiedPoisson(), league[league["date"] < "2002-08-27"]
+    here = backtest(spec, matches, "2001", seed=3)
+    elsewhere = backtest(spec, matches, "2001-08-22", seed=3, jobs=2)
+    expected = here[here["date"] >= "2001-08-22"].reset_index(drop=True)
+    pd.testing.assert_frame_equal(expected, elsewhere, check_exact=False, atol=1e-12, rtol=0)
     assert "none before their week" in caplog.text
 
 

@@ -14,6 +14,9 @@ _ACCEPTANCE = 0.91
 # In posterior standard deviations. Past a quarter turn (1.57), successive draws anticorrelate,
 # which helps means. Near half a turn they would repeat their distance, which hurts tails.
 _PATH_LENGTH = 2.3
+# How many draws the hyperparameters' spread is worth: as first guessed, and from an earlier fit.
+_FIRST_GUESS, _EARLIER_FIT = 10, 60
+_SETTLED_WINDOWS = 8
 _LEAST_RIDGE_CHANCE, _LONG_RIDGE = 0.05, 4
 _MOST_LEAPFROG_STEPS, _LONGEST_STEP = 100, 1.1
 
@@ -30,10 +33,18 @@ class Adaptation:
         """`moved` says which coordinates of the state this chain's trajectories change."""
         self._moved = moved
         self._target, self._count = target, len(start) - len(target.prior)
-        self._history = start[None]
+        self._history = start[None].copy()
+        self._guess_weight = _FIRST_GUESS
         self._step_size, self._windows = 0.4, 0
         self._hyper_spread = np.minimum(target.prior[:, SD], 1 / math.sqrt(2 * len(target.group)))
         self.tuning = self._tuning(start[None])
+
+    def resume(self, earlier: "Adaptation", start: np.ndarray) -> None:
+        """Go on from what was learnt of a similar posterior, with the chain now at `start`."""
+        self._step_size, self._hyper_spread = earlier._step_size, earlier._hyper_spread
+        self._windows, self._guess_weight = _SETTLED_WINDOWS, _EARLIER_FIT
+        self._history = start[None].copy()
+        self.tuning = self._tuning(self._history)
 
     def learn(self, states: np.ndarray, acceptance: float) -> None:
         """Take in one window's draws."""
@@ -46,7 +57,7 @@ class Adaptation:
         recent = self._history[len(self._history) // 3 :]
         if self._windows > 2:
             seen = recent[:, self._count :].var(axis=0) * (self._target.prior[:, SD] > 0)
-            trust = len(recent) / (len(recent) + 10)
+            trust = len(recent) / (len(recent) + self._guess_weight)
             self._hyper_spread = np.sqrt(trust * seen + (1 - trust) * self._hyper_spread**2)
         self.tuning = self._tuning(recent)
 

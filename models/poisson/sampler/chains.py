@@ -15,14 +15,30 @@ from ..design import OBSERVED, Design
 from .adaptation import window
 from .sweep import FUSED, Sweeper
 
+# With more than this share of new teams, an earlier fit's tuning is no guide.
+_MOST_NEW = 0.25
+
 
 class StockSampler:
-    """Gives the draws that `pm.sample` would with the fused step. Each run continues the last."""
+    """Gives the draws that `pm.sample` would with the fused step. Each run continues the last.
 
-    def __init__(self, design: Design, seed: int) -> None:
+    Given an `earlier` sampler of the same model, each chain starts where one of its chains ended.
+    """
+
+    def __init__(self, design: Design, seed: int, earlier: "StockSampler | None" = None) -> None:
         self._design, self._seed = design, seed
         self._sweeper = Sweeper(design, FUSED, design.free)
         self._chains = Chains(self._begin, self._sweeper.layout.size)
+        self._running: list[_Chain] = []
+        self._earlier: list[_Chain] = []
+        if earlier:
+            is_new = ~design.observed.teams.isin(earlier._design.observed.teams)
+            self._earlier = earlier._running if is_new.mean() <= _MOST_NEW else []
+
+    @property
+    def is_warm(self) -> bool:
+        """Whether the chains start from earlier ones."""
+        return bool(self._earlier)
 
     def run(self, run: Run) -> xr.DataTree:
         design = self._design
@@ -39,13 +55,28 @@ class StockSampler:
         rngs = np.random.default_rng(self._seed).spawn(run.chains)
         for rng in rngs:
             rng.integers(2**30)  # `pm.sample` takes this for the initial point.
-        return [_Chain(copy(self._sweeper), run.tune, rng) for rng in rngs]
+        self._running = [_Chain(copy(self._sweeper), run.tune, rng) for rng in rngs]
+        for chain, earlier in zip(self._running, self._earlier, strict=False):
+            chain.take_over(earlier)
+        return self._running
 
 
 class _Chain:
     def __init__(self, sweeper: Sweeper, tune: int, rng: np.random.Generator) -> None:
         self.sweeper, self.flat = sweeper, sweeper.begin(rng)
         self._tune, self._tuned, self._rng = tune, 0, rng
+
+    def take_over(self, earlier: "_Chain") -> None:
+        """Adopt the position and tuning of a chain on fewer matches. New teams keep their start."""
+        ours, theirs = self.sweeper, earlier.sweeper
+        was_at = theirs.design.observed.teams.get_indexer(ours.design.observed.teams)
+        for name in ours.design.free:
+            place = ours.layout.places[name]
+            value = earlier.flat[theirs.layout.places[name]]
+            if name in ours.design.terms:
+                value = np.where(was_at >= 0, value[was_at], self.flat[place])
+            self.flat[place] = value
+        ours.adaptation.resume(theirs.adaptation, self.flat[: ours.layout.size])
 
     def batches(self, draws: int, thin: int) -> Iterator[Batch]:
         sweeper = self.sweeper
