@@ -5,7 +5,6 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from sportsbayes import diagnostics
 from sportsbayes.data_io.errors import InputError
 
 from .terminal import show, show_table
@@ -22,7 +21,7 @@ def show_fit(
     fit: Any, table: pd.DataFrame, options: dict[str, Any], most: int | None = None
 ) -> None:
     """The fit's main table, and the effects of its covariates."""
-    layout = next((show for key, show in _LAYOUTS.items() if key in table), _show_whole)
+    layout = _LAYOUTS.get(table.attrs.get("layout", ""), _show_whole)
     layout(fit, table, options, most or _MOST_ROWS)
     show_effects(fit)
 
@@ -53,19 +52,20 @@ def _show_whole(fit: Any, table: pd.DataFrame, options: dict[str, Any], most: in
 
 
 def _show_leaderboard(fit: Any, table: pd.DataFrame, options: dict[str, Any], most: int) -> None:
-    gains = {name: options.get(name) for name in ("baseline", "adjust")}
-    table = fit.strokes_gained(by="tournament", **gains)
-    family: Any = diagnostics.family_of(fit).with_options(**gains)
+    from sportsbayes.models.putting.results import totals
+
+    by_rate = totals.ranks_by_rate(table)
     formats = {"rounds": "d", "putts": "d", "sg_distance": "+z.2f", "sg_spatial": "+z.2f"}
-    events = table.groupby(["season", "tournament"], sort=False)
+    events = totals.total(table, "tournament").groupby(["season", "tournament"], sort=False)
     for (season, tournament), rows in events:
         title = f"Strokes gained putting: {tournament} {season}".strip(": ")
         each = max(_LEAST_ROWS, most // events.ngroups)
-        if family.ranks_by_rate:
+        if by_rate:
             rows = rows.iloc[(-rows["sg_spatial"] / rows["holes"]).argsort()]
         show_table(title, rows, {"player": ""} | formats | _INTERVAL, each)
-    order = ", in order of strokes gained a hole" if family.ranks_by_rate else ""
-    show(f"Against {family.against}{order}. One event is mostly luck: the report estimates skill.")
+    order = ", in order of strokes gained a hole" if by_rate else ""
+    against = totals.against(table)
+    show(f"Against {against}{order}. One event is mostly luck: the report estimates skill.")
 
 
 def _show_ratings(fit: Any, table: pd.DataFrame, options: dict[str, Any], most: int) -> None:
@@ -91,8 +91,8 @@ def _show_players(fit: Any, table: pd.DataFrame, options: dict[str, Any], most: 
     show_table("Skill, in strokes gained a round on the average player", table, formats, most)
 
 
-# The main tables that need more than their columns side by side, each known by one of those.
-_LAYOUTS = {"sg_spatial": _show_leaderboard, "offence": _show_ratings, "skill": _show_players}
+# A main table that needs more than its columns side by side names one of these in its `attrs`.
+_LAYOUTS = {"leaderboard": _show_leaderboard, "teams": _show_ratings, "players": _show_players}
 
 
 def show_comparison(comparison: pd.DataFrame) -> None:

@@ -41,7 +41,7 @@ def direction_effect(fit: PuttingFit) -> DirectionEffect:
     The refit is of the same class, with the same covariates, and learns the curve, the holes and
     the players, so none of those counts as direction.
     """
-    if not _has_direction(fit):
+    if not fit.has_direction:
         sentence = (
             "This fit has no slices and no field, so it cannot say whether direction matters. "
             "For that, fit the pooled model to putts that have a hole and a position."
@@ -55,10 +55,6 @@ def direction_effect(fit: PuttingFit) -> DirectionEffect:
         return _judged(fit)
     except InputError as reason:
         return DirectionEffect(False, f"This fit cannot say whether direction matters. {reason}")
-
-
-def _has_direction(fit: PuttingFit) -> bool:
-    return fit.has("beta") or fit.has("field")
 
 
 def _has_own_terms(fit: PuttingFit) -> bool:

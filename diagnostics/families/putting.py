@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binom, norm
+from scipy.special import bdtr, bdtrc, ndtr
 
-from sportsbayes.data_io.errors import InputError, OptionError, option, quoted
+from sportsbayes.data_io.errors import InputError, option
 from sportsbayes.models import PuttingFit
+from sportsbayes.models.putting.design import greens_called
+from sportsbayes.models.putting.results import totals
 from sportsbayes.models.putting.results.totals import HOLES_A_ROUND, luck_variance
 
 from ..checks.check import Check
@@ -20,12 +22,6 @@ from ..posterior import thinned
 from .family import Family, answers, title_of
 
 _FALSE_ALARM_RATE = 0.01
-_BASELINES = {
-    "table": "the baseline table given",
-    "fit": "the baseline fit's average player",
-    "tour": "a Tour player",
-    "model": "the model's own curve",
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,10 +61,7 @@ class Putting(Family[PuttingFit]):
     @property
     def against(self) -> str:
         """What every figure is measured against."""
-        source = _BASELINES[self.rounds["baseline"][0]]
-        if self.rounds["adjust"][0] == "none":
-            return source
-        return "the field" if self.rounds["baseline"][0] == "model" else f"the field, by {source}"
+        return totals.against(self.rounds)
 
     @cached_property
     def field_gain(self) -> float:
@@ -80,16 +73,14 @@ class Putting(Family[PuttingFit]):
     def leaders(self) -> pd.DataFrame:
         """Strokes gained in the tournament, or in each season if there are several, best first."""
         by = "tournament" if self.fit.data["tournament"].nunique() == 1 else "season"
-        table = self.fit.strokes_gained(by, self.baseline, self.adjust)
+        table = totals.total(self.rounds, by)
         table["sg_per_round"] = HOLES_A_ROUND * table["sg_spatial"] / table["holes"]
         merit = "sg_per_round" if self.ranks_by_rate else "sg_spatial"
         return _ranked(table.sort_values(merit, ascending=False, kind="stable"))
 
     @property
     def ranks_by_rate(self) -> bool:
-        """Where all lose to an outside baseline, a total would reward whoever played least."""
-        holes = self.fit.data["player_id"].value_counts()
-        return self.rounds["adjust"][0] == "none" and holes.min() < 0.9 * holes.max()
+        return totals.ranks_by_rate(self.rounds)
 
     @property
     def chance_of_such_a_leader(self) -> float:
@@ -100,7 +91,7 @@ class Putting(Family[PuttingFit]):
         # Each player's own luck is part of the mean that they are set against.
         variance = luck_variance(table) * (1 - table["holes"] / table["holes"].sum())
         lead = (table["sg_spatial"] / per).iloc[0]
-        return 1 - norm.cdf(lead, equal / per, np.sqrt(variance + 1e-12) / per).prod()
+        return 1 - ndtr((lead * per - equal) / np.sqrt(variance + 1e-12)).prod()
 
     @cached_property
     def skill(self) -> pd.DataFrame:
@@ -146,17 +137,7 @@ class Putting(Family[PuttingFit]):
 
     @cached_property
     def greens_shown(self) -> list[str]:
-        asked = [self.green] if isinstance(self.green, str | int) else list(self.green or ())
-        found = [label for each in asked for label in self._greens_called(str(each))]
-        return list(dict.fromkeys(found)) or [self.notable_green]
-
-    def _greens_called(self, name: str) -> list[str]:
-        example, labels = self.notable_green, self.fit.design.greens.index
-        words = set((f"H{name}" if name.isdigit() else name).casefold().split())
-        found = [label for label in labels if words and words <= set(label.casefold().split())]
-        if not found:
-            raise OptionError("green", f"must be a label such as {example!r}, not {quoted(name)}.")
-        return found
+        return greens_called(self.fit.data, self.green) or [self.notable_green]
 
     @cached_property
     def sides(self) -> pd.DataFrame:
@@ -200,8 +181,8 @@ def band_name(start: float, end: float) -> str:
 
 def _two_sided_p(rates: pd.DataFrame) -> np.ndarray:
     """Exact tails, because a three-putt from close by is too rare for a normal approximation."""
-    count, law = (rates["observed"] * rates["n"]).round(), binom(rates["n"], rates["predicted"])
-    return np.minimum(2 * np.minimum(law.cdf(count), law.sf(count - 1)), 1)
+    count, law = (rates["observed"] * rates["n"]).round(), (rates["n"], rates["predicted"])
+    return np.minimum(2 * np.minimum(bdtr(count, *law), bdtrc(count - 1, *law)), 1)
 
 
 def _ranked(players: pd.DataFrame) -> pd.DataFrame:

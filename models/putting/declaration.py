@@ -17,13 +17,12 @@ from ..truncated_poisson import TruncatedPoisson
 from . import terms
 from .covariance import DeltaNodes
 from .curve import FixedCurve, LearnedCurve
-from .design import Design
+from .design import OBSERVED, Design
 from .field_prior import GreenField
 from .options import PuttingOptions
 from .sampler.likelihood import SHORTEST_FEET, Knots
 from .terms import FIELD, Term
 
-OBSERVED = "extra_putts"
 # The curve and nu, which the data tie closely together, count as one term.
 CURVE = "curve"
 
@@ -56,18 +55,7 @@ def rehearsal(
 
 
 def _model(record: Record) -> pm.Model:
-    spec, design = record.options, record.design
-    coords = {
-        "putt": range(len(record.rows)),
-        "ball": design.balls,
-        "green": design.greens.index,
-        "slice": range(1, design.slices + 1),
-        "hole": design.holes.index,
-        "player": design.players.index,
-        "knot": spec.curve.feet,
-        "segment": spec.curve.feet[1:],
-        "covariate": spec.covariates,
-    }
+    coords = record.design.coords(record.options) | {"putt": range(len(record.rows))}
     return pm.Model(coords=coords, model=None)
 
 

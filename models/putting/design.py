@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from sportsbayes.data_io import GREEN, DataError
+from sportsbayes.data_io import GREEN
+from sportsbayes.data_io.errors import InputError, OptionError, quoted
 
 from ..covariates import EFFECT, Covariates
 from .options import PuttingOptions
@@ -18,9 +19,7 @@ from .terms import Loading, Term
 GREEN_KEYS = list(GREEN)
 HOLE_KEYS = [key for key in GREEN if key != "round"]
 
-MAX_PUTTS_ON_A_GREEN = 500
-MAX_PUTTS_WITH_A_FIELD = 100_000
-MAX_PUTTS = 500_000
+OBSERVED = "extra_putts"
 
 
 class Members(NamedTuple):
@@ -86,6 +85,20 @@ class Design:
             terms=_terms(spec, loadings(spec, table, covariates, members, slices)),
         )
 
+    def coords(self, spec: PuttingOptions) -> dict[str, Any]:
+        """The labels of each dimension of the model."""
+        return {
+            "putt": range(len(self.count)),
+            "ball": self.balls,
+            "green": self.greens.index.tolist(),
+            "slice": range(1, self.slices + 1),
+            "hole": self.holes.index.tolist(),
+            "player": self.players.index.tolist(),
+            "knot": spec.curve.feet,
+            "segment": spec.curve.feet[1:],
+            "covariate": spec.covariates,
+        }
+
     def term(self, name: str) -> Term:
         return next(term for term in self.terms if term.name == name)
 
@@ -137,32 +150,24 @@ def feet_from_hole(table: pd.DataFrame) -> np.ndarray:
     return np.where(np.isnan(measured), table["distance"].to_numpy(), measured)
 
 
-def check_size(table: pd.DataFrame, has_field: bool) -> None:
-    """Refuse a table that one fit could not hold in memory."""
-    limit = MAX_PUTTS_WITH_A_FIELD if has_field else MAX_PUTTS
-    if len(table) > limit:
-        raise DataError(
-            f"One fit of this model takes up to {limit:,} putts, and these are {len(table):,}. "
-            "Fit each tournament by itself with refit, which also totals the season."
-        )
-    if has_field and len(table) > MAX_PUTTS_ON_A_GREEN:
-        sizes = table[located(table)].value_counts(GREEN_KEYS)
-        if sizes.max() > MAX_PUTTS_ON_A_GREEN:
-            green = dict(zip(GREEN_KEYS, map(str, sizes.idxmax()), strict=True))
-            raise DataError(
-                f"The green {green} has {sizes.max():,} putts, and the limit is "
-                f"{MAX_PUTTS_ON_A_GREEN}. Tell rounds and tournaments apart with their columns, "
-                "or choose the distance model."
+def greens_called(table: pd.DataFrame, asked: str | int | Iterable[str] | None) -> list[str]:
+    """The labels of the greens `asked` for: "R4 H7", "H7" for its every round, or several."""
+    names = [asked] if isinstance(asked, str | int) else list(asked or ())
+    if not names:
+        return []
+    greens = table.loc[located(table), GREEN_KEYS].drop_duplicates()
+    labels, found = _groups(greens, GREEN_KEYS)[1].index, []
+    if labels.empty:
+        raise InputError("These putts have no positions on a green, so there is none to draw.")
+    for name in map(str, names):
+        words = set((f"H{name}" if name.isdigit() else name).casefold().split())
+        matches = [label for label in labels if words and words <= set(label.casefold().split())]
+        if not matches:
+            raise OptionError(
+                "green", f"must be a label such as {labels[0]!r}, not {quoted(name)}."
             )
-
-
-def check_drills(table: pd.DataFrame) -> None:
-    """A drill's miss stands as two putts, which beside real rounds would hide their three-putts."""
-    if "drill" in table and table["drill"].any() and not table["drill"].all():
-        raise DataError(
-            f"{table['drill'].sum():,} of these {len(table):,} putts are drills, which do not say "
-            "how many putts a miss would have taken. Fit the drills and the rounds apart."
-        )
+        found += matches
+    return list(dict.fromkeys(found))
 
 
 def _groups(table: pd.DataFrame, keys: list[str]) -> tuple[np.ndarray, pd.DataFrame]:

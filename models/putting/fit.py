@@ -20,10 +20,11 @@ from ..fit import Fit, summarise
 from ..storage import load
 from .curve import FixedCurve, LearnedCurve
 from .design import GREEN_KEYS, Design
+from .limits import MAX_PUTTS_WITH_EVERY_DRAW, THINNED
 from .options import TOUR_NU
 from .outcomes import DistanceModel
 from .predictor import Predictor
-from .results import coaching, gains, greens, prediction, skill
+from .results import coaching, gains, greens, skill
 from .results.coaching import BANDS
 from .results.expectations import expectations
 from .results.totals import HOLES_A_ROUND, total
@@ -32,6 +33,7 @@ from .terms import FIELD
 
 DISTANCE_BANDS = (0, 3, 5, 7.5, 10, 15, 20, 30, 40, 60, np.inf)
 _STANDARD_FEET = 15.0
+_GREENS_AT_ONCE = 100
 
 
 class PuttingFit(Fit):
@@ -41,7 +43,9 @@ class PuttingFit(Fit):
     table_name = "strokes_gained"
 
     def main_table(self, baseline: Any = None, adjust: str | None = None) -> pd.DataFrame:
-        return self.strokes_gained("round", baseline, adjust)
+        table = self.strokes_gained("round", baseline, adjust)
+        table.attrs["layout"] = "leaderboard"
+        return table
 
     def scored_rows(self) -> pd.DataFrame:
         putts = self.data[[*GREEN_KEYS, "player_id", "x", "y", "distance"]]
@@ -62,6 +66,19 @@ class PuttingFit(Fit):
     def covariates(self) -> Covariates:
         return self.design.covariates
 
+    @property
+    def has_direction(self) -> bool:
+        """Whether the model has slices or a field."""
+        return self.has("beta") or self.has(FIELD) or THINNED in self.idata
+
+    def draws(self, name: str) -> np.ndarray:
+        if name == FIELD and THINNED in self.idata:
+            raise InputError(
+                f"A fit of more than {MAX_PUTTS_WITH_EVERY_DRAW:,} putts keeps the field in only "
+                f"some of its draws. Those are idata[{THINNED!r}], with every other variable."
+            )
+        return super().draws(name)
+
     def predict(self, locations: Any) -> pd.DataFrame:
         """The chance of each number of putts, and their expectation, from each location.
 
@@ -69,8 +86,10 @@ class PuttingFit(Fit):
         hole, player` is known, and any columns that the model adds.
         An unseen green or player gets the population's prediction.
         """
+        from .results.prediction import predict
+
         at_nodes = self.sampler == "gibbs" and not self.has(f"{FIELD}_z")
-        return prediction.predict(self.predictor, locations, at_nodes)
+        return predict(self.predictor, locations, at_nodes)
 
     def strokes_gained(
         self, by: str = "round", baseline: Any = None, adjust: str | None = None
@@ -120,7 +139,7 @@ class PuttingFit(Fit):
     def where_to_leave(self) -> pd.DataFrame:
         """For each pin, the better `side` to putt from, the putts that it `saves` from 15 ft
         against the opposite side, and the chance `p_better` that it truly is better."""
-        if not (self.has("beta") or self.has(FIELD) or self.covariates or self.changed):
+        if not (self.has_direction or self.covariates or self.changed):
             raise InputError("This model knows no direction, so every side is the same to it.")
         predictor, design, counts = self.predictor, self.design, self.predictor.counts
         standard, sides = predictor.by_distance(np.array([_STANDARD_FEET])), {}
@@ -137,7 +156,8 @@ class PuttingFit(Fit):
 
     def curve(self, feet: Sequence[float] | np.ndarray) -> pd.DataFrame:
         """`g`, `expected_putts` and `p1` at each distance, for an average spot and player."""
-        g, counts = self.predictor.by_distance(np.asarray(feet)), self.predictor.counts
+        predictor = self._predictor_of("posterior") if THINNED in self.idata else self.predictor
+        g, counts = predictor.by_distance(np.asarray(feet)), predictor.counts
         return pd.DataFrame(
             {"feet": feet}
             | summarise("g", g, "g_")
@@ -153,14 +173,22 @@ class PuttingFit(Fit):
     def _betas(self) -> pd.DataFrame:
         if not self.has("beta"):
             raise InputError("This model has no slices: fit one that is not distance-only.")
-        tables = []
-        for green, (label, hole) in enumerate(self.design.greens["hole"].items()):
-            edges = np.degrees(slice_edges(self.spec, hole))
-            slices = {"slice": np.arange(len(edges)) + 1, "start": edges}
-            ends = {"end": np.append(edges[1:], edges[0] + 360)}
-            beta = summarise("beta", self.draws("beta")[:, green, : len(edges)])
-            tables.append(pd.DataFrame({"green": label} | slices | ends | beta))
-        return pd.concat(tables, ignore_index=True)
+        holes = self.design.greens["hole"]
+        edges = {hole: np.degrees(slice_edges(self.spec, hole)) for hole in holes.unique()}
+        starts = [edges[hole] for hole in holes]
+        used = np.arange(self.design.slices) < np.array([[len(each)] for each in starts])
+        green, slices = np.nonzero(used)
+        table = {
+            "green": holes.index[green],
+            "slice": slices + 1,
+            "start": np.concatenate(starts),
+            "end": np.concatenate([np.append(each[1:], each[0] + 360) for each in starts]),
+        }
+        draws = self.draws("beta")
+        runs = np.array_split(draws, 1 + len(holes) // _GREENS_AT_ONCE, axis=1)
+        summaries = [summarise("beta", run.reshape(len(draws), -1)) for run in runs]
+        beta = pd.concat(map(pd.DataFrame, summaries))[used.ravel()]
+        return pd.DataFrame(table).join(beta.reset_index(drop=True))
 
     def calibration(self, bands: Sequence[float] = DISTANCE_BANDS) -> pd.DataFrame:
         """Observed against predicted rates of each number of putts, by band of distance.
@@ -191,22 +219,21 @@ class PuttingFit(Fit):
 
         if not self._can_predict:
             return super().log_likelihood()
-        return self._like_observed(self._by_putt(pointwise))
+        return self._by_draw(pointwise)
 
     def posterior_predictive(self) -> xr.Dataset:
         if self.spec.overrides("likelihood") or not self._can_predict:
             return super().posterior_predictive()
         rng, counts = np.random.default_rng(self.seed), self.predictor.distance_model
-        return self._like_observed(
-            self._by_putt(lambda _, log_rate: counts.replicate(rng, log_rate).astype(np.int8))
-        )
+        return self._by_draw(lambda _, log_rate: counts.replicate(rng, log_rate).astype(np.int8))
 
     @cached_property
     def predictor(self) -> Predictor:
-        """Each putt's log rate, and the chance of each count, under every draw."""
-        return Predictor(
-            self.spec, self.design, self.draws, self.idata["posterior"], lambda: self.model
-        )
+        """Each putt's log rate, and the chance of each count, under every draw that is whole."""
+        return self._predictor_of(THINNED if THINNED in self.idata else "posterior")
+
+    def _predictor_of(self, group: str) -> Predictor:
+        return Predictor(self.spec, self.design, self.idata[group], lambda: self.model)
 
     @cached_property
     def _can_predict(self) -> bool:
@@ -259,3 +286,8 @@ class PuttingFit(Fit):
     def _by_putt(self, compute: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> np.ndarray:
         """`compute(putts, their log rates)` for all the putts, joined along the last axis."""
         return self.predictor.by_putt(lambda putts: compute(putts, self.predictor.log_rate(putts)))
+
+    def _by_draw(self, compute: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> xr.Dataset:
+        """The same as a group of `idata`. Its draws are those that have the field."""
+        chains = self.idata[THINNED].sizes["chain"] if THINNED in self.idata else None
+        return self._like_observed(self._by_putt(compute), chains)

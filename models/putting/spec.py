@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
@@ -75,10 +77,10 @@ class SpatialPutting(PuttingOptions, TunedSpec["Design", "PuttingFit"]):
         return stock_likelihood(name, rate, **kwargs)
 
     def read(self, data: Any) -> pd.DataFrame:
-        from .design import check_drills, check_size
+        from .limits import check_drills, check_size
 
         table = data_io.read_putts(data, keep=self.columns_read)
-        check_size(table, has_field=self.sigma is not None)
+        check_size(table, has_field=self.sigma is not None, stock=self._is_stock)
         check_drills(table)
         return table
 
@@ -101,7 +103,10 @@ class SpatialPutting(PuttingOptions, TunedSpec["Design", "PuttingFit"]):
         return replace(self, sigma=None, sigma_beta=None, sigma_hole=holes)
 
     def numbers_kept(self, table: pd.DataFrame) -> int:
-        return len(table) if self.spatial else 0
+        from .limits import MAX_PUTTS_WITH_EVERY_DRAW
+
+        thinned = len(table) > MAX_PUTTS_WITH_EVERY_DRAW
+        return len(table) // (5 if thinned else 1) if self.spatial else 0
 
     def design(self, table: pd.DataFrame) -> Design:
         from .design import Design
@@ -117,6 +122,21 @@ class SpatialPutting(PuttingOptions, TunedSpec["Design", "PuttingFit"]):
         from .fit import PuttingFit
 
         return PuttingFit
+
+    @contextmanager
+    def _sampling(
+        self, table: pd.DataFrame, sampler: str, seed: int, design: Design
+    ) -> Iterator[Callable[[Run], PuttingFit]]:
+        from .limits import check_size
+        from .sampler.chains import StockSampler, suits_kernels
+
+        if sampler == "gibbs" and self._is_stock and suits_kernels(self, design):
+            stock = StockSampler(self, design, seed)
+            yield lambda run: self._fit_of(table, design, stock.run(run))
+        else:
+            check_size(table, has_field=self.sigma is not None, stock=False)
+            with super()._sampling(table, sampler, seed, design) as sample:
+                yield sample
 
     def _kernel_steps(self, model: pm.Model, sampler: str, fused: bool) -> list[BlockedStep]:
         from .sampler.classic import classic_steps
@@ -149,5 +169,5 @@ class SpatialPutting(PuttingOptions, TunedSpec["Design", "PuttingFit"]):
             return Run(draws=1000, tune=200, cores=cores)
         if putts <= _ONE_GREEN_OR_SO:
             return Run(draws=2500, tune=100)
-        # The field is most of a fit's size, so a large fit keeps fewer draws, two sweeps apart.
-        return Run(750 if putts <= _SMALL_TOURNAMENT else 500, tune=60, thin=2, cores=cores)
+        # Draws are nearly independent. It is the largest R-hat, of thousands, that needs so many.
+        return Run(1000 if putts <= _SMALL_TOURNAMENT else 550, tune=50, cores=cores)

@@ -11,10 +11,8 @@ from pymc.step_methods import BlockedStep
 from pymc.util import is_transformed_name
 
 from .assignment import described
-from .chains import KernelChains
-from .drawing import Chains, check_size
+from .drawing import Chains
 from .options import Run
-from .step import KernelStep
 from .stepping import Keeper, is_population, stepping_chains
 from .threads import one_blas_thread
 from .trace import as_dataset, can_keep_points, constrained, storage_types, value_shapes
@@ -26,24 +24,15 @@ class Sampler:
 
     def __init__(self, model: pm.Model, steps: list[BlockedStep] | None, seed: int) -> None:
         self._model, self._steps = model, steps or []
-        self._numbers = sum(map(math.prod, value_shapes(model).values()))
+        numbers = sum(map(math.prod, value_shapes(model).values()))
         self._keeps_points = bool(steps) and can_keep_points(model)
-        lone = self._steps[0] if len(self._steps) == 1 else None
-        self._kernel_chains = None
-        if isinstance(lone, KernelStep) and lone.alone and self._keeps_points:
-            self._kernel_chains = KernelChains(model, lone, seed)
         keep = _points(model) if self._keeps_points else _variables(model)
         begin = partial(stepping_chains, model, self._steps, keep, seed)
         workers = InTurn if is_population(self._steps) else Processes
-        self._chains = Chains(begin, self._numbers, workers)
+        self._chains = Chains(begin, numbers, workers)
 
     def run(self, run: Run) -> xr.DataTree:
-        if self._kernel_chains:
-            check_size(run, self._numbers)
-            with one_blas_thread():
-                idata = self._kernel_chains.extend_to(run)
-        else:
-            idata = self._as_tree(*self._chains.extend_to(run))
+        idata = self._as_tree(*self._chains.extend_to(run))
         idata.attrs["assignment"] = described(self._model, self._steps)
         return idata
 

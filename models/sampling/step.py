@@ -120,21 +120,18 @@ class KernelStep(Step):
         last = self._last
         return last is not None and all(np.array_equal(point[name], last[name]) for name in last)
 
-    def draw_batch(self, point: Point) -> tuple[Point, Stats]:
-        """The next draws from `point` and their statistics, a row for each. It may also adapt."""
+    def _next_batch(self, point: Point) -> Iterator[tuple[Point, Sequence[Stats]]]:
+        """The next draws from `point`, with their statistics. It may also adapt."""
         start = point | self.disperse() if self.tune and self.draws_made == 0 else point
         remaining = (self.tune_draws if self.tune else self.total_draws) - self.draws_made
-        size = max(1, min(self.batch_size(), remaining))
+        size = min(self.batch_size(), remaining) if remaining > 0 else self.batch_size()
         states, rates = self.advance(start, size if self.alone else 1)
         if self.tune:
             self._note(states, rates, size)
-        return self.points(states), {name: rates[:, at] for name, at in self._columns.items()}
-
-    def _next_batch(self, point: Point) -> Iterator[tuple[Point, Sequence[Stats]]]:
-        values, stats = self.draw_batch(point)
+        values = self.points(states)
         # In the point's own order, and with scalars as arrays too, as PyMC needs.
         points = _rows({name: map(np.asarray, values[name]) for name in point if name in values})
-        records = _rows({name: column.tolist() for name, column in stats.items()})
+        records = _rows({name: rates[:, at].tolist() for name, at in self._columns.items()})
         return zip(points, zip(records, strict=True), strict=True)
 
     def _note(self, states: np.ndarray, rates: np.ndarray, window: int) -> None:

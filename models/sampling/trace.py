@@ -9,9 +9,7 @@ import xarray as xr
 from pymc.backends.arviz import coords_and_dims_for_inferencedata, dict_to_dataset
 
 from ..graph.evaluation import over_draws, starting_point
-
-# Variables with this many elements are most of a trace, so they are kept in single precision.
-_LARGE_VARIABLE = 500
+from .drawing import storage_type
 
 
 def value_shapes(model: pm.Model) -> dict[str, tuple[int, ...]]:
@@ -30,9 +28,9 @@ def can_keep_points(model: pm.Model) -> bool:
 def storage_types(model: pm.Model) -> dict[str, np.dtype]:
     """The type in which each free variable's draws are kept."""
     shapes = value_shapes(model)
-    large = {name for name, shape in shapes.items() if math.prod(shape) >= _LARGE_VARIABLE}
+    floats = {name: storage_type(math.prod(shape)) for name, shape in shapes.items()}
     return {
-        rv.name: np.dtype("float32" if rv.name in large and rv.dtype == "float64" else rv.dtype)
+        rv.name: np.dtype(floats[rv.name] if rv.dtype == "float64" else rv.dtype)
         for rv in model.free_RVs
     }
 

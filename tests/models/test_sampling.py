@@ -11,7 +11,8 @@ import pymc as pm
 import pytest
 
 from sportsbayes.models import SpatialPutting
-from sportsbayes.models.putting.sampler.gibbs import PuttingGibbs, gibbs_steps
+from sportsbayes.models.putting.sampler.gibbs import gibbs_steps
+from sportsbayes.models.putting.sampler.sweeper import Sweeper
 from sportsbayes.models.sampling import convergence, drawing
 from sportsbayes.models.sampling.options import Run
 from support.putting import few_putts
@@ -48,19 +49,19 @@ def test_nothing_changes_the_spec_or_the_data():
 
 @pytest.mark.parametrize("draws", [120, 50], ids=["short", "far too short"])
 def test_a_short_run_is_continued_until_it_converges(draws, monkeypatch):
-    sweeps, advance = [], PuttingGibbs.advance
+    tuned, adapt = [], Sweeper.adapt
 
-    def counted(step, point, size):
-        sweeps.append((step.tune, size * step.thin))
-        return advance(step, point, size)
+    def counted(sweeper, states, rates):
+        tuned.append(len(states))
+        adapt(sweeper, states, rates)
 
-    monkeypatch.setattr(PuttingGibbs, "advance", counted)
+    monkeypatch.setattr(Sweeper, "adapt", counted)
     monkeypatch.setattr(SpatialPutting, "_default_run", lambda *_: Run(draws=draws, tune=50))
     fit = SPEC.fit(few_putts(), seed=1)
     ours = fit.idata.posterior["nu"].values
     assert fit.converged or draws < 100
     assert draws < ours.shape[1] <= 2 * draws
-    assert sum(size for tuning, size in sweeps if tuning) == 4 * 50
+    assert sum(tuned) == 4 * 50
     assert same_draws(fit, SPEC.fit(few_putts(), seed=1, cores=2))
     first = SPEC.fit(few_putts(), seed=1, draws=draws, tune=50).idata.posterior["nu"].values
     assert np.isin(ours[:, 0], first).all()
@@ -91,14 +92,14 @@ def test_a_parameter_that_never_moves_has_not_converged():
 
 @pytest.mark.parametrize("cores", [1, 2])
 def test_ctrl_c_gives_no_fit(cores, monkeypatch):
-    advance, parent = PuttingGibbs.advance, os.getpid()
+    advance, parent = Sweeper.advance, os.getpid()
 
-    def interrupted(step, point, draws):
-        if not step.tune:
+    def interrupted(sweeper, flat, draws, thin):
+        if draws > 10:  # Tuning is over.
             os.kill(parent, signal.SIGINT)
-        return advance(step, point, draws)
+        return advance(sweeper, flat, draws, thin)
 
-    monkeypatch.setattr(PuttingGibbs, "advance", interrupted)
+    monkeypatch.setattr(Sweeper, "advance", interrupted)
     with pytest.raises(KeyboardInterrupt):
         SPEC.fit(few_putts(), seed=1, cores=cores, chains=cores, draws=500)
 
@@ -143,7 +144,7 @@ def test_a_step_notices_when_something_else_moves_the_point():
     (step,) = gibbs_steps(model, fused=True)
     step.setup_chain(np.random.default_rng(1), tune=0, draws=100)
     point, _ = step.step(model.initial_point() | {"field": np.full(12, 0.01)})
-    step.tuning.steps[:] = 1e-6
+    step.sweeper.tuning.steps[:] = 1e-6
     moved, _ = step.step(point | {"nu_log__": np.array(5.0)})
     assert moved["nu_log__"] == pytest.approx(5, abs=0.01)
 

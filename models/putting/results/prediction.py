@@ -14,9 +14,8 @@ from sportsbayes.data_io import DataError, name_key, read_locations
 from ...fit import summarise
 from ...sampling.kernel_priors import kernel_prior
 from ...sampling.runs import one_blas_thread
-from ...sampling.tabulating import prior_sample
 from .. import terms
-from ..covariance import JITTER, DeltaNodes, correlation, cross_correlation, nearest_node
+from ..covariance import JITTER, DeltaNodes, correlation, cross_correlation
 from ..design import GREEN_KEYS, HOLE_KEYS, Members, feet_from_hole, loadings
 from ..predictor import Predictor
 from ..terms import FIELD, Loading, Term
@@ -89,7 +88,7 @@ def _through_hook(predictor: Predictor, spots: pd.DataFrame, runs: Runs) -> Runs
     stock = np.empty((predictor.size, len(spots)), np.float32)
     for rows, log_rate in runs:
         stock[:, rows] = log_rate
-    hooked = predictor.hook.on(spots)(stock, np.arange(predictor.size))
+    hooked = predictor.hook.at(spots, stock)
     return (
         (rows, hooked[:, rows]) for rows in predictor.distance_model.runs(np.arange(len(spots)))
     )
@@ -151,13 +150,15 @@ class _FieldOnGreen:
         self.sigma = sigma[:, None]
         if green == UNSEEN:
             if not spec.pooled:
+                from ...sampling.tabulating import prior_sample  # It imports PyMC.
+
                 self.sigma = prior_sample(spec.sigma, noise["sigma"])
             return
         balls = design.on_green(green)
         self.xy, values = design.xy[design.balls[balls]], predictor.draws(FIELD)[:, balls]
         if at_nodes:
             nodes = DeltaNodes.of(kernel_prior(spec.delta), spec.delta_nodes)
-            delta = nodes.values()[nearest_node(nodes, delta.astype(float))]
+            delta = nodes.values()[nodes.nearest(delta)]
         elif predictor.has("delta"):
             delta = np.exp(
                 np.round(np.log(delta, dtype=float) / _LOG_DELTA_ROUNDING) * _LOG_DELTA_ROUNDING

@@ -18,6 +18,12 @@ LEVELS = {
 HOLES_A_ROUND = 18
 PLAYER = ["player", "player_id"]
 _SUMMED = ["holes", "putts", "sg_distance", "sg_spatial"]
+_BASELINES = {
+    "table": "the baseline table given",
+    "fit": "the baseline fit's average player",
+    "tour": "a Tour player",
+    "model": "the model's own curve",
+}
 _Z = NormalDist().inv_cdf(INTERVAL_QUANTILES[1])
 
 
@@ -47,6 +53,20 @@ def total(gains: pd.DataFrame, by: str) -> pd.DataFrame:
     )
     columns = [*PLAYER, *LEVELS[by], *counts, *_SUMMED, "lower", "upper", *means]
     return table[[*columns, "adjust", "baseline"]].reset_index(drop=True)
+
+
+def against(gains: pd.DataFrame) -> str:
+    """What a table of strokes gained is measured against, in words."""
+    baseline, adjust = gains[["baseline", "adjust"]].iloc[0]
+    if adjust == "none":
+        return _BASELINES[baseline]
+    return "the field" if baseline == "model" else f"the field, by {_BASELINES[baseline]}"
+
+
+def ranks_by_rate(gains: pd.DataFrame) -> bool:
+    """Where all lose to an outside baseline, a total would reward whoever played least."""
+    holes = gains.groupby("player_id")["holes"].sum()
+    return gains["adjust"].iloc[0] == "none" and holes.min() < 0.9 * holes.max()
 
 
 def luck_variance(gains: pd.DataFrame) -> pd.Series:

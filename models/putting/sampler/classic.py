@@ -5,17 +5,17 @@ thesis's, its acceptance ratios have their Hastings terms and the declared prior
 """
 
 from abc import abstractmethod
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pymc as pm
 from pymc.step_methods import BlockedStep
-from scipy.linalg import cho_solve, cholesky
+from scipy.linalg import lapack
 
 from ...graph.record import record_of
 from ...sampling.compiling import kernel
 from ...sampling.step import Move, Point, Stats, Step
-from ..covariance import correlation
+from ..covariance import JITTER, correlation_at, squared_gaps
 from ..design import Design
 from ..outcomes import DistanceModel
 
@@ -31,33 +31,53 @@ def classic_steps(model: pm.Model) -> list[BlockedStep]:
     return [kind(model, greens) for kind in (LambdaStep, BetaStep, SigmaStep, DeltaStep)]
 
 
+class _Factored(NamedTuple):
+    """V = L L' on one green."""
+
+    log_delta: float
+    factor: np.ndarray
+    inverse: np.ndarray  # of V
+    log_determinant: float  # of L
+
+
 class _Greens:
-    """What the steps share: the data ball by ball, and V's inverse at each green's delta."""
+    """What the steps share: the data ball by ball, and V factored at each green's delta."""
 
     def __init__(self, spec: Any, design: Design) -> None:
         self.spec, self.design = spec, design
         self.distance_model = DistanceModel.fixed(spec.curve, spec.nu, spec.max_putts)
+        # With two draws, so that one call serves both the present value and the one proposed.
+        self.twice = DistanceModel.fixed(spec.curve, spec.nu, spec.max_putts, draws=2)
         self.count, self.feet = design.count[design.balls], design.feet[design.balls]
         self.slice = design.term("beta").loading.member[0, design.balls]
         self.balls = [design.on_green(green) for green in range(len(design.greens))]
-        self._inverses: dict[int, tuple[float, np.ndarray]] = {}
+        self.unstretched = self.distance_model.curve(self.feet)[0]
+        spots = (design.xy[design.balls[balls]] for balls in self.balls)
+        self._squared_gaps = [squared_gaps(xy, xy) for xy in spots]
+        self._factored: dict[int, list[_Factored]] = {green: [] for green in range(len(self.balls))}
 
-    def mean(self, beta: np.ndarray) -> np.ndarray:
-        """The thesis's mu."""
-        return self.distance_model.curve(self.feet, beta.ravel()[self.slice])[0]
+    def mean(self, *betas: np.ndarray) -> np.ndarray:
+        """The thesis's mu, a row for each of `betas`."""
+        stretches = np.array([beta.ravel()[self.slice] for beta in betas])
+        return (self.distance_model, self.twice)[len(betas) - 1].curve(self.feet, stretches)
 
-    def factor(self, green: int, log_delta: float) -> np.ndarray:
-        xy = self.design.xy[self.design.balls[self.balls[green]]]
-        return cholesky(
-            correlation(xy, np.exp(log_delta), self.spec.covariance), lower=True, check_finite=False
-        )
+    def factored(self, green: int, log_delta: float) -> _Factored:
+        """It remembers the last two, which are the present delta and the one proposed."""
+        recent = self._factored[green]
+        found = next((each for each in recent if each.log_delta == log_delta), None)
+        if found is None:
+            gaps = self._squared_gaps[green]
+            covariance = correlation_at(gaps, np.exp(log_delta), self.spec.covariance)
+            factor = lapack.dpotrf(covariance + JITTER * np.eye(len(gaps)), lower=True)[0]
+            root = lapack.dtrtri(factor, lower=True)[0]
+            found = _Factored(log_delta, factor, root.T @ root, np.log(factor.diagonal()).sum())
+        self._factored[green] = [found, *(each for each in recent if each is not found)][:2]
+        return found
 
-    def inverse(self, green: int, log_delta: float) -> np.ndarray:
-        if self._inverses.get(green, (None,))[0] != log_delta:
-            factor = self.factor(green, log_delta)
-            inverse = np.ascontiguousarray(cho_solve((factor, True), np.eye(len(factor))))
-            self._inverses[green] = log_delta, inverse
-        return self._inverses[green][1]
+    def misfit(self, green: int, log_delta: float, field: np.ndarray) -> float:
+        """field' V^-1 field, on one green."""
+        values = field[self.balls[green]]
+        return values @ self.factored(green, log_delta).inverse @ values
 
     def update_field(
         self, point: Point, proposal: np.ndarray, groups: np.ndarray, margins: np.ndarray
@@ -66,7 +86,7 @@ class _Greens:
         log acceptance ratio, less the log of a uniform draw."""
         field, kept = point["field"].copy(), margins > 0
         for green, balls in enumerate(self.balls):
-            precision = self.inverse(green, point["delta_log__"][green])
+            precision = self.factored(green, point["delta_log__"][green]).inverse
             variance = np.exp(2 * point["sigma_log__"][green])
             change = proposal[balls] - field[balls]
             _update_in_turn(precision, variance, field[balls], change, groups[balls], margins, kept)
@@ -112,7 +132,9 @@ class _ClassicStep(Step):
 
     def step(self, point: Point) -> tuple[Point, list[Stats]]:
         changes, accepted = self.update(point)
-        return point | changes, [{f"accept_{self.block}": accepted.mean()}]
+        return point | changes, [
+            {f"accept_{self.block}": np.count_nonzero(accepted) / accepted.size}
+        ]
 
 
 class LambdaStep(_ClassicStep):
@@ -132,7 +154,7 @@ class LambdaStep(_ClassicStep):
     def _prior_draw(self, point: Point) -> Point:
         """A field to start from. At exactly 0, sigma's conditional would be improper."""
         scales, log_deltas = np.exp(point["sigma_log__"]), point["delta_log__"]
-        factors = [self.greens.factor(*green) for green in enumerate(log_deltas)]
+        factors = [self.greens.factored(*green).factor for green in enumerate(log_deltas)]
         fields = [
             scale * factor @ self.rng.standard_normal(len(factor))
             for scale, factor in zip(scales, factors, strict=True)
@@ -141,14 +163,12 @@ class LambdaStep(_ClassicStep):
 
     def update(self, point: Point) -> tuple[Point, np.ndarray]:
         greens = self.greens
-        mean, centre = greens.mean(point["beta"]), greens.mean(0 * point["beta"])
-
-        def log_weight(log_rate: np.ndarray) -> np.ndarray:
-            hastings = (log_rate - centre) ** 2 / (2 * _LAMBDA_PROPOSAL_VARIANCE)
-            return greens.distance_model.log_likelihood(greens.count, log_rate[None])[0] + hastings
-
-        proposal = self.rng.normal(centre, np.sqrt(_LAMBDA_PROPOSAL_VARIANCE))
-        margins = log_weight(proposal) - log_weight(mean + point["field"])
+        (mean,), centre = greens.mean(point["beta"]), greens.unstretched
+        proposal = centre + _LAMBDA_PROPOSAL_VARIANCE**0.5 * self.rng.standard_normal(len(centre))
+        log_rates = np.array([proposal, mean + point["field"]])
+        hastings = (log_rates - centre) ** 2 / (2 * _LAMBDA_PROPOSAL_VARIANCE)
+        new, old = greens.twice.log_likelihood(greens.count, log_rates) + hastings
+        margins = new - old
         margins += self.rng.standard_exponential(len(mean))
         field, kept = greens.update_field(point, proposal - mean, np.arange(len(mean)), margins)
         return {"field": field}, kept
@@ -162,7 +182,8 @@ class BetaStep(_ClassicStep):
     def update(self, point: Point) -> tuple[Point, np.ndarray]:
         greens, beta = self.greens, point["beta"]
         proposal = self.rng.normal(0, self.spec.sigma_beta, beta.shape)
-        moved = point["field"] + greens.mean(beta) - greens.mean(proposal)
+        old, new = greens.mean(beta, proposal)
+        moved = point["field"] + old - new
         margins = self.rng.standard_exponential(beta.size)
         field, kept = greens.update_field(point, moved, greens.slice, margins)
         return {"beta": np.where(kept.reshape(beta.shape), proposal, beta), "field": field}, kept
@@ -175,11 +196,9 @@ class SigmaStep(_ClassicStep):
 
     def update(self, point: Point) -> tuple[Point, np.ndarray]:
         greens, field, log_sigma = self.greens, point["field"], point["sigma_log__"]
-        misfits = [
-            field[balls] @ greens.inverse(green, point["delta_log__"][green]) @ field[balls]
-            for green, balls in enumerate(greens.balls)
-        ]
-        proposal = np.log(misfits / self.rng.chisquare(np.diff(greens.design.starts))) / 2
+        misfits = [greens.misfit(*green, field) for green in enumerate(point["delta_log__"])]
+        chi_squares = [self.rng.chisquare(balls.stop - balls.start) for balls in greens.balls]
+        proposal = np.log(np.divide(misfits, chi_squares)) / 2
 
         def log_prior(log_scale: np.ndarray) -> np.ndarray:
             return log_scale - (np.exp(log_scale) / self.spec.sigma.sigma) ** 2 / 2
@@ -199,19 +218,14 @@ class DeltaStep(_ClassicStep):
         proposal = np.log(self.rng.gamma(_DELTA_PROPOSAL_SHAPE, size=len(log_delta)))
         margins = self.rng.standard_exponential(len(proposal))
         for green, (new, old) in enumerate(zip(proposal, log_delta, strict=True)):
-            margins[green] += self._log_weight(point, green, new)
             margins[green] -= self._log_weight(point, green, old)
+            margins[green] += self._log_weight(point, green, new)
         return {"delta_log__": np.where(margins > 0, proposal, log_delta)}, margins > 0
 
     def _log_weight(self, point: Point, green: int, log_delta: float) -> float:
         """The conditional density over the proposal's, both for log delta."""
-        factor, field = (
-            self.greens.factor(green, log_delta),
-            point["field"][self.greens.balls[green]],
-        )
-        misfit = field @ cho_solve((factor, True), field, check_finite=False)
-        density = (
-            -np.log(factor.diagonal()).sum() - misfit / np.exp(2 * point["sigma_log__"][green]) / 2
-        )
+        misfit = self.greens.misfit(green, log_delta, point["field"])
+        density = -self.greens.factored(green, log_delta).log_determinant
+        density -= misfit / np.exp(2 * point["sigma_log__"][green]) / 2
         prior = -(((log_delta - self.spec.delta.mu) / self.spec.delta.sigma) ** 2) / 2
         return density + prior - (_DELTA_PROPOSAL_SHAPE * log_delta - np.exp(log_delta))

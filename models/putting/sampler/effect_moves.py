@@ -1,25 +1,30 @@
 """Moves for a kind of effect, such as the betas or the players', and for its sd."""
 
+import math
+
 import numpy as np
 
 from ...sampling.compiling import kernel
 from .likelihood import curve_at, curve_places, expectations, log_likelihood
 from .proposals import (
+    WHOLE_TURN,
     accepts,
     adopt,
     deviation_of,
     overwrite,
     pcn_proposal,
     plus,
-    propose_scale,
     total,
     value_of,
     varied,
 )
-from .state import FIRST_EFFECT, Current, EffectKinds, Effects, Putts, State
+from .scale_proposals import propose_scale
+from .state import FIRST_EFFECT, Current, EffectKinds, Effects, Putts, State, Tuning
 
 # A wide proposal heeds this share of the likelihood, and ignores this share of the prior.
 _TRUST, _LOOSENING = 0.3, 0.6
+# Stretches with this sd reach across the bends of g.
+_BENDING_SD = 0.15
 
 
 @kernel
@@ -45,8 +50,10 @@ def values_of(kinds: EffectKinds, kind: int, values: np.ndarray) -> np.ndarray:
 def by_putt(effects: Effects, values: np.ndarray) -> np.ndarray:
     """Each putt's effect."""
     index, weight = effects.member, effects.weight
-    total = np.zeros(index.shape[1])
-    for layer in range(len(index)):
+    total = np.empty(index.shape[1])
+    for i in range(len(total)):
+        total[i] = weight[0, i] * values[index[0, i]]
+    for layer in range(1, len(index)):
         for i in range(len(total)):
             total[i] += weight[layer, i] * values[index[layer, i]]
     return total
@@ -74,7 +81,7 @@ def _expand(
         for i in range(len(log_rate)):
             mean, slope = moments[0, i], effects.slope[i] * effects.weight[layer, i]
             gradient[effects.member[layer, i]] += slope * (putts.counts[i] - mean)
-            curvature[effects.member[layer, i]] += slope**2 * (moments[1, i] - mean**2)
+            curvature[effects.member[layer, i]] += slope * slope * (moments[1, i] - mean * mean)
     return gradient, curvature
 
 
@@ -82,19 +89,19 @@ def _expand(
 def move_effects(
     rng: np.random.Generator,
     putts: Putts,
-    effects: Effects,
+    kinds: EffectKinds,
     kind: int,
-    values: np.ndarray,
-    centre: np.ndarray,
+    tuning: Tuning,
     state: State,
     now: Current,
-    steps: np.ndarray,
     accepted: np.ndarray,
 ) -> None:
     """Renew each effect, a layer at a time, then move their sd with all of them.
 
-    Writes to `values`, `state.scales[kind]`, `now` and `accepted`.
+    Writes to `state.effects`, `state.scales[kind]`, `now` and `accepted`.
     """
+    effects, values = effects_of(kinds, kind), values_of(kinds, kind, state.effects)
+    steps, centre = tuning.steps, values_of(kinds, kind, tuning.centre.effects)
     level, size, own = state.theta[0], len(putts.counts), FIRST_EFFECT + 2 * kind
     rest = plus(now.log_rate, -1.0, _added(putts, level, now.rises, effects, values))
     # Expanding at a fixed centre keeps the proposal free of the effects' present values.
@@ -103,9 +110,10 @@ def move_effects(
     for k in range(len(values)):
         gradient[k] += curvature[k] * centre[k]
 
-    # g bends, so the betas get a second turn, with wider proposals that reach the tails.
+    # Where g bends, the betas get a second turn, with wider proposals that reach the tails.
+    bends = effects.stretches and rng.random() < (state.scales[kind] / _BENDING_SD) ** 2
     layers = len(effects.member)
-    renewals = (2 * layers if effects.stretches else layers) * (steps[own] > 0)
+    renewals = (2 * layers if bends else layers) * (steps[own] > 0)
     for move in range(renewals + (steps[own + 1] > 0)):
         renews, layer, scale = move < renewals, move % layers, state.scales[kind]
         block = own if renews else own + 1
@@ -116,6 +124,7 @@ def move_effects(
             new_scale, hastings = propose_scale(rng, scale, prior, step, gradient, curvature)
             if new_scale == scale:
                 break
+        correlation = math.cos(step * WHOLE_TURN)
         proposal, log_ratio = values.copy(), np.zeros(len(values))
         for k in range(len(values)):
             if renews and effects.layer[k] != layer:
@@ -124,7 +133,7 @@ def move_effects(
             if wide:
                 slope, precision = _TRUST * slope, _TRUST * precision - _LOOSENING / scale**2
             deviation = deviation_of(values[k], slope, precision, scale**2)
-            moved = pcn_proposal(rng, deviation, step) if renews else deviation
+            moved = pcn_proposal(rng, deviation, correlation) if renews else deviation
             proposal[k], weight = value_of(moved, slope, precision, new_scale**2)
             log_ratio[k] = weight - value_of(deviation, slope, precision, scale**2)[1]
         log_rate = plus(rest, 1.0, _added(putts, level, now.rises, effects, proposal))

@@ -6,150 +6,52 @@ from typing import NamedTuple
 import numpy as np
 
 from ...sampling.compiling import kernel
+from ...sampling.prior_density import log_prior
 from ..covariance import nearest_node
 from .likelihood import expectations, log_likelihood
 from .proposals import (
+    WHOLE_TURN,
     accepts,
     adopt,
     deviation_of,
+    inner,
     overwrite,
     pcn_proposal,
     plus,
-    propose_positive,
-    propose_scale,
     total,
     value_of,
     varied,
 )
-from .state import DELTA, LAMBDA, SIGMA, Current, Field, Putts, State
+from .rotation import into_basis, out_of_basis
+from .scale_proposals import propose_guided, propose_positive, propose_scale
+from .state import (
+    DELTA,
+    GUIDE_SD,
+    GUIDE_SLOPE,
+    LAMBDA,
+    SIGMA,
+    Current,
+    Field,
+    Putts,
+    State,
+    Tuning,
+)
+
+# The rows of a sweep's work on the balls: what the other terms add to the log rate; the gradient
+# and the standard deviations, ball by ball and in the green's basis; and a proposal's results.
+_REST, _BALL_GRADIENT, _BALL_DEVIATION, _GRADIENT, _DEVIATION = range(5)
+_NEW_FIELD, _NEW_LOG_RATE, _NEW_LIKELIHOOD, _ROWS = range(5, 9)
 
 
-class _Whitened(NamedTuple):
-    """The field as standard deviations in each green's basis, with what turns them back."""
+class _Work(NamedTuple):
+    """What the three moves share. A green's score is its log likelihood and its log weights."""
 
-    sigma: np.ndarray
-    delta: np.ndarray
-    gradient: np.ndarray
-    deviation: np.ndarray
+    rows: np.ndarray
+    scores: np.ndarray
+    new_scores: np.ndarray
     curvature_ratio: float  # the likelihood's present curvature, over W
-
-
-@kernel
-def _rotated(field: Field, node: np.ndarray, values: np.ndarray, into: bool) -> np.ndarray:
-    """U' `values` on each green if `into` its basis, else U `values`."""
-    single, rotated = np.empty(len(values), np.float32), np.empty(len(values))
-    overwrite(single, values, 0, len(values))
-    for green in range(len(field.owner)):
-        start, stop = field.starts[green], field.starts[green + 1]
-        first, size = field.basis_starts[green], stop - start
-        basis = field.bases[node[field.owner[green]], first : first + size**2].reshape(size, size)
-        product = np.dot(single[start:stop], basis) if into else np.dot(basis, single[start:stop])
-        overwrite(rotated[start:stop], product, 0, size)
-    return rotated
-
-
-@kernel
-def _variances(field: Field, sigma: np.ndarray, node: np.ndarray) -> np.ndarray:
-    """The prior variance along each basis vector."""
-    variance = np.empty(field.starts[-1])
-    for green in range(len(field.owner)):
-        owner, start, stop = field.owner[green], field.starts[green], field.starts[green + 1]
-        eigenvalues, here = field.eigenvalues[node[owner], start:stop], variance[start:stop]
-        for k in range(stop - start):
-            here[k] = sigma[owner] ** 2 * eigenvalues[k]
-    return variance
-
-
-@kernel
-def _coefficients(field: Field, white: _Whitened) -> tuple[np.ndarray, np.ndarray]:
-    """The field in each green's basis, and each coefficient's log weight."""
-    variance = _variances(field, white.sigma, nearest_node(field.nodes, white.delta))
-    values, weights = np.empty(len(variance)), np.empty(len(variance))
-    for k in range(len(variance)):
-        values[k], weights[k] = value_of(
-            white.deviation[k], white.gradient[k], white.curvature_ratio, variance[k]
-        )
-    return values, weights
-
-
-@kernel
-def _renew_field(rng: np.random.Generator, white: _Whitened, step: float) -> _Whitened:
-    deviation = white.deviation.copy()
-    for k in range(len(deviation)):
-        deviation[k] = pcn_proposal(rng, deviation[k], step)
-    return _Whitened(white.sigma, white.delta, white.gradient, deviation, white.curvature_ratio)
-
-
-@kernel
-def _propose_sigma(
-    rng: np.random.Generator, field: Field, white: _Whitened, step: float, hastings: np.ndarray
-) -> _Whitened:
-    """Writes each pair's log Hastings ratio to `hastings`."""
-    sigma, greens = white.sigma.copy(), len(field.owner) // len(white.sigma)
-    curvature = _variances(field, np.ones(len(sigma)), nearest_node(field.nodes, white.delta))
-    gradient = white.gradient.copy()
-    for k in range(len(gradient)):
-        gradient[k] *= math.sqrt(curvature[k])
-        curvature[k] *= white.curvature_ratio
-    for owner in range(len(sigma)):
-        balls = slice(field.starts[owner * greens], field.starts[(owner + 1) * greens])
-        sigma[owner], hastings[owner] = propose_scale(
-            rng, sigma[owner], field.sigma_prior, step, gradient[balls], curvature[balls]
-        )
-        if sigma[owner] == white.sigma[owner]:
-            hastings[owner] = -math.inf  # So that staying put does not count as accepted.
-    return _Whitened(sigma, white.delta, white.gradient, white.deviation, white.curvature_ratio)
-
-
-@kernel
-def _propose_delta(
-    rng: np.random.Generator,
-    field: Field,
-    white: _Whitened,
-    step: float,
-    gradient: np.ndarray,
-    hastings: np.ndarray,
-) -> _Whitened:
-    """Writes each pair's log Hastings ratio to `hastings`."""
-    delta = white.delta.copy()
-    for owner in range(len(delta)):
-        delta[owner], hastings[owner] = propose_positive(rng, delta[owner], field.delta_prior, step)
-    # Deviations are held ball by ball, not in the basis, so that a small move changes little.
-    old, new = nearest_node(field.nodes, white.delta), nearest_node(field.nodes, delta)
-    deviation = _rotated(field, new, _rotated(field, old, white.deviation, False), True)
-    return _Whitened(
-        white.sigma, delta, _rotated(field, new, gradient, True), deviation, white.curvature_ratio
-    )
-
-
-@kernel
-def _whiten(field: Field, state: State, gradient: np.ndarray, curvature_ratio: float) -> _Whitened:
-    node, scaled = nearest_node(field.nodes, state.delta), state.field.copy()
-    for i in range(len(scaled)):
-        scaled[i] *= field.root_curvature[i]
-    gradient, values = _rotated(field, node, gradient, True), _rotated(field, node, scaled, True)
-    variance = _variances(field, state.sigma, node)
-    for k in range(len(values)):
-        values[k] = deviation_of(values[k], gradient[k], curvature_ratio, variance[k])
-    return _Whitened(state.sigma, state.delta, gradient, values, curvature_ratio)
-
-
-@kernel
-def _expand(
-    putts: Putts, field: Field, centre: np.ndarray, rest: np.ndarray, weights: np.ndarray
-) -> tuple[np.ndarray, float]:
-    """The quadratic that touches the log likelihood at `centre`: its gradient at a field of 0,
-    over W^1/2, and its curvature over W."""
-    moments = expectations(plus(rest, 1.0, centre), weights, putts.scores[:2])
-    mean, square, root = moments[0], moments[1], field.root_curvature
-    curvature, assumed = 0.0, 0.0
-    for i in range(len(root)):
-        curvature += square[i] - mean[i] ** 2
-        assumed += root[i] ** 2
-    gradient, curvature_ratio = np.empty(len(root)), curvature / assumed
-    for i in range(len(root)):
-        gradient[i] = (putts.counts[i] - mean[i]) / root[i] + curvature_ratio * root[i] * centre[i]
-    return gradient, curvature_ratio
+    counts: np.ndarray
+    weights: np.ndarray
 
 
 @kernel
@@ -157,54 +59,204 @@ def move_field(
     rng: np.random.Generator,
     putts: Putts,
     field: Field,
-    centre: np.ndarray,
+    tuning: Tuning,
     state: State,
     now: Current,
-    steps: np.ndarray,
     accepted: np.ndarray,
 ) -> None:
     """Renew each green's field, then move sigma and delta, each taking the field along.
 
-    Writes to `state.field`, `state.sigma`, `state.delta`, `now` and `accepted`.
+    Each goes green by green, so that a basis is fetched from memory once for all its products.
+    Writes to `state.field`, `state.sigma`, `state.delta`, `now`, `accepted` and `tuning.wanted`.
     """
-    rest = plus(now.log_rate, -1.0, state.field)
-    gradient, curvature_ratio = _expand(putts, field, centre, rest, now.weights)
-    white = _whiten(field, state, gradient, curvature_ratio)
-    weights = _coefficients(field, white)[1]
+    steps, greens, owners = tuning.steps, len(field.owner), len(state.sigma)
+    work = _expand(putts, field, tuning.centre.field, state.field, now)
+    correlation = math.cos(varied(rng, steps[LAMBDA]) * WHOLE_TURN)
+    for green in range(greens):
+        sigma, delta = state.sigma[field.owner[green]], state.delta[field.owner[green]]
+        node, balls = nearest_node(field.nodes, delta), _balls(field, green, green + 1)
+        basis, deviation = _basis(field, green, node), work.rows[_DEVIATION][balls]
+        _whiten(field, work, green, node, sigma, state.field, now.log_likelihood)
+        if steps[LAMBDA]:
+            moved = np.empty(len(deviation))
+            for k in range(len(moved)):
+                moved[k] = pcn_proposal(rng, deviation[k], correlation)
+            _propose(field, work, green, node, sigma, work.rows[_GRADIENT][balls], moved)
+            if _settle(rng, field, work, green, green + 1, 0.0, state.field, now):
+                overwrite(deviation, moved, 0, len(moved))
+                accepted[LAMBDA] += 1 / greens
+        if steps[DELTA]:
+            # Held ball by ball, not in the basis, a small move of delta changes the field little.
+            by_ball = out_of_basis(basis, deviation)
+            overwrite(work.rows[_BALL_DEVIATION][balls], by_ball, 0, len(by_ball))
 
-    greens = len(field.owner)
-    for block in (LAMBDA, SIGMA, DELTA):
-        if steps[block] == 0:
-            continue
-        step, hastings = varied(rng, steps[block]), np.zeros(len(state.sigma))
-        if block == LAMBDA:
-            proposal = _renew_field(rng, white, step)
-        elif block == SIGMA:
-            proposal = _propose_sigma(rng, field, white, step, hastings)
-        else:
-            proposal = _propose_delta(rng, field, white, step, gradient, hastings)
-        coefficients, new_weights = _coefficients(field, proposal)
-        values = _rotated(field, nearest_node(field.nodes, proposal.delta), coefficients, False)
-        for i in range(len(values)):
-            values[i] /= field.root_curvature[i]
-        log_rate = plus(rest, 1.0, values)
-        likelihood = log_likelihood(putts.counts, log_rate, now.weights)
-        change = np.empty(len(values))
-        for i in range(len(change)):
-            change[i] = new_weights[i] - weights[i] + likelihood[i] - now.log_likelihood[i]
-        # Greens that share sigma and delta stand or fall together when those move.
-        together = 1 if block == LAMBDA else greens // len(state.sigma)
-        for green in range(0, greens, together):
-            start, stop = field.starts[green], field.starts[green + together]
-            owner = field.owner[green]
-            if accepts(rng, hastings[owner] + total(change[start:stop])):
-                state.sigma[owner], state.delta[owner] = (
-                    proposal.sigma[owner],
-                    proposal.delta[owner],
+    # Greens that share sigma and delta stand or fall together when those move.
+    for owner in range(owners):
+        first, last = owner * greens // owners, (owner + 1) * greens // owners
+        for block in range(SIGMA, DELTA + 1):
+            if not steps[block]:
+                continue
+            sigma, delta, step = state.sigma[owner], state.delta[owner], varied(rng, steps[block])
+            node = new_node = nearest_node(field.nodes, delta)
+            if block == SIGMA:
+                balls = _balls(field, first, last)
+                gradient, curvature = _at_unit_sigma(work, field.eigenvalues[node], balls)
+                sigma, ratio = propose_scale(
+                    rng, sigma, field.sigma_prior, step, gradient, curvature
                 )
-                overwrite(state.field, values, start, stop)
-                overwrite(white.gradient, proposal.gradient, start, stop)
-                overwrite(white.deviation, proposal.deviation, start, stop)
-                overwrite(weights, new_weights, start, stop)
-                adopt(now, log_rate, likelihood, start, stop)
-                accepted[block] += together / greens
+            else:
+                if tuning.guide[GUIDE_SD]:
+                    delta, ratio = propose_guided(rng, delta, field.delta_prior, tuning.guide)
+                else:
+                    delta, ratio = propose_positive(rng, delta, field.delta_prior, step)
+                new_node = nearest_node(field.nodes, delta)
+                if steps[SIGMA]:
+                    old, shift = math.log(sigma), tuning.guide[GUIDE_SLOPE] * (new_node - node)
+                    ratio += log_prior(field.sigma_prior, old + shift)
+                    ratio -= log_prior(field.sigma_prior, old)
+                    sigma *= math.exp(shift)
+            if not field.ready[new_node]:
+                tuning.wanted[new_node] = 1
+                return
+            if block == DELTA and new_node == node:
+                kept = accepts(rng, ratio)
+            else:
+                for green in range(first, last):
+                    _carry(field, work, green, new_node, sigma, new_node != node)
+                kept = _settle(rng, field, work, first, last, ratio, state.field, now)
+            if kept:
+                state.sigma[owner], state.delta[owner] = sigma, delta
+                accepted[block] += 1 / owners
+
+
+@kernel
+def _balls(field: Field, first: int, last: int) -> slice:
+    return slice(field.starts[first], field.starts[last])
+
+
+@kernel
+def _basis(field: Field, green: int, node: int) -> np.ndarray:
+    size, start = field.starts[green + 1] - field.starts[green], field.basis_starts[green]
+    return field.bases[node][start : start + size * size].reshape(size, size)
+
+
+@kernel
+def _expand(
+    putts: Putts, field: Field, centre: np.ndarray, values: np.ndarray, now: Current
+) -> _Work:
+    """The quadratic that touches the log likelihood at `centre`: its gradient at a field of 0,
+    over W^1/2, and its curvature over W."""
+    root, greens = field.root_curvature, len(field.owner)
+    rows, rest = np.empty((_ROWS, len(root))), plus(now.log_rate, -1.0, values)
+    moments = expectations(plus(rest, 1.0, centre), now.weights, putts.scores[:2])
+    mean, gradient = moments[0][: len(root)], rows[_BALL_GRADIENT]
+    ratio = (total(moments[1][: len(root)]) - inner(mean, mean)) / inner(root, root)
+    for i in range(len(root)):
+        gradient[i] = (putts.counts[i] - mean[i]) / root[i] + ratio * root[i] * centre[i]
+    overwrite(rows[_REST], rest, 0, len(root))
+    return _Work(rows, np.empty(greens), np.empty(greens), ratio, putts.counts, now.weights)
+
+
+@kernel
+def _whiten(
+    field: Field,
+    work: _Work,
+    green: int,
+    node: int,
+    sigma: float,
+    values: np.ndarray,
+    likelihood: np.ndarray,
+) -> None:
+    """Write a green's gradient, deviations and score to `work`."""
+    balls, basis = _balls(field, green, green + 1), _basis(field, green, node)
+    scaled, root, values = np.empty(len(basis)), field.root_curvature[balls], values[balls]
+    for i in range(len(scaled)):
+        scaled[i] = values[i] * root[i]
+    coefficients = into_basis(basis, scaled)
+    gradient = into_basis(basis, work.rows[_BALL_GRADIENT][balls])
+    overwrite(work.rows[_GRADIENT][balls], gradient, 0, len(gradient))
+    deviation, eigenvalues = work.rows[_DEVIATION][balls], field.eigenvalues[node][balls]
+    score, ratio = total(likelihood[balls]), work.curvature_ratio
+    for k in range(len(deviation)):
+        slope, variance = gradient[k], sigma * sigma * eigenvalues[k]
+        deviation[k] = standard = deviation_of(coefficients[k], slope, ratio, variance)
+        score += value_of(standard, slope, ratio, variance)[1]
+    work.scores[green] = score
+
+
+@kernel
+def _at_unit_sigma(
+    work: _Work, eigenvalues: np.ndarray, balls: slice
+) -> tuple[np.ndarray, np.ndarray]:
+    """The gradient and curvature in coefficients scaled to have the variance sigma squared."""
+    eigenvalues, in_basis = eigenvalues[balls], work.rows[_GRADIENT][balls]
+    gradient, curvature = np.empty(len(in_basis)), np.empty(len(in_basis))
+    for k in range(len(in_basis)):
+        gradient[k] = in_basis[k] * math.sqrt(eigenvalues[k])
+        curvature[k] = work.curvature_ratio * eigenvalues[k]
+    return gradient, curvature
+
+
+@kernel
+def _carry(field: Field, work: _Work, green: int, node: int, sigma: float, turned: bool) -> None:
+    """Propose the field that a green's deviations give at this sigma and node, which has `turned`
+    if it is not the one in whose basis they were found."""
+    balls = _balls(field, green, green + 1)
+    gradient, deviation = work.rows[_GRADIENT][balls], work.rows[_DEVIATION][balls]
+    if turned:
+        basis = _basis(field, green, node)
+        gradient = into_basis(basis, work.rows[_BALL_GRADIENT][balls])
+        deviation = into_basis(basis, work.rows[_BALL_DEVIATION][balls])
+    _propose(field, work, green, node, sigma, gradient, deviation)
+
+
+@kernel
+def _propose(
+    field: Field,
+    work: _Work,
+    green: int,
+    node: int,
+    sigma: float,
+    gradient: np.ndarray,
+    deviation: np.ndarray,
+) -> None:
+    """Write to `work` the green's field for these deviations, and what follows from it."""
+    balls, score, coefficients = _balls(field, green, green + 1), 0.0, np.empty(len(deviation))
+    eigenvalues, root = field.eigenvalues[node][balls], field.root_curvature[balls]
+    for k in range(len(deviation)):
+        coefficients[k], weight = value_of(
+            deviation[k], gradient[k], work.curvature_ratio, sigma * sigma * eigenvalues[k]
+        )
+        score += weight
+    scaled = out_of_basis(_basis(field, green, node), coefficients)
+    values, log_rate = work.rows[_NEW_FIELD][balls], work.rows[_NEW_LOG_RATE][balls]
+    rest = work.rows[_REST][balls]
+    for i in range(len(scaled)):
+        values[i] = value = scaled[i] / root[i]
+        log_rate[i] = rest[i] + value
+    likelihood = log_likelihood(work.counts[balls], log_rate, work.weights)
+    overwrite(work.rows[_NEW_LIKELIHOOD][balls], likelihood, 0, len(likelihood))
+    work.new_scores[green] = score + total(likelihood)
+
+
+@kernel
+def _settle(
+    rng: np.random.Generator,
+    field: Field,
+    work: _Work,
+    first: int,
+    last: int,
+    log_ratio: float,
+    values: np.ndarray,
+    now: Current,
+) -> bool:
+    """Accept or reject the proposal on a run of greens. Writes to `values`, `now` and `work`."""
+    for green in range(first, last):
+        log_ratio += work.new_scores[green] - work.scores[green]
+    if not accepts(rng, log_ratio):
+        return False
+    start, stop = field.starts[first], field.starts[last]
+    overwrite(work.scores, work.new_scores, first, last)
+    overwrite(values, work.rows[_NEW_FIELD], start, stop)
+    adopt(now, work.rows[_NEW_LOG_RATE], work.rows[_NEW_LIKELIHOOD], start, stop)
+    return True

@@ -1,25 +1,23 @@
 """Where each of the model's variables lies in the kernels' state, and the blocks that move them."""
 
 import math
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
-import pymc as pm
 
 from ...covariates import EFFECT
-from ...graph.evaluation import at_point
-from ...graph.record import Known, Record
 from ...sampling.kernel_priors import kernel_prior
 from ...sampling.prior_density import MEAN
-from ...sampling.step import Point
-from ...sampling.trace import value_shapes
+from ..curve import LearnedCurve
+from ..design import Design
+from ..options import PuttingOptions
 from ..terms import FIELD
-from .problem import kernel_order
 from .state import CURVE, DELTA, FIRST_EFFECT, LAMBDA, SIGMA, State
 
 THETA = ("curve_level", "curve_rise", "nu", EFFECT)
 # The kernels hold these as logarithms, and other positive variables as they are.
-_LOGGED = ("curve_rise", "nu")
+LOGGED = ("curve_rise", "nu")
 _HAMILTONIAN = "a short Hamiltonian path"
 _PCN = "pCN about a Gaussian approximation"
 
@@ -35,23 +33,21 @@ class Block(NamedTuple):
 
 
 class Layout:
-    """Converts between PyMC's points and the kernels' states.
+    """The kernels' state as one array, with a place `at` each variable that a model can have."""
 
-    A variable that kernels move is read straight from a point. The rest of the state, and the
-    offset, come from the model's own graph.
-    """
-
-    def __init__(self, model: pm.Model, record: Record, known: Known) -> None:
-        spec, design = record.options, record.design
+    def __init__(self, spec: PuttingOptions, design: Design) -> None:
         self._effects = [term for term in design.terms if term.is_effect]
-        self.order = kernel_order(design)
-        self.ours = [rv.name for term in sorted(known.terms) for rv in record.terms[term]]
-        pairs = (1 if spec.pooled else len(design.greens)) * bool(spec.sigma)
-        sizes = dict(zip(THETA, (1, len(spec.curve.rises), 1, len(spec.covariates)), strict=True))
-        for term in self._effects:
-            sizes[term.name] = math.prod(len(model.coords[dim]) for dim in term.dims)
-        sizes |= {str(term.scale): 1 for term in self._effects}
-        sizes |= {FIELD: len(design.balls) * bool(spec.sigma), "sigma": pairs, "delta": pairs}
+        self.dims: dict[str, tuple[str, ...]] = dict(
+            zip(THETA, [(), ("segment",), (), ("covariate",)], strict=True)
+        )
+        self.dims |= {term.name: term.dims for term in self._effects}
+        self.dims |= {str(term.scale): () for term in self._effects}
+        pair = () if spec.pooled else ("green",)
+        self.dims |= {FIELD: ("ball",), "sigma": pair, "delta": pair}
+        coords = design.coords(spec)
+        self.shapes = {name: [len(coords[dim]) for dim in dims] for name, dims in self.dims.items()}
+        sizes = {name: math.prod(shape) for name, shape in self.shapes.items()}
+        sizes |= {} if spec.sigma else dict.fromkeys([FIELD, "sigma", "delta"], 0)
         stops = np.cumsum(list(sizes.values()))
         self.at = {
             name: slice(stop - sizes[name], stop) for name, stop in zip(sizes, stops, strict=True)
@@ -66,16 +62,15 @@ class Layout:
         for name, prior in self.scale_priors.items():
             self.blank[self.at[name]] = math.exp(prior[MEAN])
 
-        shapes = value_shapes(model)
-        self._keys = {name: model.rvs_to_values[model[name]].name for name in self.ours}
-        self._shapes = {name: shapes[name] for name in self.ours}
-        self._given = [name for name in sizes if name in record.declared and name not in self.ours]
-        outputs = [record.declared[name] for name in self._given]
-        self._has_offset = known.offset is not None
-        outputs += [known.offset] * self._has_offset
-        self._from_graph = at_point(model, outputs) if outputs else None
+        priors |= {"nu": spec.nu} | ({EFFECT: spec.covariate_prior} if spec.covariates else {})
+        # The stock model's free variables.
+        self.free = [
+            *THETA[:2] * isinstance(spec.curve, LearnedCurve),
+            *(term.name for term in design.terms if term.scale),
+            *(name for name, prior in priors.items() if not isinstance(prior, float)),
+        ]
 
-    def blocks(self) -> list[Block]:
+    def blocks(self, ours: Collection[str]) -> list[Block]:
         """Those of the variables that kernels move, in the order of a sweep."""
         level = ("curve_level",)
         every = [
@@ -107,28 +102,15 @@ class Layout:
                 (FIELD,),
             ),
         ]
-        kept = (
-            block._replace(
-                variables=self._only_ours(block.variables), carried=self._only_ours(block.carried)
-            )
+
+        def only_ours(names: tuple[str, ...]) -> tuple[str, ...]:
+            return tuple(name for name in names if name in ours)
+
+        return [
+            block._replace(variables=variables, carried=only_ours(block.carried))
             for block in every
-        )
-        return [block for block in kept if block.variables]
-
-    def _only_ours(self, names: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(name for name in names if name in self.ours)
-
-    def read(self, point: Point) -> tuple[State, np.ndarray]:
-        """The state at `point`, and each putt's offset."""
-        flat, given = self.blank.copy(), self._from_graph(point) if self._from_graph else []
-        for name, key in self._keys.items():
-            flat[self.at[name]] = np.ravel(
-                np.exp(point[key]) if name in self.scale_priors else point[key]
-            )
-        for name, value in zip(self._given, given, strict=False):
-            flat[self.at[name]] = np.ravel(np.log(value) if name in _LOGGED else value)
-        offset = given[-1][self.order] if self._has_offset else np.zeros(len(self.order))
-        return self.view(flat), offset
+            if (variables := only_ours(block.variables))
+        ]
 
     def view(self, flat: np.ndarray) -> State:
         at, (effects, scales) = self.at, self._parts
@@ -142,10 +124,6 @@ class Layout:
             delta=flat[at["delta"]],
         )
 
-    def points(self, states: np.ndarray, names: list[str]) -> Point:
-        """The variables `names` in each row of `states`, on PyMC's scales."""
-        points = {}
-        for name in names:
-            values = states[:, self.at[name]].reshape(len(states), *self._shapes[name])
-            points[self._keys[name]] = np.log(values) if name in self.scale_priors else values
-        return points
+    def held(self, states: np.ndarray, name: str) -> np.ndarray:
+        """A variable in each row of `states`, on the scale that the kernels hold it."""
+        return states[:, self.at[name]].reshape(len(states), *self.shapes[name])

@@ -1,6 +1,7 @@
 """Kernels for g and for the count of putts, shared by every sampler and by predictions."""
 
 import math
+from functools import cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -12,6 +13,8 @@ from ..curve import FixedCurve, LearnedCurve
 SHORTEST_FEET = 0.1
 # Beyond this log rate the largest count is certain, and its powers would overflow.
 _CERTAIN = 60.0
+# Work that passes over the putts many times takes them in runs that stay in the nearest cache.
+RUN = 1024
 
 
 class Knots(NamedTuple):
@@ -57,56 +60,58 @@ def ramp(knots: Knots, segment: int) -> tuple[float, float, float, float]:
 def curve_at(knots: Knots, level: float, rises: np.ndarray, places: np.ndarray) -> np.ndarray:
     """g at each place."""
     values = np.empty(len(places))
-    for i in range(len(places)):
-        values[i] = level
-    for segment in range(len(rises)):
-        origin, slope, low, high = ramp(knots, segment)
-        rise = rises[segment]
-        for i in range(len(places)):
-            values[i] += rise * min(max(slope * (places[i] - origin), low), high)
+    for start in range(0, len(places), RUN):
+        here, run = places[start : start + RUN], values[start : start + RUN]
+        for i in range(len(run)):
+            run[i] = level
+        for segment in range(len(rises)):
+            origin, slope, low, high = ramp(knots, segment)
+            rise = rises[segment]
+            for i in range(len(run)):
+                run[i] += rise * min(max(slope * (here[i] - origin), low), high)
     return values
 
 
-@kernel
+@cache
 def log_factorials(max_putts: int) -> np.ndarray:
-    logs = np.zeros(max_putts)
-    for count in range(2, max_putts):
-        logs[count] = logs[count - 1] + math.log(count)
-    return logs
+    return np.log(np.arange(max_putts).clip(1)).cumsum()
 
 
 @kernel
 def count_weights(nu: float, max_putts: int) -> np.ndarray:
     """1 / (k!)^nu for each count k of putts after the first."""
-    weights = log_factorials(max_putts)
+    weights, log_factorial = np.empty(max_putts), 0.0
     for count in range(max_putts):
-        weights[count] = exp(-nu * weights[count])
+        log_factorial += math.log(max(count, 1.0))
+        weights[count] = math.exp(max(-nu * log_factorial, -700.0))
     return weights
 
 
 @kernel
-def _rates(log_rate: np.ndarray) -> np.ndarray:
-    rate = np.empty(len(log_rate))
-    for i in range(len(rate)):
+def _rates(log_rate: np.ndarray, rate: np.ndarray) -> None:
+    for i in range(len(log_rate)):
         rate[i] = exp(min(log_rate[i], _CERTAIN))
-    return rate
 
 
 @kernel
-def _power_series(rate: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
-    total = np.zeros(len(rate))
-    for power in range(len(coefficients) - 1, -1, -1):
+def _power_series(rate: np.ndarray, coefficients: np.ndarray, total: np.ndarray) -> None:
+    """Writes to `total`, by Horner's rule. There are at least three coefficients."""
+    last = len(coefficients) - 1
+    first, second, third = coefficients[last], coefficients[last - 1], coefficients[last - 2]
+    for i in range(len(total)):
+        total[i] = (first * rate[i] + second) * rate[i] + third
+    for power in range(last - 3, -1, -1):
         coefficient = coefficients[power]
-        for i in range(len(rate)):
+        for i in range(len(total)):
             total[i] = total[i] * rate[i] + coefficient
-    return total
 
 
 @kernel
 def log_likelihood(count: np.ndarray, log_rate: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Each putt's log likelihood, less log(weights[count]), which only nu changes."""
-    result = _power_series(_rates(log_rate), weights)
-    largest = len(weights) - 1
+    rate, result, largest = np.empty(len(log_rate)), np.empty(len(log_rate)), len(weights) - 1
+    _rates(log_rate, rate)
+    _power_series(rate, weights, result)
     for i in range(len(result)):
         excess = max(log_rate[i] - _CERTAIN, 0.0)
         result[i] = count[i] * log_rate[i] - log(result[i]) - largest * excess
@@ -116,16 +121,22 @@ def log_likelihood(count: np.ndarray, log_rate: np.ndarray, weights: np.ndarray)
 @kernel
 def expectations(log_rate: np.ndarray, weights: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """(score, putt): the mean of each row of `scores`, which has an entry for each count."""
-    rate = _rates(log_rate)
-    total = _power_series(rate, weights)
-    means = np.empty((len(scores), len(rate)))
-    scored = np.empty(len(weights))
-    for row in range(len(scores)):
-        for count in range(len(weights)):
-            scored[count] = weights[count] * scores[row, count]
-        series = _power_series(rate, scored)
-        for i in range(len(rate)):
-            means[row, i] = series[i] / total[i]
+    means, scored = np.empty((len(scores), len(log_rate))), np.empty(len(weights))
+    work = np.empty((2, min(len(log_rate), RUN)))
+    for start in range(0, len(log_rate), RUN):
+        run = log_rate[start : start + RUN]
+        rate, reciprocal = work[0], work[1][: len(run)]
+        _rates(run, rate)
+        _power_series(rate, weights, reciprocal)
+        for i in range(len(run)):
+            reciprocal[i] = 1 / reciprocal[i]
+        for row in range(len(scores)):
+            for count in range(len(weights)):
+                scored[count] = weights[count] * scores[row, count]
+            mean = means[row][start : start + RUN]
+            _power_series(rate, scored, mean)
+            for i in range(len(run)):
+                mean[i] *= reciprocal[i]
     return means
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from ...sampling.compiling import kernel
 from ...sampling.prior_density import MEAN, SD, log_prior
 from ..covariance import nearest_node
-from .proposals import accepts, total
+from .proposals import accepts, inner, total
 from .state import CurvePrior, Field, State
 
 
@@ -41,12 +41,13 @@ def trade_effects(
 @kernel
 def trade_field(rng: np.random.Generator, prior: CurvePrior, field: Field, state: State) -> None:
     """The same for the field, which must cover every putt. Writes to it and to `state.theta`."""
-    node, precision, gradient = nearest_node(field.nodes, state.delta), 0.0, 0.0
-    for green, owner in enumerate(field.owner):
-        balls = slice(field.starts[green], field.starts[green + 1])
-        weights, variance = field.inverse_sums[node[owner], balls], state.sigma[owner] ** 2
+    precision, gradient = 0.0, 0.0
+    for green in range(len(field.owner)):
+        owner, balls = field.owner[green], slice(field.starts[green], field.starts[green + 1])
+        weights = field.inverse_sums[nearest_node(field.nodes, state.delta[owner])][balls]
+        variance = state.sigma[owner] ** 2
         precision += total(weights) / variance
-        gradient += np.dot(weights, state.field[balls]) / variance
+        gradient += inner(weights, state.field[balls]) / variance
     _trade(rng, prior, state, state.field, precision, gradient)
 
 

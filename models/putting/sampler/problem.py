@@ -1,25 +1,27 @@
 """Sets the tuned sampler up: finds the mode of the distance model, and expands around it."""
 
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize
 
 from ...sampling.kernel_priors import kernel_prior
-from ...sampling.prior_density import MEAN, SD, normal, stacked, within_support
-from ..covariance import DeltaNodes, correlation
+from ...sampling.prior_density import MEAN, SD, normal, stacked
+from ...sampling.threads import one_blas_thread
 from ..curve import LearnedCurve
 from ..design import Design
 from ..options import PuttingOptions
 from ..slices import layers, slice_edges
-from ..terms import FIELD, Term
-from .curve_move import density_and_gradient, implied
-from .likelihood import Knots, curve_at, curve_places, expectations, moment_scores
-from .state import CurvePrior, EffectKinds, Field, Problem, Putts
+from ..terms import Term
+from .bases import blank_field, make_ready
+from .guide import first_guide
+from .likelihood import Knots, moment_scores
+from .mode import distance_model, laplace, log_rates
+from .state import CurvePrior, EffectKinds, Problem, Putts
 
-# Keeps the basis well conditioned where a tap-in says nothing about the field.
-_LEAST_CURVATURE = 0.02
-_TYPICAL_BETA = 0.15
+# The slope of g is taken over a typical stretch each way, up to this.
+_WIDEST_STRETCH = 0.15
 
 
 class SetUp(NamedTuple):
@@ -28,6 +30,7 @@ class SetUp(NamedTuple):
     problem: Problem
     mode: np.ndarray
     hessian: np.ndarray
+    make_ready: Callable[[Iterable[int]], None]  # the field at these nodes of delta
 
     def moving(self, elements: np.ndarray, level_is_ours: bool) -> Problem:
         """The problem for a step that moves those `elements` of theta."""
@@ -44,26 +47,27 @@ def kernel_order(design: Design) -> np.ndarray:
     return np.append(design.balls, np.flatnonzero(design.green < 0))
 
 
-def set_up(spec: PuttingOptions, design: Design, offset: np.ndarray, ours: frozenset[str]) -> SetUp:
-    """`offset` is a typical one, and `ours` names the terms that kernels will move."""
+def set_up(spec: PuttingOptions, design: Design, offset: np.ndarray, moves_field: bool) -> SetUp:
+    """`offset` is a typical one."""
     order = kernel_order(design)
     knots, scores = Knots.of(spec.curve), moment_scores(spec.max_putts)
     covariates = np.ascontiguousarray(design.covariates.standardised(design.table)[order, 0].T)
-    counts, zeros = design.count[order].astype(float), np.zeros(len(order))
+    counts = design.count[order].astype(float)
     putts = Putts(counts, design.feet[order], covariates, offset.copy(), knots, scores)
-    places = curve_places(knots, putts.feet, zeros)
     priors = _theta_priors(spec)
-    mode, hessian = _laplace(putts, priors, places)
-    at_mode = implied(putts, mode, places, putts.offset)
-    mean, mean_square, _ = expectations(at_mode.log_rate, at_mode.weights, scores)
-    shorter, longer = (
-        curve_at(knots, mode[0], at_mode.rises, curve_places(knots, putts.feet, zeros + beta))
-        for beta in (-_TYPICAL_BETA, _TYPICAL_BETA)
-    )
-    effects = _effects(spec, design, order, (longer - shorter) / (2 * _TYPICAL_BETA))
-    field = _field(spec, design, mean_square - mean**2, FIELD in ours)
+    with one_blas_thread():
+        mode, hessian = laplace(putts, priors)
+        model = distance_model(putts, mode)
+        mean, mean_square = model.moments(log_rates(putts, mode))[:, 0]
+    beta = min(1.5 * np.exp(kernel_prior(spec.sigma_beta or 1.0)[MEAN]), _WIDEST_STRETCH)
+    (rise,) = model.curve(putts.feet, beta) - model.curve(putts.feet, -beta)
+    effects = _effects(spec, design, order, rise / (2 * beta))
+    field = blank_field(spec, design, mean_square - mean**2, moves_field)
+    at_nodes = partial(make_ready, field, design.xy[design.balls], spec.covariance)
+    if not first_guide(field).any():
+        at_nodes(range(field.nodes.size))
     still = CurvePrior(priors, np.empty((0, len(mode))), False)
-    return SetUp(Problem(putts, still, effects, field), mode, hessian)
+    return SetUp(Problem(putts, still, effects, field), mode, hessian, at_nodes)
 
 
 def _theta_priors(spec: PuttingOptions) -> np.ndarray:
@@ -74,27 +78,6 @@ def _theta_priors(spec: PuttingOptions) -> np.ndarray:
     of_curve = list(map(normal, means, sds))
     of_effects = [kernel_prior(spec.covariate_prior, False) for _ in spec.covariates]
     return stacked([*of_curve, kernel_prior(spec.nu), *of_effects])
-
-
-def _laplace(putts: Putts, priors: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The mode of theta and the curvature there, with each prior taken for a normal one."""
-    mean, learned = priors[:, MEAN], np.eye(len(priors))[priors[:, SD] > 0]
-    if not len(learned):
-        return mean.copy(), np.zeros((len(mean), len(mean)))
-    prior = CurvePrior(stacked(list(map(normal, mean, priors[:, SD]))), learned, False)
-    scale = learned * np.minimum(priors[:, SD], 1)
-
-    def loss(shift: np.ndarray) -> tuple[float, np.ndarray]:
-        theta = mean + shift @ scale
-        now = implied(putts, theta, places, putts.offset)
-        density, gradient = density_and_gradient(putts, prior, theta, places, now)
-        return -density, -scale @ gradient
-
-    shift = optimize.minimize(loss, np.zeros(len(learned)), jac=True, method="L-BFGS-B").x
-    hessian = np.atleast_2d(optimize.approx_fprime(shift, lambda at: loss(at)[1], 1e-5))
-    unscale = np.linalg.pinv(scale)
-    mode = np.array(list(map(within_support, priors, mean + shift @ scale)))
-    return mode, unscale @ (hessian + hessian.T) / 2 @ unscale.T
 
 
 def _effects(
@@ -112,13 +95,13 @@ def _effects(
         ]
         return np.array(rows, dtype).reshape(-1, len(order))
 
-    slopes = [slope if term.stretches else np.ones(len(order)) for term in terms]
+    stretches = np.array([term.stretches for term in terms], bool)
     return EffectKinds(
         member=by_layer(0, np.uint32),
         weight=by_layer(1, float),
         layer=np.concatenate([np.empty(0, np.int64), *layer]),
-        slope=np.array(slopes).reshape(-1, len(order)),
-        stretches=np.array([term.stretches for term in terms], bool),
+        slope=np.where(stretches[:, None], slope, 1.0),
+        stretches=stretches,
         scale_prior=stacked([kernel_prior(term.prior) for term in terms]),
         layer_starts=np.cumsum([0, *used]),
         value_starts=np.cumsum([0, *map(len, layer)]),
@@ -134,37 +117,3 @@ def _layers(spec: PuttingOptions, design: Design, term: Term) -> np.ndarray:
         slices = len(slice_edges(spec, hole))
         layer[green, :slices] = layers(spec, slices)
     return layer.ravel()
-
-
-def _field(spec: PuttingOptions, design: Design, curvature: np.ndarray, ours: bool) -> Field:
-    starts = design.starts if ours else design.starts[:1]
-    sigma_prior, delta_prior = (
-        np.array(kernel_prior(each or 1.0)) for each in (spec.sigma, spec.delta)
-    )
-    greens, nodes = len(starts) - 1, DeltaNodes.of(delta_prior, spec.delta_nodes)
-    root = np.sqrt(np.maximum(curvature[: starts[-1]], _LEAST_CURVATURE))
-    basis_starts = np.append(0, (np.diff(starts) ** 2).cumsum())
-    eigenvalues, inverse_sums = np.empty((2, nodes.size, starts[-1]))
-    bases = np.empty((nodes.size, basis_starts[-1]), dtype=np.float32)
-    for green in range(greens):
-        balls = design.on_green(green)
-        xy, weights = design.xy[design.balls[balls]], np.outer(root[balls], root[balls])
-        for node, delta in enumerate(nodes.values()):
-            eigenvalues[node, balls], basis = np.linalg.eigh(
-                weights * correlation(xy, delta, spec.covariance)
-            )
-            ones = root[balls] @ basis / eigenvalues[node, balls]
-            inverse_sums[node, balls] = root[balls] * (basis @ ones)
-            bases[node, basis_starts[green] : basis_starts[green + 1]] = basis.ravel()
-    return Field(
-        starts=starts,
-        owner=np.zeros(greens, dtype=np.int64) if spec.pooled else np.arange(greens),
-        root_curvature=root,
-        eigenvalues=eigenvalues,
-        inverse_sums=inverse_sums,
-        bases=bases,
-        basis_starts=basis_starts,
-        nodes=nodes,
-        sigma_prior=sigma_prior,
-        delta_prior=delta_prior,
-    )

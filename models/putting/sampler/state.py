@@ -14,6 +14,9 @@ from .likelihood import Knots
 # Each block has a step size and an acceptance rate at its position here. A step of 0 leaves the
 # block alone. Each kind of effect has two: its values at FIRST_EFFECT + 2 k, and then their sd.
 CURVE, LAMBDA, SIGMA, DELTA, FIRST_EFFECT = range(5)
+# A guide to a pooled delta that the data confine: the mean and sd of proposals for its logarithm,
+# the share of them that are not random walks, and how far log sigma follows for each node.
+GUIDE_MEAN, GUIDE_SD, GUIDE_SHARE, GUIDE_SLOPE = range(4)
 
 
 class Putts(NamedTuple):
@@ -71,8 +74,14 @@ class Field(NamedTuple):
     bases: np.ndarray  # (node, every green's flattened U)
     basis_starts: np.ndarray
     nodes: DeltaNodes
+    ready: np.ndarray  # which nodes have their rows filled in
     sigma_prior: np.ndarray
     delta_prior: np.ndarray
+
+    @property
+    def shared_by_chains(self) -> bool:
+        """Whoever copies a step for each chain need not copy this, which is large."""
+        return True
 
 
 class Problem(NamedTuple):
@@ -99,6 +108,8 @@ class Tuning(NamedTuple):
 
     steps: np.ndarray
     centre: State
+    guide: np.ndarray  # with an sd of 0, delta is proposed from its prior
+    wanted: np.ndarray  # the nodes that a move needed and did not find ready
 
 
 class Current(NamedTuple):

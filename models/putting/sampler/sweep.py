@@ -8,7 +8,7 @@ from .effect_moves import by_putt, effects_of, move_effects, values_of
 from .field_moves import move_field
 from .likelihood import curve_places
 from .prior_moves import redraw_scale, trade_effects, trade_field
-from .proposals import overwrite, plus
+from .proposals import overwrite, plus, total
 from .state import CURVE, DELTA, FIRST_EFFECT, LAMBDA, SIGMA, Current, Problem, State, Tuning
 
 
@@ -33,7 +33,7 @@ def current(problem: Problem, state: State) -> Current:
     """Each putt's log rate and likelihood, from scratch."""
     rest = plus(_sum_of_effects(problem, state, np.bool_(False)), 1.0, state.field)
     rest = plus(rest, 1.0, problem.putts.offset)
-    return implied(problem.putts, state.theta, places_of(problem, state), rest)
+    return implied(problem.putts, state.theta, places_of(problem, state), rest, np.bool_(True))
 
 
 @kernel
@@ -45,7 +45,10 @@ def run_sweeps(
     draws: int,
     sweeps: int,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """`state.flat` after every `sweeps` sweeps, and each block's acceptances. Writes to `state`."""
+    """`state.flat` after every `sweeps` sweeps, and each block's acceptances. Writes to `state`.
+
+    It gives up at once if it needs a node of delta that is not ready, and marks `tuning.wanted`.
+    """
     putts, curve, kinds, field = problem
     now, steps = current(problem, state), tuning.steps
     trace, acceptances = np.empty((draws, len(state.flat))), np.zeros((draws, len(steps)))
@@ -54,26 +57,27 @@ def run_sweeps(
         for _ in range(sweeps):
             if steps[CURVE]:
                 places = places_of(problem, state)
-                move_curve(rng, putts, curve, state.theta, places, now, steps, accepted)
+                accepted[CURVE] += move_curve(
+                    rng, putts, curve, state.theta, places, now, steps[CURVE]
+                )
             for kind in range(len(state.scales)):
                 renews, rescales = (
                     steps[FIRST_EFFECT + 2 * kind],
                     steps[FIRST_EFFECT + 2 * kind + 1],
                 )
-                effects, values = effects_of(kinds, kind), values_of(kinds, kind, state.effects)
+                values = values_of(kinds, kind, state.effects)
                 if renews or rescales:
-                    centre = values_of(kinds, kind, tuning.centre.effects)
-                    move_effects(
-                        rng, putts, effects, kind, values, centre, state, now, steps, accepted
-                    )
+                    move_effects(rng, putts, kinds, kind, tuning, state, now, accepted)
                 if rescales:
                     state.scales[kind] = redraw_scale(
-                        rng, effects.scale_prior, values, state.scales[kind]
+                        rng, kinds.scale_prior[kind], values, state.scales[kind]
                     )
-                if renews and curve.level_is_ours and not effects.stretches:
+                if renews and curve.level_is_ours and not kinds.stretches[kind]:
                     trade_effects(rng, curve, values, state.scales[kind], state)
             if steps[LAMBDA] or steps[SIGMA] or steps[DELTA]:
-                move_field(rng, putts, field, tuning.centre.field, state, now, steps, accepted)
+                move_field(rng, putts, field, tuning, state, now, accepted)
+                if total(tuning.wanted):
+                    return trace, acceptances
             if steps[LAMBDA] and curve.level_is_ours and len(state.field) == len(putts.counts):
                 trade_field(rng, curve, field, state)
         overwrite(trace[draw], state.flat, 0, len(state.flat))

@@ -157,9 +157,8 @@ def test_skill_follows_strokes_gained_but_is_shrunk(setting):
 @pytest.mark.parametrize("setting", SETTINGS)
 def test_awkward_greens_just_work(setting):
     rows = [(1, "A", 3, 4, 1), (2, "A", 9, 9, 2), (2, "B", 9, 9, 3), (2, "C", 0.01, 0, 1)]
-    fit = SETTINGS[setting].fit(
-        pd.DataFrame(rows, columns=["hole", "player", "x", "y", "putts"]), seed=1
-    )
+    putts = pd.DataFrame(rows, columns=["hole", "player", "x", "y", "putts"])
+    fit = SETTINGS[setting].fit(read_putts(putts, units="feet"), seed=1)
     assert fit.converged
     assert np.isfinite(fit.strokes_gained("hole")[["sg_spatial", "lower"]]).all(axis=None)
 

@@ -9,12 +9,11 @@ from pymc.step_methods import CompoundStep
 
 from sportsbayes.models import SpatialPutting
 from sportsbayes.models.graph.evaluation import INTERPRETED
-from sportsbayes.models.putting.covariance import nearest_node
 from sportsbayes.models.putting.outcomes import DistanceModel
-from sportsbayes.models.putting.sampler import classic, gibbs, problem
+from sportsbayes.models.putting.sampler import bases, chains, classic, gibbs, guide, problem
 from sportsbayes.models.putting.sampler.curve_move import density_and_gradient
-from sportsbayes.models.putting.sampler.effect_moves import values_of
 from sportsbayes.models.putting.sampler.sweep import current, places_of
+from sportsbayes.models.sampling.interrupts import held
 from sportsbayes.models.sampling.prior_density import CENTRE, MEAN, SD, WIDTH, log_prior
 from support.putting import EVERY_OPTION, OPTIONS, SETTINGS, few_putts, well_spread_green
 from support.samplers import P_LIMIT, Z_LIMIT, calibration_p, density_gap, rank_of, worst_z
@@ -44,10 +43,9 @@ sound_and_broken = pytest.mark.parametrize("broken", [False, True], ids=["sound"
 @pytest.fixture
 def plant_error(broken, monkeypatch):
     """Drop the Jacobian of every log-normal, which moves its mean by its variance."""
-    set_up = gibbs.set_up
 
     def without_jacobians(spec, *arguments):
-        shared = set_up(spec, *arguments)
+        shared = problem.set_up(spec, *arguments)
         for prior in (*shared.problem.curve.priors[1:], shared.problem.field.delta_prior):
             prior[MEAN] -= prior[SD] ** 2
             prior[CENTRE] -= prior[WIDTH] / 2  # The like, for a table.
@@ -55,21 +53,36 @@ def plant_error(broken, monkeypatch):
 
     if broken:
         monkeypatch.setattr(gibbs, "set_up", without_jacobians)
+        monkeypatch.setattr(chains, "set_up", without_jacobians)
+
+
+@pytest.fixture
+def guided_with_error(broken, monkeypatch):
+    """Propose delta as for a season. The error is in its prior, which only that move reads."""
+
+    def with_a_shifted_prior(spec, *arguments):
+        shared = problem.set_up(spec, *arguments)
+        shared.problem.field.delta_prior[MEAN] -= 0.36 * broken
+        return shared
+
+    monkeypatch.setattr(guide, "_INFORMATIVE_BALLS", 8)
+    monkeypatch.setattr(gibbs, "set_up", with_a_shifted_prior)
+    monkeypatch.setattr(chains, "set_up", with_a_shifted_prior)
 
 
 def kernel_log_density(step, point):
     """The density that the moves target, from the pieces that they use."""
-    state, step.problem.putts.offset[:] = step.layout.read(point)
-    putts, curve, kinds, field = step.problem
-    now, places = current(step.problem, state), places_of(step.problem, state)
+    state, known = step.sweeper.layout.view(step.state_at(point)), step.sweeper.problem
+    putts, curve, kinds, field = known
+    now, places = current(known, state), places_of(known, state)
     density = density_and_gradient(putts, curve, state.theta, places, now)[0]
     for kind, scale in enumerate(state.scales):
-        values = values_of(kinds, kind, state.effects)
+        values = state.effects[slice(*kinds.value_starts[kind : kind + 2])]
         density -= (values**2).sum() / scale**2 / 2 + len(values) * np.log(scale)
         density += log_prior(kinds.scale_prior[kind], np.log(scale))
     for green, owner in enumerate(field.owner):
         balls = slice(*field.starts[green : green + 2])
-        node = nearest_node(field.nodes, state.delta)[owner]
+        node = field.nodes.nearest(state.delta)[owner]
         basis = field.bases[node, slice(*field.basis_starts[green : green + 2])]
         scaled = state.field[balls] * field.root_curvature[balls]
         variance = state.sigma[owner] ** 2 * field.eigenvalues[node, balls]
@@ -96,19 +109,33 @@ def as_point(model, draws, index):
     }
 
 
-def geweke(model, advance, iterations, prior_size=3000):
-    """Prior draws against a chain that alternates `advance(point)`, which redraws the data."""
-    prior = prior_draws(model, prior_size, seed=1)
-    points = [as_point(model, prior, index) for index in range(prior_size)]
-    chain = [points[0]]
-    for _ in range(iterations):
-        chain.append(advance(chain[-1]))
+_GEWEKE_PRIORS = {}
+
+
+def geweke(name, model, advance, iterations, broken):
+    """Prior draws against a chain that alternates `advance(point)`, which redraws the data.
+
+    A control stops early if it has already failed by far.
+    """
 
     def stacked(run):
         # The first few of each variable stand for the rest.
-        return {key: np.array([np.ravel(point[key])[:2] for point in run])[None] for key in run[0]}
+        return {key: np.array([point[key].ravel()[:2] for point in run])[None] for key in run[0]}
 
-    return worst_z(stacked(points), stacked(chain))
+    if name not in _GEWEKE_PRIORS:
+        prior = prior_draws(model, 3000, seed=1)
+        points = [as_point(model, prior, index) for index in range(3000)]
+        _GEWEKE_PRIORS[name] = points[0], stacked(points)
+    start, prior = _GEWEKE_PRIORS[name]
+    chain = [start]
+    for length in (iterations // 4, iterations // 2, iterations) if broken else (iterations,):
+        with held():  # Or each kernel's call would hold Ctrl-C for itself, which is slower.
+            while len(chain) <= length:
+                chain.append(advance(chain[-1]))
+        z, where = worst_z(prior, stacked(chain))
+        if z > 1.5 * Z_LIMIT:
+            break
+    return z, where
 
 
 def gap_from_the_models_density(spec):
@@ -138,8 +165,8 @@ def test_density(setting, broken):
 
 @pytest.mark.parametrize("setting", OPTIONS)
 def test_density_fails_with_the_gaussian_covariance_in_place_of_another(setting, monkeypatch):
-    correlation = problem.correlation
-    monkeypatch.setattr(problem, "correlation", lambda xy, at, _: correlation(xy, at, "gaussian"))
+    correlation = bases.correlation
+    monkeypatch.setattr(bases, "correlation", lambda xy, at, _: correlation(xy, at, "gaussian"))
     assert gap_from_the_models_density(OPTIONS[setting]) > 0.1
 
 
@@ -151,22 +178,19 @@ def test_density_fails_without_the_offset(monkeypatch):
     assert gap_from_the_models_density(SPECS["offset"]) > 1
 
 
-@pytest.mark.usefixtures("plant_error")
-@sound_and_broken
-@pytest.mark.parametrize("setting", [*FITTED, "every_option", "block_by_block"])
-def test_geweke(setting, broken):
-    fused, rng = setting in SPECS, np.random.default_rng(3)
-    spec = SPECS[setting if fused else "covariates_matern32"]
+def geweke_of_kernels(setting, broken, fused=True, delta_guide=0.0):
+    spec, rng = SPECS[setting], np.random.default_rng(3)
     model = spec.build(few_putts(players=4))
     steps = gibbs.gibbs_steps(model, fused)
-    stock, first = DistanceModel.fixed(spec.curve, 1.0, spec.max_putts), steps[0]
     for step in steps:
         step.setup_chain(rng, tune=0, draws=1)
-        step.tuning.steps[:] *= 0.8
-        step.tuning.centre.flat[:], step.thin = 0.1, 3
+        tuning = step.sweeper.tuning
+        tuning.steps[:] *= 0.8
+        tuning.centre.flat[:], tuning.guide[:], step.thin = 0.1, delta_guide, 3
+    stock, first = DistanceModel.fixed(spec.curve, 1.0, spec.max_putts), steps[0].sweeper
 
     def advance(point):
-        state = first.layout.read(point)[0]
+        state = first.layout.view(steps[0].state_at(point))
         log_rate = current(first.problem, state).log_rate[None]
         nu = np.exp(state.flat[first.layout.at["nu"]])
         first.problem.putts.counts[:] = stock._replace(nu=nu).replicate(rng, log_rate)[0]
@@ -175,7 +199,22 @@ def test_geweke(setting, broken):
             point = point | {key: values[0] for key, values in moved.items()}
         return point
 
-    z, where = geweke(model, advance, 6000 if fused else 2000)
+    return geweke(setting, model, advance, 6000 if fused else 2000, broken)
+
+
+@pytest.mark.usefixtures("plant_error")
+@sound_and_broken
+@pytest.mark.parametrize("setting", [*FITTED, "every_option", "block_by_block"])
+def test_geweke(setting, broken):
+    fused = setting in SPECS
+    z, where = geweke_of_kernels(setting if fused else "covariates_matern32", broken, fused)
+    assert (z > Z_LIMIT) == broken, (z, where)
+
+
+@pytest.mark.usefixtures("guided_with_error")
+@sound_and_broken
+def test_geweke_with_a_poor_guide_to_delta(broken):
+    z, where = geweke_of_kernels("pooled", broken, delta_guide=[-2.2, 0.7, 0.7, 0.1])
     assert (z > Z_LIMIT) == broken, (z, where)
 
 
@@ -196,6 +235,14 @@ def distance_from_nuts(fit, nuts):
 def test_agreement_with_nuts(setting, broken):
     nuts = nuts_posterior(setting)
     z, where = distance_from_nuts(SPECS[setting].fit(nuts.data, seed=5, draws=2000), nuts)
+    assert (z > Z_LIMIT) == broken, (z, where)
+
+
+@pytest.mark.usefixtures("guided_with_error")
+@sound_and_broken
+def test_agreement_with_nuts_with_a_learned_guide_to_delta(broken):
+    nuts = nuts_posterior("pooled")
+    z, where = distance_from_nuts(SPECS["pooled"].fit(nuts.data, seed=5, draws=2000), nuts)
     assert (z > Z_LIMIT) == broken, (z, where)
 
 
@@ -236,7 +283,8 @@ def test_each_block_has_a_step_and_each_variable_has_one():
     assert sorted(v.name for step in steps for v in step.vars) == sorted(model.initial_point())
 
 
-def calibration(spec, data, simulations, **how):
+def calibration(spec, data, simulations, broken, **how):
+    """A control stops early if it has already failed by far."""
     model = spec.build(data, how.get("sampler", "gibbs"))
     prior, ranks = prior_draws(model, simulations, seed=6), []
     for index in range(simulations):
@@ -246,6 +294,8 @@ def calibration(spec, data, simulations, **how):
         fit = spec.fit(simulated, seed=index, chains=1, **how)
         names = [rv.name for rv in model.free_RVs]
         ranks.append([np.ravel(rank_of(prior[name][index], fit.draws(name)))[0] for name in names])
+        if broken and index >= 24 and calibration_p(ranks) < P_LIMIT / 10:
+            break
     return calibration_p(ranks)
 
 
@@ -255,7 +305,7 @@ def calibration(spec, data, simulations, **how):
 def test_simulation_based_calibration(setting, broken):
     # These two have the fewest log-normals to get wrong, so their controls need more runs.
     simulations = 120 if setting in ("distance_only", "priors_matern52") else 80
-    p = calibration(SPECS[setting], few_putts(players=10), simulations, draws=200, tune=50)
+    p = calibration(SPECS[setting], few_putts(players=10), simulations, broken, draws=200, tune=50)
     assert (p < P_LIMIT) == broken, p
 
 
@@ -294,10 +344,10 @@ class TestClassic:
 
         def advance(point):
             log_rate = greens.mean(point["beta"]) + point["field"]
-            greens.count = greens.distance_model.replicate(rng, log_rate[None])[0]
+            greens.count = greens.distance_model.replicate(rng, log_rate)[0]
             return steps.step(point)[0]
 
-        z, where = geweke(model, advance, 25_000)
+        z, where = geweke("classic", model, advance, 25_000, broken)
         assert (z > Z_LIMIT) == broken, (z, where)
 
     @sound_and_broken
@@ -310,7 +360,7 @@ class TestClassic:
     @sound_and_broken
     def test_simulation_based_calibration(self, broken):
         how = {"sampler": "classic", "draws": 500, "tune": 100}
-        p = calibration(SETTINGS["yousefi"], well_spread_green(), 80, **how)
+        p = calibration(SETTINGS["yousefi"], well_spread_green(), 80, broken, **how)
         assert (p < P_LIMIT) == broken, p
 
 
