@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from sportsbayes.data_io.errors import OptionError
+from sportsbayes.data_io.errors import DataError, InputError, OptionError
 
 from .matches import CHANCES, SIDES
 from .results import ENDINGS, Overtime
@@ -18,6 +18,8 @@ BET = ["market", "line", "selection", "probability", "push", "fair_odds"]
 
 # Each has a few hundred bets.
 MAX_FIXTURES = 20_000
+# Fixtures times the lines that are asked for.
+MAX_LINES = 2_000_000
 # Exact scores less likely than this share of the likeliest one are offered together, as "other".
 _RAREST_SCORE = 0.002
 _MOST_SCORES = 200
@@ -73,6 +75,23 @@ def endings(grid: np.ndarray, overtime: Overtime | None) -> np.ndarray:
         return np.full(len(DECIDED), np.nan)
     chances = overtime.chances(grid)
     return np.append(chances.reshape(2, 3).sum(axis=1), chances)
+
+
+def check_request(
+    fixtures: int, totals: Sequence[float] | None, handicaps: Sequence[float] | None
+) -> None:
+    """Refuse lines that are none, or more than can be priced."""
+    if fixtures > MAX_FIXTURES:
+        raise DataError(
+            f"markets: {fixtures:,} fixtures is past the limit of {MAX_FIXTURES:,}. "
+            "Price them a part at a time."
+        )
+    asked = _checked("totals", totals), _checked("handicaps", handicaps)
+    if (lines := sum(len(each) for each in asked if each is not None)) * fixtures > MAX_LINES:
+        raise InputError(
+            f"{lines:,} lines on each of {fixtures:,} fixtures are past the limit of "
+            f"{MAX_LINES:,} in all. Ask for fewer lines or fixtures."
+        )
 
 
 def price(

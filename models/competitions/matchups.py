@@ -15,7 +15,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from .matches import SIDES
 from .results import Overtime
@@ -120,6 +119,8 @@ class Matchups:
     def _draw(
         self, laws: _Laws, number: np.ndarray, home: np.ndarray, away: np.ndarray, runs: np.ndarray
     ) -> np.ndarray:
+        from scipy import special
+
         spread = np.hypot(self._spread[home], self._spread[away]) + 1e-12
         form = self._spread[home] * self._form[home, runs]
         form -= self._spread[away] * self._form[away, runs]

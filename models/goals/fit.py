@@ -13,7 +13,6 @@ import pandas as pd
 
 from sportsbayes.data_io import DataError, extra_columns, is_totals, match_teams
 from sportsbayes.data_io.errors import InputError
-from sportsbayes.data_io.limits import check_limit
 
 from ..backtests import Plan
 from ..competitions import markets
@@ -79,6 +78,10 @@ class GoalsFit(Fit, ABC):
 
         A grid starts at 0-0, sums to 1, and depends on nothing but its own row.
         """
+
+    def simulation_grids(self, fixtures: pd.DataFrame) -> Iterator[np.ndarray]:
+        """The grids that simulations draw from, which may trade a little precision for speed."""
+        return self.fixture_grids(fixtures)
 
     @abstractmethod
     def fixture_scores(
@@ -221,7 +224,7 @@ class GoalsFit(Fit, ABC):
         """
         choice = read_rules(rules)
         table = self._coded(fixtures, new, choice)
-        check_limit("markets", len(table), markets.MAX_FIXTURES, "fixtures")
+        markets.check_request(len(table), totals, handicaps)
         overtimes = overtime_of_fixtures(table, self.data, choice, self._grids)
         bets = markets.price(self.fixture_grids(table), totals, handicaps, overtimes)
         about = table[["date", *SIDES]].assign(across_groups=self._across_groups(table))
@@ -283,13 +286,16 @@ class GoalsFit(Fit, ABC):
 
     @property
     def _for_simulation(self) -> Model:
+        def grids(fixtures: pd.DataFrame) -> Iterator[np.ndarray]:
+            return self.simulation_grids(self._for_hooks(fixtures)) if len(fixtures) else iter([])
+
         return Model(
-            self._grids,
+            grids,
             lambda rows, runs, rng: self.fixture_scores(self._for_hooks(rows), runs, rng),
             lambda teams: ratings.spreads(
                 *self.rating_draws(), self.groups[self.rated_teams], teams
             ),
-            lambda rows: overtime_in(self.data, rows["competition"].iloc[0], self._grids),
+            lambda rows: overtime_in(self.data, rows["competition"].iloc[0], grids),
         )
 
     def _grids(self, fixtures: pd.DataFrame) -> Iterator[np.ndarray]:

@@ -35,6 +35,8 @@ type Rates = Callable[[np.ndarray], np.ndarray]
 MAX_POINTWISE_VALUES = 250_000_000
 _VALUES_AT_ONCE = 500_000
 _CACHED_GRID_CELLS = 4_000_000
+# A simulation's own error is larger than that of grids from this many draws.
+_SIMULATION_DRAWS = 2000
 # A subclass's graph is slower than our kernels, so it prices from this many draws and fixtures at
 # a time, and a batch of seasons shares this many.
 _HOOKED_DRAWS, _HOOKED_FIXTURES, _HOOKED_SEASON_DRAWS = 2000, 1000, 200
@@ -103,25 +105,36 @@ class PoissonFit(GoalsFit):
         return self._for_every_draw(np.int32, partial(self._scores.draw, rng=rng))
 
     def fixture_grids(self, fixtures: pd.DataFrame) -> Iterator[np.ndarray]:
+        return self._grids_from(fixtures, self._draw_count)
+
+    def simulation_grids(self, fixtures: pd.DataFrame) -> Iterator[np.ndarray]:
+        return self._grids_from(fixtures, _SIMULATION_DRAWS)
+
+    def _grids_from(self, fixtures: pd.DataFrame, most_draws: int) -> Iterator[np.ndarray]:
         with one_blas_thread():
             if self._hook is None and isinstance(self._scores, PoissonScores):
-                yield from self._stock_grids(fixtures, self._scores)
+                every = math.ceil(self._draw_count / most_draws)
+                yield from self._stock_grids(fixtures, self._scores, every)
                 return
             chosen = np.arange(0, self._draw_count, math.ceil(self._draw_count / _HOOKED_DRAWS))
             for start in range(0, len(fixtures), _HOOKED_FIXTURES):
                 rates = self._rates(fixtures[start : start + _HOOKED_FIXTURES])
                 yield from self._scores.grids(rates(chosen), chosen)
 
-    def _stock_grids(self, fixtures: pd.DataFrame, scores: PoissonScores) -> Iterator[np.ndarray]:
-        """From every draw, and once for all the fixtures that are alike."""
-        terms = self._terms_for(fixtures)
+    def _stock_grids(
+        self, fixtures: pd.DataFrame, scores: PoissonScores, every: int
+    ) -> Iterator[np.ndarray]:
+        """From `every` so many draws, and once for all the fixtures that are alike."""
+        terms = {
+            n: np.asfortranarray(each[::every]) for n, each in self._terms_for(fixtures).items()
+        }
         usual_cells = (2 * self.design.observed.usual_score + 30) ** 2
 
         @lru_cache(maxsize=int(_CACHED_GRID_CELLS / usual_cells))
         def grid(home: int, away: int, at_home: bool, factors: tuple, columns: tuple) -> np.ndarray:
             rates = match_rates(terms, home, away, at_home, np.reshape(columns, (len(SIDES), -1)))
             home_chances, away_chances = map(scores.chances, map(np.multiply, rates, factors))
-            return home_chances @ away_chances.T / self._draw_count
+            return home_chances @ away_chances.T / len(rates[0])
 
         *teams, columns = self._stock_inputs(fixtures)
         numbers = _factors(fixtures), columns.reshape(len(columns), math.prod(columns.shape[1:]))
@@ -137,8 +150,25 @@ class PoissonFit(GoalsFit):
         chosen = rng.integers(self._draw_count, size=seasons)
         if isinstance(self._scores, HookedScores):
             chosen = np.resize(chosen[:_HOOKED_SEASON_DRAWS], seasons)
+        elif self._hook is None:
+            return self._stock_scores(fixtures, self._scores, chosen, rng)
         scores = self._scores.draw(self._rates(fixtures)(chosen), chosen, rng)
         return scores[..., 0], scores[..., 1]
+
+    def _stock_scores(
+        self,
+        fixtures: pd.DataFrame,
+        scores: PoissonScores,
+        chosen: np.ndarray,
+        rng: np.random.Generator,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Fixture by fixture, which is how the rates lie in memory and how tables add them up."""
+        terms = self._terms_for(fixtures)
+        terms = {name: np.asfortranarray(each[chosen], np.float32) for name, each in terms.items()}
+        rates = match_rates(terms, *self._stock_inputs(fixtures))
+        factors = _factors(fixtures).T.astype(np.float32)
+        home, away = (scores.play((rates[k] * factors[k]).T, rng).T for k in range(len(SIDES)))
+        return home, away
 
     def _rates(self, fixtures: pd.DataFrame) -> Rates:
         terms, inputs = self._terms_for(fixtures), self._stock_inputs(fixtures)

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy import special
 
 if TYPE_CHECKING:
     from ..graph.hooks import HookedLikelihood
@@ -15,6 +14,7 @@ if TYPE_CHECKING:
 # Above any rate that the readers' largest score can give. Only a vague prior reaches it.
 _LARGEST_RATE = 1300.0
 _RATES_AT_ONCE = 50_000
+_LOW_RATE = 6
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,8 @@ class PoissonScores:
         table = np.empty((min(top, self.bound or top) + 1, len(rates)))
         table[0] = np.exp(-rates / 2)  # Any start will do that keeps both ends within range.
         for score in range(1, len(table)):
-            np.multiply(table[score - 1], rates / score, out=table[score])
+            np.multiply(table[score - 1], rates, out=table[score])
+            table[score] *= 1 / score
         table *= 1 / table.sum(axis=0)
         return table
 
@@ -48,10 +49,41 @@ class PoissonScores:
             scores[over] = draw_counts(self.chances(rates[over]), rng.random(over.sum()))
         return scores
 
+    def play(self, rates: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """As `draw`, but several times as fast over the millions of low rates in a simulation."""
+        if self.bound is not None or rates.mean() > _LOW_RATE or rates.max() > 10 * _LOW_RATE:
+            return self.draw(rates, np.empty(0), rng)
+        blocks = np.array_split(rates.ravel(), 1 + rates.size // _RATES_AT_ONCE)
+        return np.concatenate([_by_inversion(block, rng) for block in blocks]).reshape(rates.shape)
+
     def log_chance(self, scores: np.ndarray, rates: np.ndarray, chosen: np.ndarray) -> np.ndarray:
         """The log likelihood of each of `scores`, (match, side)."""
+        from scipy import special
+
         result = scores * np.log(np.maximum(rates, 1e-300)) - rates - special.gammaln(scores + 1)
         return result if self.bound is None else result - np.log(special.pdtr(self.bound, rates))
+
+
+def _by_inversion(rates: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Poisson draws, in single precision: each is how many cumulative chances a uniform passes."""
+    rates, left = rates.astype(np.float32, copy=False), rng.random(len(rates), np.float32)
+    scores, chances = np.zeros(len(rates), np.int16), np.exp(-rates)
+    usual = int(rates.mean() + 2.5 * np.sqrt(rates.mean())) + 1
+    for score in range(1, usual + 1):
+        left -= chances
+        scores += left > 0
+        chances *= rates
+        chances *= np.float32(1 / score)
+    # The few that are left go on alone, until rounding could keep one going for ever.
+    going, score = np.flatnonzero(left > 0), usual
+    left, chances = left[going], chances[going]
+    while len(going):
+        score, left = score + 1, left - chances
+        more = (left > 0) & ((chances > 1e-8) | (score < rates[going]))
+        going, left, chances = going[more], left[more], chances[more]
+        scores[going] += 1
+        chances *= rates[going] / score
+    return scores
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ sequence does.
 
 import math
 from functools import lru_cache
+from statistics import NormalDist
 
 import numpy as np
-from scipy.special import ndtri
 
 from ..interval import INTERVAL
 from . import interrupts
@@ -43,7 +43,9 @@ def mixing(series: np.ndarray) -> np.ndarray:
 @lru_cache(maxsize=1)
 def _scores_of_ranks(size: int) -> np.ndarray:
     """Tied draws share their mean rank, so there is a normal score for every half rank."""
-    return ndtri((np.arange(2 * size) / 2 + 1 - 3 / 8) / (size + 1 / 4))
+    shares = (np.arange(size) / 2 + 1 - 3 / 8) / (size + 1 / 4)
+    lower = np.fromiter(map(NormalDist().inv_cdf, shares.tolist()), float)
+    return np.append(lower, -lower[-2::-1])
 
 
 def mean_ess(series: np.ndarray) -> np.ndarray:

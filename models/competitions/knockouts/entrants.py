@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import linear_sum_assignment
 
 from sportsbayes.data_io import name_key
 from sportsbayes.data_io.errors import DataError, listed, option
@@ -113,6 +112,8 @@ class Tables:
         self, slots: dict[Seat, Slot], filled: dict[Seat, np.ndarray], rng: np.random.Generator
     ) -> dict[Seat, np.ndarray]:
         """The best teams in one place of their groups, seated in any way that the slots allow."""
+        from scipy.optimize import linear_sum_assignment
+
         groups = sorted({name for slot in slots.values() for name in slot.names})
         place = next(iter(slots.values())).number
         teams = np.array([self._at(place, group) for group in groups])

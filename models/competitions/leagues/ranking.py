@@ -9,10 +9,11 @@ from __future__ import annotations
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 
 from ..formats.format import Format
 from ..matches import SIDES
@@ -26,15 +27,22 @@ class Pairings:
 
     def __init__(self, matches: pd.DataFrame, teams: pd.Index) -> None:
         self.home, self.away = (teams.get_indexer(matches[side]) for side in SIDES)
-        ones, rows = np.ones(len(matches), np.float32), np.arange(len(matches))
-        self._sums = [
-            csr_array((ones, (side, rows)), shape=(len(teams), len(rows)))
-            for side in (self.home, self.away)
-        ]
+        self._teams = len(teams)
 
     def total(self, home: np.ndarray, away: np.ndarray) -> np.ndarray:
         """Each team's sum of what the two sides of each match earned."""
+        if home.shape[1:] == (1,):  # An actual table, which is not worth importing SciPy for.
+            sides = np.append(self.home, self.away)
+            return np.bincount(sides, np.append(home, away), self._teams)[:, None]
         return self._sums[0] @ home + self._sums[1] @ away
+
+    @cached_property
+    def _sums(self) -> list[Any]:
+        from scipy.sparse import csr_array
+
+        ones, rows = np.ones(len(self.home), np.float32), np.arange(len(self.home))
+        shape = self._teams, len(rows)
+        return [csr_array((ones, (side, rows)), shape) for side in (self.home, self.away)]
 
 
 type Games = tuple[Pairings, Results]

@@ -193,7 +193,9 @@ def _effects(name: str, design: Design) -> dict[str, Walk]:
     }
 
 
-def _covariate(index: int, away_sign: float, sport: Sport, schedule: Schedule, _: Steps) -> np.ndarray:
+def _covariate(
+    index: int, away_sign: float, sport: Sport, schedule: Schedule, _: Steps
+) -> np.ndarray:
     values = np.minimum(schedule.covariates[:, index], sport.caps[index])
     standardised = (values - sport.centres[index]) / sport.scales[index]
     # A change in log rate moves a root by half as much, times the root: half the usual tempo.

@@ -59,6 +59,8 @@ def test_too_many_fixtures_are_refused(football):
     many = football.data.sample(markets.MAX_FIXTURES + 1, replace=True, random_state=0)
     with pytest.raises(DataError, match="past the limit"):
         football.markets(many)
+    with pytest.raises(ValueError, match="fewer lines"):
+        football.markets(many[:1000], totals=range(2001))
 
 
 def test_lines_must_be_quarters(football):

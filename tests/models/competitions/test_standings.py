@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.sparse import coo_array, csgraph
 
 from sportsbayes.data_io import read_totals
 from sportsbayes.models import Rules, season_totals, simulate_matches
@@ -13,6 +14,7 @@ from sportsbayes.models.competitions.formats.format import Format
 from sportsbayes.models.competitions.leagues.league import League
 from sportsbayes.models.competitions.leagues.membership import members
 from sportsbayes.models.competitions.leagues.standings import tables
+from sportsbayes.models.competitions.matches import connected_groups
 from sportsbayes.models.competitions.results import Results
 from support.leagues import results
 
@@ -176,3 +178,14 @@ def test_many_seasons_are_ranked_as_one_is_by_hand(tie_breaks, how, seed):
 def test_the_ways_of_counting_head_to_head_are_told_apart(how, by_hand):
     ours, expected = ranked_both_ways([*MUTUAL[:3], "difference"], how, by_hand, 0, 1500)
     assert (ours == expected) == (how == by_hand)
+
+
+def test_connected_groups_are_scipys_components_numbered_from_the_largest():
+    rng = np.random.default_rng(0)
+    for teams, links in (1, 0), (30, 12), (200, 150), (200, 400):
+        first, second = rng.integers(teams, size=(2, links))
+        graph = coo_array((np.ones(links), (first, second)), shape=(teams, teams))
+        labels = csgraph.connected_components(graph, directed=False)[1]
+        groups = connected_groups(teams, first, second)
+        assert np.array_equal(groups[:, None] == groups, labels[:, None] == labels)
+        assert (np.diff(np.bincount(groups)[1:]) <= 0).all()

@@ -18,6 +18,7 @@ from sportsbayes.models.graph.evaluation import INTERPRETED
 from sportsbayes.models.poisson.sampler import classic, density, hamiltonian
 from sportsbayes.models.poisson.sampler.adaptation import Adaptation
 from sportsbayes.models.poisson.sampler.target import Layout, starting_state, target_of
+from sportsbayes.models.poisson.scores import PoissonScores
 from sportsbayes.models.sampling.prior_density import SD, normal, stacked
 from support.samplers import density_gap
 
@@ -156,3 +157,12 @@ def test_a_match_counts_half_after_a_half_life():
     week_old = (dates == dates.max() - pd.Timedelta(days=7)).to_numpy()
     assert design.observed.weights.max() == 1
     assert set(design.observed.weights[week_old]) == {0.5}
+
+
+@pytest.mark.parametrize("rates", [[0.0, 0.05], [1.4, 3.1], [0.2, 0.2, 0.2, 0.2, 25.0], [22.0]])
+def test_simulated_scores_are_poisson(rates):
+    drawn = PoissonScores(None).play(np.tile(rates, (40_000, 1)), np.random.default_rng(1))
+    for rate, scores in zip(rates, drawn.T, strict=True):
+        shares = np.bincount(scores, minlength=80).cumsum() / len(scores)
+        assert np.abs(shares - stats.poisson.cdf(range(80), rate)).max() < 2 / len(scores) ** 0.5
+        assert scores.mean() == pytest.approx(rate, abs=4 * (rate / len(scores)) ** 0.5)
