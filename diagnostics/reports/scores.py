@@ -8,7 +8,6 @@ from sportsbayes.data_io.errors import listed
 
 from ..betting import Prices, betting_record
 from ..markets import score_markets
-from ..plots import forecasts as plots
 from ..scoring import BOOKMAKER, RULES, Forecasts, score_forecasts
 from .betting import BETTING, with_errors
 from .page import Target, write_page
@@ -49,7 +48,6 @@ def write_backtest_report(
         record=betting_record(forecasts, prices),
         prices=prices,
         bookmaker=BOOKMAKER,
-        plots=plots,
         **BETTING,
     )
 
@@ -72,5 +70,4 @@ def write_comparison_report(
     comparison: pd.DataFrame, path: Target, *, title: str | None = None, notices: Iterable[str] = ()
 ) -> None:
     """Write the table and the verdict that `compare` gave."""
-    content = {"comparison": comparison, "plots": plots}
-    write_page("comparison.html", path, title or "Model comparison", notices, **content)
+    write_page("comparison.html", path, title or "Model comparison", notices, comparison=comparison)

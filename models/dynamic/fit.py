@@ -27,6 +27,7 @@ from .pools import Pools
 from .sampler.checks import one_step_ahead
 from .sampler.learning import Search, hyperparameters_at
 from .scale import SCORED
+from .sport import LAW_NAMES
 from .terms.score_kernels import draw_scores, score_grids
 from .terms.scores import LAW_COLUMNS, log_probability_by_law
 
@@ -126,11 +127,18 @@ class DynamicFit(GoalsFit):
                 "competitions": listed(filter(None, pool.timeline.competitions), 3),
                 "teams": len(pool.timeline.teams),
                 "matches": len(pool),
-                "law": "Poisson" if pool.sport.counts else "normal roots",
+                "law": LAW_NAMES[pool.sport.counts],
                 "dynamics": pool.sport.dynamics,
             }
             for number, pool in enumerate(self.design.members, 1)
         )
+
+    def competitions(self) -> pd.DataFrame:
+        """`pool, competition, matches, law, own_law, total, home_advantage`, for each.
+
+        `total` and `home_advantage` are the expected total and margin of two average teams now.
+        """
+        return _by_pool([pool.competitions() for pool in self._stock_pools])
 
     @cached_property
     def rated_teams(self) -> pd.Index:

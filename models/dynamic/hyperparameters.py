@@ -83,7 +83,7 @@ _LASTING: Priors = {
     "strength_absence": LogNormal(0.01, 1.0),
     "strength_origin_spread": 0.0,
     "strength_home_drift": 0.0001,
-    "strength_venue": 0.05,
+    "strength_venue": 0.07,
     "tempo_spread": LogNormal(0.2, 0.5),
     "tempo_memory": 2500.0,
     "tempo_drift": LogNormal(0.003, 0.5),

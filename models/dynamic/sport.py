@@ -12,6 +12,9 @@ from .scale import POISSON_NOISE, SQUARE, Curve
 
 type Dynamics = Literal["close", "wide", "even", "lasting"]
 
+# By whether scores are counts.
+LAW_NAMES = {True: "Poisson", False: "normal roots"}
+
 
 class OwnLaw(NamedTuple):
     """The score law of a competition whose matches plainly do not follow their pool's."""

@@ -7,13 +7,18 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
+import pandas as pd
 
+from ...goals.prices import forecast_table
 from ..design import Design
 from ..inputs.timeline import Schedule
 from ..sampler.filtering import law_in_matches, run_filters
 from ..sampler.smoothing import Smoothed, smooth
 from ..scale import SCORED, rates, root_slope
+from ..sport import LAW_NAMES
 from ..terms.channels import Channel, channel
+from ..terms.laws import score_law
+from ..terms.score_kernels import score_grids
 from ..terms.scores import ScoreLaw
 from ..terms.state import VarianceOf, against_average, outlook, project, rating_walks, terms
 from .fixtures import Fixtures
@@ -65,15 +70,45 @@ class Ratings:
     def home_advantages(self) -> np.ndarray:
         """(draw, ranked team): the margin that home is worth in its usual competition."""
         timeline, teams = self.design.timeline, np.flatnonzero(self.design.current)
-        tempo = self.against_average("tempo")[:, teams].mean(axis=1, keepdims=True)
-        home = self.draws("strength_home") + np.zeros(len(teams))
-        if "venue" in (walks := self.channels["strength"].walks):
+        known = np.full(len(teams), len(self.design))
+        usual = timeline.usual_competitions(teams[:, None], known)[:, 0]
+        home, tempo = (each[:, usual] for each in self._between_average_teams())
+        if "venue" in self.channels["strength"].walks:
             home += self.draws("strength_venue")[:, teams]
-        if "competition" in walks:
-            known = np.full(len(teams), len(self.design))
-            usual = timeline.usual_competitions(teams[:, None], known)[:, 0]
-            home += self.draws("strength_competition")[:, usual]
         return np.subtract(*rates(home, tempo, self.design.sport.curve))
+
+    def competitions(self) -> pd.DataFrame:
+        """Each one's law, and what that expects of a match between two average teams."""
+        design, names = self.design, self.design.timeline.competitions
+        each = design.timeline.schedule._replace(played_in=np.arange(len(names)))
+        strength, tempo = (draws.mean(axis=0) for draws in self._between_average_teams())
+        moments = np.column_stack([strength, 0 * strength, tempo, 0 * tempo])
+        law, laws = score_law(design, self.hyperparameters, fixtures=each), design.laws(each)
+        means = forecast_table(score_grids(moments, law.rows(len(names))), pd.DataFrame(moments))
+        return pd.DataFrame(
+            {
+                "competition": names,
+                "matches": np.bincount(design.timeline.schedule.competition),
+                "law": [LAW_NAMES[counts] for counts in laws.counts],
+                "own_law": laws.own,
+                "total": means["home_mean"] + means["away_mean"],
+                "home_advantage": means["home_mean"] - means["away_mean"],
+            }
+        )
+
+    def _between_average_teams(self) -> tuple[np.ndarray, np.ndarray]:
+        """Strength and tempo as (draw, competition)."""
+        timeline = self.design.timeline
+        tempo = self.against_average("tempo")[:, self.design.current].mean(axis=1, keepdims=True)
+        strength, tempo = np.broadcast_arrays(
+            self.draws("strength_home"), tempo + np.zeros(len(timeline.competitions))
+        )
+        if "competition" in self.channels["strength"].walks:
+            strength = strength + self.draws("strength_competition")
+        if "competition" in self.channels["tempo"].walks:
+            levels = self.draws("tempo_competition")
+            tempo = tempo + levels - (levels @ timeline.shares("competition"))[:, None]
+        return strength, tempo
 
     def effects(self, rival: bool) -> np.ndarray:
         """(draw, covariate): the change in a side's own log rate, or its rival's, for one unit."""

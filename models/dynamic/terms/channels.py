@@ -33,8 +33,8 @@ _CHANCES = ("shots", "xg")
 _FORM_DAYS = 60
 _STYLE_DAYS = 700
 _DRAW_DAYS = 300
-_VENUE_DAYS = 1500
-_RULES_DAYS = 7000
+_VENUE_DAYS = 8000
+_COMPETITION_DRIFT = 0.0005
 _NO_SAY = 1e3
 
 type Readings = dict[str, np.ndarray]
@@ -91,7 +91,7 @@ def channel(
     sources |= {key: _source(key, own, values, usual) for key in values if key != "score"}
     walks = _strength(own) if name == "strength" else _tempo(own, sport)
     if sport.by_competition:
-        walks["competition"] = stationary("competition", own["competition_spread"], _RULES_DAYS)
+        walks["competition"] = Walk("competition", own["competition_spread"], drift=_COMPETITION_DRIFT)
     if PRICES[name] in values:
         kick = market_reaction(name, own, design)
         passing = own[f"{PRICES[name]}_passing"] if walks["recent"].spread != 0 else 0.0

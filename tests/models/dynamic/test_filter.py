@@ -1,6 +1,7 @@
 """The fast path against the model that PyMC declares."""
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,8 +11,10 @@ from scipy import stats
 
 from sportsbayes.data_io import read_matches
 from sportsbayes.models import DynamicRatings
-from sportsbayes.models.dynamic.sampler import belief, filtering, learning
+from sportsbayes.models.dynamic.sampler import belief, factored, filtering, learning, selection
+from sportsbayes.models.dynamic.sampler.law_choice import with_laws
 from sportsbayes.models.dynamic.sampler.smoothing import smooth
+from sportsbayes.models.dynamic.sport import OwnLaw
 from sportsbayes.models.dynamic.terms.score_kernels import score_grids
 from sportsbayes.models.dynamic.terms.scores import ScoreLaw
 from sportsbayes.models.graph.evaluation import INTERPRETED
@@ -145,14 +148,31 @@ def test_so_does_the_smoother(declared):
     np.testing.assert_allclose(variance, declared.in_matches[1].diagonal(), atol=1e-5)
 
 
+def test_the_factored_filters_means_are_exact_too(declared, monkeypatch):
+    monkeypatch.setattr(factored, "_TOLERANCE", 1e-7)
+    design = replace(declared.design, sport=declared.design.sport._replace(factored=True))
+    run = filtering.run_filters(design, declared.settings)["strength"]
+    core = run.layout["core"]
+    np.testing.assert_allclose(run.state_mean()[core], declared.core[0], atol=1e-5)
+    assert np.abs(run.mean[core] - declared.core[0]).max() > 1e-3
+    in_matches = smooth(design, declared.settings).matches[0, 0]
+    np.testing.assert_allclose(in_matches, declared.in_matches[0], atol=1e-4)
+
+
 def test_a_filter_that_forgets_the_markets_reaction_does_not(declared):
     deaf = {name: 0 if "follow" in name else value for name, value in declared.settings.items()}
     run = filtering.run_filters(declared.design, deaf)["strength"]
     assert np.abs(run.mean[run.layout["core"]] - declared.core[0]).max() > 1e-3
 
 
-def test_the_declared_likelihood_is_the_law_that_forecasts_use_in_every_pool():
+def test_the_declared_likelihood_is_the_law_that_forecasts_use_in_every_pool(monkeypatch):
+    def with_a_cup(design, sport):
+        chosen, cup = with_laws(design, sport), OwnLaw("Cup", False, 0.5, 0.6, -1.0)
+        return chosen._replace(own_laws=(cup,) * chosen.counts)
+
+    monkeypatch.setattr(selection, "with_laws", with_a_cup)
     football = drifting_league(4, 1, 4, evidence=("odds",))
+    football.loc[6:, ["competition", "home_score", "away_score"]] = "Cup", 3, 2
     ultimate = drifting_league(4, 1, 3, sport="ultimate").replace("Club", "Side", regex=True)
     matches = pd.concat([football, ultimate.assign(competition="UFA")]).sample(
         frac=1, random_state=0
@@ -174,4 +194,7 @@ def test_the_declared_likelihood_is_the_law_that_forecasts_use_in_every_pool():
     grids = score_grids(moments, ScoreLaw(*law).rows(len(matches)))
     scores = matches[["home_score", "away_score"]].to_numpy(int)
     expected = [grid[home, away] for grid, (home, away) in zip(grids, scores, strict=True)]
-    np.testing.assert_allclose(logp.reshape(-1, 2).sum(axis=1), np.log(expected), atol=0.005)
+    cup, gaps = matches["competition"] == "Cup", logp.reshape(-1, 2).sum(axis=1) - np.log(expected)
+    assert (ScoreLaw(*law).strength_noise[cup] == 0.5).all()
+    # At so few goals, the density of normal roots is a rougher stand-in for their grid.
+    assert np.abs(gaps[~cup]).max() < 0.005 and np.abs(gaps[cup]).max() < 0.1

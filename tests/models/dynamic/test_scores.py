@@ -37,7 +37,8 @@ def test_close_games_steepen_the_win_chance_and_barely_move_the_margin():
         1.2, abs=0.04
     )
     margins = [each["home_mean"] - each["away_mean"] for each in (plain, leaning)]
-    assert margins[0] == pytest.approx(0.5 * 9.4, rel=0.01)
+    # The 4% of games that would have tied are shared among the rest.
+    assert margins[0] == pytest.approx(0.5 * 9.4 / 0.96, rel=0.01)
     assert 0 < margins[1] / margins[0] - 1 < 0.2 / 3
 
 

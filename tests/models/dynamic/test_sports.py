@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 from sportsbayes.data_io import DataError
 from sportsbayes.models import DynamicRatings, load
@@ -29,6 +30,25 @@ def test_overdispersed_sports_get_calibrated_win_chances(mean, ties):
 @pytest.mark.parametrize(("mean", "shape", "law"), [(3, np.inf, "Poisson"), (2, 3, "normal roots")])
 def test_the_law_follows_the_dispersion_and_not_the_mean(mean, shape, law):
     assert fitted(invented_sport(mean, shape, 60)).pools()["law"].item() == law
+
+
+def test_gridiron_margins_are_as_wide_as_the_spreads_and_its_wins_as_steep_as_the_odds():
+    rng = np.random.default_rng(0)
+    matches, power = invented_sport(22, 5, 100), rng.normal(0, 4, 40)
+    home, away = (matches[side].str[5:].astype(int) for side in ("home", "away"))
+    margin = 2 + power[home] - power[away]
+    # Scores are normal, and the money lines steeper than that, as real ones are.
+    matches[SCORES] = rng.normal(22 + np.outer(margin, [0.5, -0.5]), 9.4).round().clip(0)
+    wins = stats.norm.cdf(margin / 11.3)
+    matches["handicap_line"] = -np.round(2 * margin) / 2
+    matches["odds_home"], matches["odds_away"] = 0.99 / wins, 0.99 / (1 - wins)
+    forecasts = backtest(DynamicRatings(), matches, matches["date"].iloc[700])
+    ours, lines = forecasts["home_mean"] - forecasts["away_mean"], margin[700:]
+    assert ours @ lines / (lines @ lines) == pytest.approx(1, abs=0.06)
+    home_covers = forecasts["p_handicap_home"] - forecasts["p_handicap_away"]
+    assert abs((home_covers * np.sign(lines)).mean() / 2) < 0.015
+    z = fitted(matches).one_step_ahead().set_index("statistic")["z"]
+    assert abs(z["the error in the margin"]) < 2
 
 
 @pytest.fixture(scope="module")
