@@ -48,8 +48,9 @@ def backtest(
 
     Given golfers' rounds, it forecasts their events. Writes backtest.csv and report.html.
     """
+    import pandas as pd
+
     from sportsbayes.models.competitions.formats.choice import under_one_name
-    from sportsbayes.models.sampling.options import seed_or_drawn
 
     output = Output.of(out, (BACKTEST,), no_report)
     if model == ["players"] or (
@@ -63,17 +64,22 @@ def backtest(
         names: list[Any] = list(dict.fromkeys(model or ())) or [None]
         specs = settings.specs([("forecast", name) for name in names])
         with understanding(notices) as understood:
-            matches = data_io.read_matches(files, **reading.of_matches().options(specs[0]))
+            options = reading.of_matches().options()
+            options["keep"] += [column for spec in specs for column in spec.columns_read]
+            matches = data_io.read_matches(files, **options)
             matches = data_io.narrowed(
                 under_one_name(matches, competition), competition=competition
             )
             understood(matches)
         output.check([*files, *reading.files])
-        options = {"seed": seed_or_drawn(seed), "every": every, **vars(workers)}
-        forecasts = {
-            type(spec).__name__: workflows.backtest(spec, matches, start.date(), **options)
-            for spec in specs
-        }
+        for spec in specs[1:]:  # So that its refusal does not wait for the others' work.
+            spec.backtest_plan(matches, pd.Timestamp(start.date()), every)
+        with workflows.checkpoint(out, seed) as kept:
+            options = {"seed": kept.seed, "every": every, "checkpoint": kept, **vars(workers)}
+            forecasts = {
+                type(spec).__name__: workflows.backtest(spec, matches, start.date(), **options)
+                for spec in specs
+            }
         with output.writing() as stage:
             data_io.write_csv(_as_one_table(forecasts), stage / BACKTEST)
             if not no_report:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,15 @@ from ..terms.channels import Channel, channel
 from ..terms.laws import score_law
 from ..terms.score_kernels import score_grids
 from ..terms.scores import ScoreLaw
-from ..terms.state import VarianceOf, against_average, outlook, project, rating_walks, terms
+from ..terms.state import (
+    VarianceOf,
+    against_average,
+    outlook,
+    project,
+    project_mean,
+    rating_walks,
+    terms,
+)
 from .fixtures import Fixtures
 from .seasons import Ahead, Reaction, play_seasons
 
@@ -144,7 +153,8 @@ class Ratings:
     def play(self, fixtures: Fixtures, chosen: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Scores as (side, fixture, season), for fixtures in order of play and `chosen` draws."""
         timeline, schedule = self.design.timeline, self.schedule(fixtures)
-        steps = timeline.ahead(schedule, self._known(fixtures), in_turn=True)
+        known = self._known(fixtures)
+        steps = timeline.ahead(schedule, known, in_turn=True)
         owners = timeline.owners | {
             track: max(timeline.owners[track], codes.max() + 1)
             for track, codes in schedule.tracks.items()
@@ -153,7 +163,17 @@ class Ratings:
             Ahead.of(self._states(each, owners), chosen, terms(each, owners, steps, schedule))
             for each in map(self.channels.__getitem__, SCORED)
         )
-        mismatch, laws = self.hyperparameters["tempo_mismatch"], self.outlook(fixtures)[1]
+        draw: Any = 0.0
+        if "draw" in self.channels:
+            ahead = terms(
+                self.channels["draw"], timeline.owners, timeline.ahead(schedule, known), schedule
+            )
+            draw = project_mean(self._beliefs["draw"][0], ahead)
+        law = score_law(self.design, self.hyperparameters, draw, schedule)
+        mismatch, laws = (
+            self.hyperparameters["tempo_mismatch"],
+            law.rows(len(known), fixtures.factors),
+        )
         return play_seasons(strength, tempo, mismatch, self._reaction(schedule), laws, rng)
 
     def _reaction(self, fixtures: Schedule) -> Reaction:

@@ -10,6 +10,9 @@ from ..terms.score_kernels import compiled_unsquared, draw_score
 from ..terms.scores import AWAY_FACTOR, CENTRE, HOME_FACTOR, STRAIGHTNESS
 from ..terms.transitions import Terms
 
+# A step with less spread is not drawn: a season of them would move a chance by about 0.002.
+_LEAST_STEP = 0.0005
+
 
 class Ahead(NamedTuple):
     """A channel's `states`, as (slot, season), and its `terms` in each fixture."""
@@ -82,7 +85,12 @@ def _step(ahead: Ahead, fixture: int, rng: np.random.Generator, channel: np.ndar
         slot, sign = terms.slot[fixture, term], terms.sign[fixture, term]
         decay, shift = terms.decay[fixture, term], terms.shift[fixture, term]
         spread = terms.variance[fixture, term] ** 0.5
-        for season in range(len(channel)):
-            noise = spread * rng.standard_normal() if spread > 0 else 0.0
-            states[slot, season] = decay * states[slot, season] + shift + noise
-            channel[season] += sign * states[slot, season]
+        state = states[slot]
+        if spread > _LEAST_STEP:
+            for season in range(len(state)):
+                state[season] = decay * state[season] + shift + spread * rng.standard_normal()
+        else:
+            for season in range(len(state)):
+                state[season] = decay * state[season] + shift
+        for season in range(len(state)):
+            channel[season] += sign * state[season]

@@ -23,7 +23,7 @@ WINDOW = 1500
 _LEAST_DAYS = 3 * 365
 _MATCHES_A_TEAM = 40
 _LONGEST_WINDOW = 12_000
-# The search makes some hundred passes, so past this many teams they are the factored filter's.
+# The search makes some hundred passes, so past this many teams most are the factored filter's.
 _MOST_DENSE_TEAMS = 100
 _DEPENDENCE = ("ties", "low_scores", "shared", "close_wins")
 
@@ -101,8 +101,13 @@ def learn(design: Design, tolerance: float = 0.05) -> Laplace:
     parts, runs, learned = [], {}, medians(recent)
     other = rough_tempo(recent, learned)
     for name in recent.readings:
-        parts.append(_learn_channel(name, recent, other, tolerance))
-        learned |= parts[-1].hyperparameters
+        part = _learn_channel(name, recent, other, tolerance)
+        if name == "strength" and recent.sport.factored and not design.sport.factored:
+            # The factored filter underrates the spread between groups that seldom meet.
+            dense = replace(recent, sport=design.sport)
+            part = _learn_channel(name, dense, other, max(tolerance, _NEAR_ENOUGH), part.mode)
+        parts.append(part)
+        learned |= part.hyperparameters
         runs[name] = new_filter(name, recent, learned, other).advance()
         other = runs[name].moments
     parts.append(_learn_dependence(recent, learned, tolerance, runs))
@@ -123,7 +128,9 @@ def _joined(parts: list[Laplace]) -> Laplace:
     return Laplace(priors, modes, precision, searches)
 
 
-def _learn_channel(name: str, design: Design, other: np.ndarray, tolerance: float) -> Laplace:
+def _learn_channel(
+    name: str, design: Design, other: np.ndarray, tolerance: float, start: Any = 0.0
+) -> Laplace:
     rest = medians(design)
 
     def fitted(hyperparameters: Hyperparameters) -> _Fitted:
@@ -137,7 +144,7 @@ def _learn_channel(name: str, design: Design, other: np.ndarray, tolerance: floa
 
     prefixes = (name, "price", "count") if name == "strength" else name
     priors = {key: prior for key, prior in design.priors.items() if key.startswith(prefixes)}
-    return _fisher_scoring(name, priors, fitted, tolerance)
+    return _fisher_scoring(name, priors, fitted, tolerance, start)
 
 
 def _learn_dependence(
@@ -169,13 +176,14 @@ def _fisher_scoring(
     priors: Mapping[str, Distribution],
     fitted: Callable[[Hyperparameters], _Fitted],
     tolerance: float,
+    start: Any = 0.0,
 ) -> Laplace:
-    """Fisher scoring from the priors' medians."""
+    """Fisher scoring from `start`, by default the priors' medians."""
 
     def at(point: np.ndarray) -> _Fitted:
         return fitted(hyperparameters_at(priors, point))
 
-    axes, point = np.eye(len(priors)), np.zeros(len(priors))
+    axes, point = np.eye(len(priors)), start + np.zeros(len(priors))
     here, moving = at(point), np.ones(len(priors), bool)
     jacobian = np.empty((len(priors), len(here.moments)))
     for iteration in range(1, _MOST_STEPS + 1):

@@ -91,7 +91,9 @@ def channel(
     sources |= {key: _source(key, own, values, usual) for key in values if key != "score"}
     walks = _strength(own) if name == "strength" else _tempo(own, sport)
     if sport.by_competition:
-        walks["competition"] = Walk("competition", own["competition_spread"], drift=_COMPETITION_DRIFT)
+        walks["competition"] = Walk(
+            "competition", own["competition_spread"], drift=_COMPETITION_DRIFT
+        )
     if PRICES[name] in values:
         kick = market_reaction(name, own, design)
         passing = own[f"{PRICES[name]}_passing"] if walks["recent"].spread != 0 else 0.0

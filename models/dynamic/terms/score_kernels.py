@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...sampling.compiling import kernel
+from ...sampling.compiling import inlined, kernel
 from ..scale import ROOT_OFFSET, curve_slope, root_rate, squared, unsquared
 from .scores import (
     AWAY_FACTOR,
@@ -28,6 +28,7 @@ from .scores import (
 )
 
 _BATCH = 32
+_MOST_ATTEMPTS = 1000
 
 compiled_root_rate = kernel(root_rate)
 compiled_unsquared = kernel(unsquared)
@@ -171,32 +172,42 @@ def _three_rates(strength: float, tempo: float, law: np.ndarray) -> tuple[float,
     return home - common, away - common, common
 
 
+@inlined
 @kernel
 def draw_score(
     strength: float, tempo: float, law: np.ndarray, rng: np.random.Generator
 ) -> tuple[int, int]:
     """One score, by rejection sampling."""
-    strength_noise, tempo_noise = law[STRENGTH_NOISE], law[TEMPO_NOISE]
-    if strength_noise > 0:
-        strength, tempo = _with_factors(strength, tempo, strength_noise**2 + tempo_noise**2, law)
-    most_weight = np.exp(abs(law[TILT] * strength)) if law[TILT] else 1.0
-    for attempt in range(10_000):
-        if strength_noise > 0:
-            gap = strength + strength_noise * rng.standard_normal()
-            total = tempo + tempo_noise * rng.standard_normal()
-            home, away = _rounded((total + gap) / 2, law), _rounded((total - gap) / 2, law)
-            # The grid has no room for a score below zero, so neither has a draw.
-            if min(home, away) < 0 and attempt < 1000:
-                continue
-            home, away = max(home, 0), max(away, 0)
-        else:
-            home_rate, away_rate, common_rate = _three_rates(strength, tempo, law)
-            common = _poisson(common_rate, rng.random())
-            home = common + _poisson(home_rate, rng.random())
-            away = common + _poisson(away_rate, rng.random())
-        if rng.random() * most_weight < _weight(home, away, strength, law):
+    if law[STRENGTH_NOISE] > 0:
+        return _draw_normal_roots(strength, tempo, law, rng)
+    home_rate, away_rate, common_rate = _three_rates(strength, tempo, law)
+    no_home, no_away, no_common = np.exp(-home_rate), np.exp(-away_rate), 1 - common_rate
+    for _ in range(_MOST_ATTEMPTS):
+        # The common count is nearly always 0, which this bound on that chance shows with no exp.
+        uniform = rng.random()
+        common = 0 if uniform < no_common else _poisson(common_rate, np.exp(-common_rate), uniform)
+        home = common + _poisson(home_rate, no_home, rng.random())
+        away = common + _poisson(away_rate, no_away, rng.random())
+        if rng.random() < law[KIND + _score_kind(home, away)]:
             break
     return home, away
+
+
+@kernel
+def _draw_normal_roots(
+    strength: float, tempo: float, law: np.ndarray, rng: np.random.Generator
+) -> tuple[int, int]:
+    strength_noise, tempo_noise = law[STRENGTH_NOISE], law[TEMPO_NOISE]
+    strength, tempo = _with_factors(strength, tempo, strength_noise**2 + tempo_noise**2, law)
+    most_weight = np.exp(abs(law[TILT] * strength)) if law[TILT] else 1.0
+    for _ in range(_MOST_ATTEMPTS):
+        gap = strength + strength_noise * rng.standard_normal()
+        total = tempo + tempo_noise * rng.standard_normal()
+        home, away = _rounded((total + gap) / 2, law), _rounded((total - gap) / 2, law)
+        # The grid has no room for a score below zero, so neither has a draw.
+        if min(home, away) >= 0 and rng.random() * most_weight < _weight(home, away, strength, law):
+            break
+    return max(home, 0), max(away, 0)
 
 
 @kernel
@@ -207,8 +218,9 @@ def _rounded(root: float, law: np.ndarray) -> int:
 
 
 @kernel
-def _poisson(rate: float, uniform: float) -> int:
-    count, chance = 0, np.exp(-rate)
+def _poisson(rate: float, chance: float, uniform: float) -> int:
+    """By inversion, from the `chance` of 0."""
+    count = 0
     while uniform > chance > 0:
         uniform -= chance
         count += 1

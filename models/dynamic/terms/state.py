@@ -88,8 +88,16 @@ def outlook(
 
 def project(mean: np.ndarray, variance_of: VarianceOf, ahead: Terms) -> np.ndarray:
     """The channel's (mean, variance) in each fixture, from the state's moments."""
-    weights = ahead.sign * ahead.decay
-    slot = np.where(ahead.decay > 0, ahead.slot, 0)  # A new team has no place in the state.
-    means = (weights * mean[slot] + ahead.sign * ahead.shift).sum(axis=1)
+    known = variance_of(_known_slots(ahead), ahead.sign * ahead.decay)
     added = (ahead.sign**2 * ahead.variance).sum(axis=1)
-    return np.column_stack([means, variance_of(slot, weights) + added])
+    return np.column_stack([project_mean(mean, ahead), known + added])
+
+
+def project_mean(mean: np.ndarray, ahead: Terms) -> np.ndarray:
+    """The channel's mean in each fixture."""
+    return (ahead.sign * (ahead.decay * mean[_known_slots(ahead)] + ahead.shift)).sum(axis=1)
+
+
+def _known_slots(ahead: Terms) -> np.ndarray:
+    """A new team has no place in the state, and no weight on the one given here."""
+    return np.where(ahead.decay > 0, ahead.slot, 0)

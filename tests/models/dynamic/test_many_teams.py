@@ -32,8 +32,7 @@ def dense(conferences):
 
 @pytest.fixture
 def as_if_large(monkeypatch):
-    for module in (learning, selection):
-        monkeypatch.setattr(module, "_MOST_DENSE_TEAMS", 0)
+    monkeypatch.setattr(selection, "_MOST_DENSE_TEAMS", 0)
 
 
 def gaps(ours, theirs):
@@ -58,13 +57,21 @@ def test_ratings_history_and_forecasts_agree(conferences, dense, as_if_large, tm
     assert chances.mean(axis=None) < 0.01 and chances.max(axis=None) < 0.04
 
 
+def test_a_search_that_starts_with_it_ends_at_the_same_settings(conferences, dense, monkeypatch):
+    monkeypatch.setattr(learning, "_MOST_DENSE_TEAMS", 0)
+    fit = DynamicRatings().fit(conferences, seed=1)
+    for name in fit.design.priors:
+        assert abs(fit.settings[name] - dense.settings[name]) < 0.5 * dense.draws(name).std()
+
+
 def test_without_its_conjugate_gradients_they_do_not(conferences, dense, as_if_large, monkeypatch):
     monkeypatch.setattr(factored.FactoredFilter, "state_mean", lambda run: run.mean)
     fit = DynamicRatings().fit(conferences, seed=1)
     assert gaps(*(each.ratings().set_index("team") for each in (fit, dense)))[0] > 0.4
 
 
-def test_its_backtest_sees_nothing_later(conferences, as_if_large):
+def test_its_backtest_sees_nothing_later(conferences, as_if_large, monkeypatch):
+    monkeypatch.setattr(learning, "_MOST_DENSE_TEAMS", 0)
     start, end = conferences["date"].iloc[[600, 660]]
     whole, shorter = (
         backtest(DynamicRatings(), table, start)
