@@ -1,21 +1,25 @@
 """Walk-forward forecasts of football, internationals, the NFL, the NBA and the AUDL, beside the
-market's and penaltyblog's. Name some parts to run only those."""
+market's and penaltyblog's, and the cost of many teams. Name some parts to run only those."""
 
+import json
 import logging
+import subprocess
 import sys
 from functools import cache
 from importlib.metadata import version
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import scipy.linalg  # noqa: F401 (its BLAS must be loaded before threads are limited)
 from common import DATA, print_table, timed
+from many_teams import ROUNDS, SHAPES
 from threadpoolctl import threadpool_limits
 
 from sportsbayes.data_io import read_matches, season_order
 from sportsbayes.diagnostics import betting_record, match_scores, score_forecasts
 from sportsbayes.models import DynamicRatings
-from sportsbayes.models.goals.prices import RESULT, TOTAL
+from sportsbayes.models.goals.prices import HANDICAP, RESULT, TOTAL
 from sportsbayes.workflows import backtest
 
 MORE = DATA / "matches/more"
@@ -112,12 +116,24 @@ def internationals():
 
 
 def with_quarterbacks(games):
-    """Mark each side whose quarterback did not start its previous game."""
-    teams, passers = games[["home", "away"]], games[["home_qb_id", "away_qb_id"]]
-    starts = pd.Series(passers.to_numpy().ravel())
-    before = starts.groupby(teams.to_numpy().ravel()).shift()
-    changed = (before.notna() & (starts != before)).to_numpy(float).reshape(-1, 2)
-    return games.assign(home_new_qb=changed[:, 0], away_new_qb=changed[:, 1])
+    """Add what is known before a game of each side's starting quarterback.
+
+    `stand_in` is the share of the team's last four games that someone else started. `starts` is
+    the log of his earlier starts anywhere, which fade over 500 days, beside the rival's.
+    """
+    teams = games[["home", "away"]].to_numpy().ravel()
+    passers = pd.Series(games[["home_qb_id", "away_qb_id"]].to_numpy().ravel())
+    others = [passers.groupby(teams).shift(lag).fillna(passers) != passers for lag in (1, 2, 3, 4)]
+    latest, starts = {}, []
+    for passer, date in zip(passers, games["date"].repeat(2), strict=True):
+        count, then = latest.get(passer, (0, date))
+        starts.append(count * np.exp(-(date - then).days / 500))
+        latest[passer] = starts[-1] + 1, date
+    starts = np.log1p(starts).reshape(-1, 2)
+    games = games.copy()
+    games[["home_stand_in", "away_stand_in"]] = np.mean(others, axis=0).reshape(-1, 2)
+    games[["home_starts", "away_starts"]] = starts - starts.mean(axis=1, keepdims=True)
+    return games
 
 
 def nfl():
@@ -125,14 +141,23 @@ def nfl():
     plain = backtest(DynamicRatings(), path, start)
     market = np.nanmean(winner_loss(plain, RESULT.implied(plain)))
     games = with_quarterbacks(read_matches(path, keep=["qb_id"]).sort_values("date", kind="stable"))
-    informed = backtest(DynamicRatings(covariates=("new_qb",)), games, start)
+    informed = backtest(DynamicRatings(covariates=("stand_in", "starts", "rest")), games, start)
     print_table(
         [
             row(
                 "NFL from 2010, winner's log loss", winner_loss(plain), f"closing line {market:.4f}"
             ),
-            row("with changes of quarterback", winner_loss(informed)),
+            row("with the quarterbacks and rest", winner_loss(informed)),
         ]
+    )
+    expected = plain["home_mean"] - plain["away_mean"]
+    margin, favourite = plain["home_score"] - plain["away_score"], -np.sign(plain["handicap_line"])
+    covered = np.sign(margin + plain["handicap_line"]) * favourite
+    given = 0.5 + favourite * (HANDICAP.decided(plain) - 0.5)
+    print(
+        f"Margins were {margin @ expected / (expected @ expected):.3f} of those expected. "
+        f"Favourites were given {given.mean():.1%} to cover, and "
+        f"{(covered[covered != 0] > 0).mean():.1%} did.\n"
     )
 
 
@@ -257,9 +282,29 @@ def seasons():
     print_table(rows)
 
 
+def many_teams(*arguments):
+    """The CPU-seconds of each step of `many_teams.py`, in a new process."""
+    command = [sys.executable, Path(__file__).with_name("many_teams.py"), *map(str, arguments)]
+    return json.loads(subprocess.check_output(command))
+
+
+def scaling():
+    many_teams("open", 402)  # So that no compiling is timed.
+    many_teams("open", 20)
+    rows = []
+    for shape in SHAPES:
+        for teams in (350, 1400, 5000):
+            spent = many_teams(shape, teams)
+            megabytes, spent["all"] = spent.pop("MB"), sum(spent.values())
+            seconds = {name: f"{cpu:.1f}" for name, cpu in spent.items()}
+            rows.append({"Shape": shape, "Teams": f"{teams:,}", **seconds, "MB": megabytes})
+    print(f"CPU-seconds in a new process, for one season of {ROUNDS} rounds.\n")
+    print_table(rows)
+
+
 if __name__ == "__main__":
     logging.getLogger("sportsbayes").setLevel(logging.ERROR)
-    parts = (ultimate, football, internationals, nfl, nba, peer, seasons)
+    parts = (ultimate, football, internationals, nfl, nba, peer, seasons, scaling)
     with threadpool_limits(1):
         for part in parts:
             if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
