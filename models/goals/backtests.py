@@ -120,7 +120,8 @@ class MatchBacktest:
                 fit(self.results[self.results["date"] < cutoff], seed_for(cutoff.toordinal(), seed))
         for cutoff, fixtures in self.fixtures.groupby(self.cutoffs):
             own_seed = seed_for(cutoff.toordinal(), seed)
-            parts.append(_forecasts(fit, *self.at(cutoff, fixtures), own_seed))
+            history, fixtures, lines = self.at(cutoff, fixtures)
+            parts.append(_forecasts(fit, history, fixtures, lines, own_seed))
         tables, converged = zip(*parts, strict=True)
         return Forecasts(pd.concat(tables), all(converged))
 

@@ -13,6 +13,7 @@ from sportsbayes.data_io.errors import DataError
 from sportsbayes.data_io.golf.rounds.events import ROUND, copied_rows
 from sportsbayes.data_io.tables.layouts.rounds import SCORES
 
+from ..competitions.matches import connected_groups
 from ..priors import Distribution, LogNormal, Normal
 
 SCALES = ("sigma", "sigma_skill", "sigma_drift", "sigma_form")
@@ -113,6 +114,13 @@ class Design:
         dates = self.nodes["date"]
         recent = self.nodes["rounds"].mask(dates < dates.max() - YEAR, 0)
         return np.bincount(self.nodes["player"], recent) / recent.sum()
+
+    @cached_property
+    def groups(self) -> np.ndarray:
+        """Each player's set of those whom shared rounds connect, from 1, the largest first."""
+        player = self.nodes["player"].to_numpy()[self.rows["node"]]
+        first_in_round = pd.Series(player).groupby(self.rows["round_of_play"]).transform("first")
+        return connected_groups(len(self.players), player, first_in_round.to_numpy())
 
     @property
     def coords(self) -> dict[str, object]:

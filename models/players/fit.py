@@ -55,7 +55,10 @@ class PlayerFit(Fit):
         return self.design.rows[[*EVENT, "round", "player", "score"]]
 
     def ratings(self) -> pd.DataFrame:
-        """Each player's `skill` at the date of the last event, with its interval, best first."""
+        """Each player's `skill` at the date of the last event, with its interval, best first.
+
+        If some players never meet, even through others, `group` says which can be compared.
+        """
         if not self.has("skill"):
             raise InputError(f"{type(self.spec).__name__} has no variable skill to rate by.")
         played = self.design.nodes.drop(index=self.design.present).groupby("player")
@@ -65,8 +68,20 @@ class PlayerFit(Fit):
         table = table.assign(
             rounds=played["rounds"].sum(), events=played.size(), last_played=played["date"].max()
         )
+        if self._group_count > 1:
+            table["group"] = self.design.groups
         table = table.sort_values("skill", ascending=False, kind="stable", ignore_index=True)
         return table.assign(rank=range(1, len(table) + 1))
+
+    @cached_property
+    def _group_count(self) -> int:
+        if (count := int(self.design.groups.max())) > 1:
+            _log.warning(
+                "The players fall into %d groups that never meet. Compare skills only within a "
+                "group: the model takes the groups to be equally good on average.",
+                count,
+            )
+        return count
 
     def history(self, players: Iterable[str] | None = None) -> pd.DataFrame:
         """`player, date, skill, lower, upper` at each event, judged with hindsight."""
@@ -125,6 +140,11 @@ class PlayerFit(Fit):
                 "Rated as %s, with no rounds in the data: %s.",
                 counted(len(new), "newcomer"),
                 listed(new, 40),
+            )
+        if len(set(self.design.groups[self.design.players.isin(chances["player"])])) > 1:
+            _log.warning(
+                "No shared rounds connect all of this field, so its forecast takes the groups "
+                "that never met to be equally good on average."
             )
         chances = chances.sort_values(
             ["p_win", "p_top20", "skill"], ascending=False, kind="stable", ignore_index=True

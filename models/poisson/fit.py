@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import zlib
 from collections.abc import Callable, Iterator
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -22,7 +22,8 @@ from ..goals.fit import GoalsFit
 from ..sampling.kernel_priors import kernel_prior
 from ..sampling.prior_density import MEAN
 from ..sampling.threads import one_blas_thread
-from .design import Terms, match_rates
+from .design import Terms
+from .fixtures import Fixtures
 from .scores import HookedScores, PoissonScores
 
 if TYPE_CHECKING:
@@ -34,7 +35,6 @@ type Rates = Callable[[np.ndarray], np.ndarray]
 # Draws times scores in a pointwise log likelihood or a posterior predictive sample.
 MAX_POINTWISE_VALUES = 250_000_000
 _VALUES_AT_ONCE = 500_000
-_CACHED_GRID_CELLS = 4_000_000
 # A simulation's own error is larger than that of grids from this many draws.
 _SIMULATION_DRAWS = 2000
 # A subclass's graph is slower than our kernels, so it prices from this many draws and fixtures at
@@ -108,41 +108,21 @@ class PoissonFit(GoalsFit):
         return self._grids_from(fixtures, self._draw_count)
 
     def simulation_grids(self, fixtures: pd.DataFrame) -> Iterator[np.ndarray]:
+        if type(self).fixture_grids is not PoissonFit.fixture_grids:
+            return self.fixture_grids(fixtures)
         return self._grids_from(fixtures, _SIMULATION_DRAWS)
 
     def _grids_from(self, fixtures: pd.DataFrame, most_draws: int) -> Iterator[np.ndarray]:
         with one_blas_thread():
             if self._hook is None and isinstance(self._scores, PoissonScores):
                 every = math.ceil(self._draw_count / most_draws)
-                yield from self._stock_grids(fixtures, self._scores, every)
+                usual_score = self.design.observed.usual_score
+                yield from self._stock(fixtures).grids(self._scores, every, usual_score)
                 return
             chosen = np.arange(0, self._draw_count, math.ceil(self._draw_count / _HOOKED_DRAWS))
             for start in range(0, len(fixtures), _HOOKED_FIXTURES):
                 rates = self._rates(fixtures[start : start + _HOOKED_FIXTURES])
                 yield from self._scores.grids(rates(chosen), chosen)
-
-    def _stock_grids(
-        self, fixtures: pd.DataFrame, scores: PoissonScores, every: int
-    ) -> Iterator[np.ndarray]:
-        """From `every` so many draws, and once for all the fixtures that are alike."""
-        terms = {
-            n: np.asfortranarray(each[::every]) for n, each in self._terms_for(fixtures).items()
-        }
-        usual_cells = (2 * self.design.observed.usual_score + 30) ** 2
-
-        @lru_cache(maxsize=int(_CACHED_GRID_CELLS / usual_cells))
-        def grid(home: int, away: int, at_home: bool, factors: tuple, columns: tuple) -> np.ndarray:
-            rates = match_rates(terms, home, away, at_home, np.reshape(columns, (len(SIDES), -1)))
-            home_chances, away_chances = map(scores.chances, map(np.multiply, rates, factors))
-            return home_chances @ away_chances.T / len(rates[0])
-
-        *teams, columns = self._stock_inputs(fixtures)
-        numbers = _factors(fixtures), columns.reshape(len(columns), math.prod(columns.shape[1:]))
-        return map(
-            grid,
-            *(each.tolist() for each in teams),
-            *(map(tuple, each.tolist()) for each in numbers),
-        )
 
     def fixture_scores(
         self, fixtures: pd.DataFrame, seasons: int, rng: np.random.Generator
@@ -151,42 +131,17 @@ class PoissonFit(GoalsFit):
         if isinstance(self._scores, HookedScores):
             chosen = np.resize(chosen[:_HOOKED_SEASON_DRAWS], seasons)
         elif self._hook is None:
-            return self._stock_scores(fixtures, self._scores, chosen, rng)
+            return self._stock(fixtures).play(self._scores, chosen, rng)
         scores = self._scores.draw(self._rates(fixtures)(chosen), chosen, rng)
         return scores[..., 0], scores[..., 1]
 
-    def _stock_scores(
-        self,
-        fixtures: pd.DataFrame,
-        scores: PoissonScores,
-        chosen: np.ndarray,
-        rng: np.random.Generator,
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Fixture by fixture, which is how the rates lie in memory and how tables add them up."""
-        terms = self._terms_for(fixtures)
-        terms = {name: np.asfortranarray(each[chosen], np.float32) for name, each in terms.items()}
-        rates = match_rates(terms, *self._stock_inputs(fixtures))
-        factors = _factors(fixtures).T.astype(np.float32)
-        home, away = (scores.play((rates[k] * factors[k]).T, rng).T for k in range(len(SIDES)))
-        return home, away
-
     def _rates(self, fixtures: pd.DataFrame) -> Rates:
-        terms, inputs = self._terms_for(fixtures), self._stock_inputs(fixtures)
+        stock = self._stock(fixtures)
         hook = self._hook.on(fixtures) if self._hook else lambda rates, chosen: rates
+        return lambda chosen: hook(stock.rates(chosen), chosen) * stock.factors
 
-        def rates(chosen: np.ndarray) -> np.ndarray:
-            stock = match_rates({name: each[chosen] for name, each in terms.items()}, *inputs)
-            return hook(np.stack(stock, axis=-1), chosen) * _factors(fixtures)
-
-        return rates
-
-    def _stock_inputs(self, fixtures: pd.DataFrame) -> list[np.ndarray]:
-        """The arguments of `match_rates`."""
-        codes = [fixtures[f"{side}_code"].to_numpy() for side in SIDES]
-        columns = np.empty((len(fixtures), len(SIDES), 0))
-        if self.covariates:
-            columns = self.covariates.standardised(fixtures)
-        return [*codes, ~fixtures["neutral"].to_numpy(bool), columns]
+    def _stock(self, fixtures: pd.DataFrame) -> Fixtures:
+        return Fixtures.of(fixtures, self._terms_for(fixtures), self.covariates)
 
     @cached_property
     def _can_predict(self) -> bool:
@@ -292,8 +247,3 @@ class PoissonFit(GoalsFit):
             rates = self._hook.fitted(rates, chosen) if self._hook else rates
             values[start : start + batch] = of(rates, chosen)
         return values
-
-
-def _factors(fixtures: pd.DataFrame) -> np.ndarray:
-    """(fixture, side): what the user multiplies each side's rate by."""
-    return fixtures.reindex(columns=[f"{side}_factor" for side in SIDES]).fillna(1).to_numpy(float)

@@ -60,9 +60,8 @@ def _leagues(
     teams = team_names(rows)
     docked = pd.Series(deductions_of(deductions, teams), teams)
     named = divisions_of(rows, divisions, teams)
-    if regular_stage(
-        rows
-    ).empty:  # With play-offs alone, the teams are listed with nothing counted.
+    # With play-offs alone, the teams are listed with nothing counted.
+    if regular_stage(rows).empty:
         rows = rows.assign(stage="regular", status="cancelled")
     leagues = {}
     for name, part in rows.groupby("competition"):

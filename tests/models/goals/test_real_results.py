@@ -9,7 +9,7 @@ from sportsbayes.data_io import read_matches, read_totals
 from sportsbayes.models import CompositePoisson, SimplifiedPoisson
 
 
-def test_the_papers_table_is_reproduced(real_data):
+def test_the_papers_table_is_matched_in_order_but_not_in_scale(real_data):
     paper = real_data.parent / "papers/lai_2018_goal_scoring.txt"
     if not paper.is_file():
         pytest.skip("the paper's text is not beside the data")
@@ -21,6 +21,7 @@ def test_the_papers_table_is_reproduced(real_data):
     ratings = CompositePoisson().fit(matches, seed=1).ratings().set_index("team")
     assert len(table) == 20
     assert ratings.corrwith(table.set_index("team").astype(float)).dropna().min() >= 0.98
+    assert ratings["strength"]["Man United"] == pytest.approx(0.68, abs=0.02)
 
 
 def test_totals_and_games_agree_within_divisions(real_data):

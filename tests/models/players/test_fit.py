@@ -50,6 +50,20 @@ def test_a_weak_field_does_not_flatter_those_who_play_in_it():
     assert skill["P05":"P07"].mean() - skill["P12":"P14"].mean() == pytest.approx(0.7, abs=0.25)
 
 
+def test_players_who_never_meet_are_not_compared_in_silence(fit, caplog):
+    assert "group" not in fit.ratings()
+    tour = simulate_rounds(6, events=2, field=6, seed=1)
+    other = tour.assign(player="Ms " + tour["player"], tournament="LPGA " + tour["tournament"])
+    both = PlayerRatings().fit(pd.concat([tour, other]), seed=1, draws=20, chains=1)
+    ratings = both.ratings()
+    assert ratings.groupby(ratings["player"].str.startswith("Ms "))["group"].nunique().eq(1).all()
+    assert set(ratings["group"]) == {1, 2} and "2 groups that never meet" in caplog.text
+    both.predict(tour["player"].unique(), simulations=100)
+    assert "this field" not in caplog.text
+    both.predict(ratings["player"], simulations=100)
+    assert "this field" in caplog.text
+
+
 def test_an_event_listed_under_two_names_counts_once(fit):
     copy = fit.data.query("tournament == 'Event 3'").assign(tournament="Other name")
     twice = PlayerRatings().fit(pd.concat([fit.data, copy]), **QUICK)
