@@ -6,6 +6,7 @@ MAX_FILE_BYTES = 1_500_000_000
 MAX_DOCUMENT_BYTES = 300_000_000  # JSON and unpacked workbooks, which are held whole in memory
 MAX_ROWS = 4_000_000  # a ShotLink season is about 1.5 million strokes
 MAX_WORKSHEET_CELLS = 40_000_000
+MAX_PARQUET_CELLS = 200_000_000  # four million strokes of ShotLink's 43 columns fit
 MAX_COLUMNS = 2_000
 MAX_NAME_LENGTH = 200
 

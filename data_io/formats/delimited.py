@@ -5,7 +5,6 @@ import io
 from collections import Counter
 from collections.abc import Callable
 
-import charset_normalizer
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -24,6 +23,8 @@ def as_utf8(name: str, data: bytes) -> bytes:
     """Text as the UTF-8 that Arrow parses. A file that is so already is not copied."""
     if data.isascii() and b"\0" not in data:  # UTF-16 has zeros
         return data
+    import charset_normalizer  # Most files need not wait for it.
+
     # A table of names from many lands looks like noise, so none is turned away for that.
     readings = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0)
     best = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)

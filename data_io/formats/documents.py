@@ -12,7 +12,9 @@ import python_calamine
 from sportsbayes.data_io.errors import DataError, InputError
 from sportsbayes.data_io.formats.grid import Grid, grid_of_frame, grid_of_rows
 from sportsbayes.data_io.limits import (
+    MAX_COLUMNS,
     MAX_DOCUMENT_BYTES,
+    MAX_PARQUET_CELLS,
     MAX_ROWS,
     MAX_WORKSHEET_CELLS,
     check_limit,
@@ -54,6 +56,10 @@ def grid_of_parquet(name: str, data: bytes) -> Grid:
 
     file = parquet.ParquetFile(BufferReader(data))
     check_limit(name, file.metadata.num_rows, MAX_ROWS, "rows")
+    check_limit(name, file.metadata.num_columns, MAX_COLUMNS, "columns")
+    # A file of a few megabytes can unpack to more than any memory.
+    cells = file.metadata.num_rows * file.metadata.num_columns
+    check_limit(name, cells, MAX_PARQUET_CELLS, "cells")
     table = file.read()
     table.validate(full=True)
     return _numbered(name, table.replace_schema_metadata().to_pandas())
@@ -62,11 +68,8 @@ def grid_of_parquet(name: str, data: bytes) -> Grid:
 def grid_of_json(name: str, text: str) -> Grid:
     """The table in a JSON or JSON Lines document. Nested keys become headings like `score.ft`."""
     check_limit(name, len(text), MAX_DOCUMENT_BYTES, "characters of JSON")
-    lines = [line for line in text.split("\n") if line.strip()]
-    if len(lines) > 1 and all(line[0] == "{" and line.rstrip()[-1] == "}" for line in lines):
-        text = f"[{','.join(lines)}]"
     try:
-        document = json.loads(text)
+        document = json.loads(_as_one_document(text))
     except json.JSONDecodeError as error:
         raise DataError(
             f"{name}, line {error.lineno}: this is not valid JSON ({error.msg}). "
@@ -74,6 +77,13 @@ def grid_of_json(name: str, text: str) -> Grid:
         ) from error
     title = document.get("name") if isinstance(document, dict) else None
     return _numbered(name, _json_frame(document), title if isinstance(title, str) else "")
+
+
+def _as_one_document(text: str) -> str:
+    """JSON Lines as a list."""
+    lines = [line for line in text.split("\n") if line.strip()]
+    is_lines = len(lines) > 1 and all(line[0] == "{" and line.rstrip()[-1] == "}" for line in lines)
+    return f"[{','.join(lines)}]" if is_lines else text
 
 
 def _json_frame(document: Any) -> pd.DataFrame:
@@ -86,6 +96,9 @@ def _json_frame(document: Any) -> pd.DataFrame:
         return _frame_of_lists([first["headers"], *first["rowSet"]])
     if records := _records(document):
         shared = _shared(document)
+        kinds = {type(value) for record in records for value in record.values()}
+        if not shared and kinds.isdisjoint({dict, list}):
+            return pd.DataFrame(records)  # which takes a fraction of the time and memory
         return pd.json_normalize([shared | _with_named_results(record) for record in records])
     if isinstance(document, list):
         return _frame_of_lists(document or [[]])

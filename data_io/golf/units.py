@@ -43,7 +43,7 @@ def check_plausibly_feet(
         + _log_prior(distance * scale, floor)
         for scale in (1, *_FEET_IN_LARGER_UNITS)
     )
-    if feet - max(larger) < (np.log(_ODDS_OF_FEET) if enough else 0):
+    if feet - max(larger) < np.log(_ODDS_OF_FEET if enough else 1):
         raise DataError(
             f"{sheet.name} states no unit. Half of its putts are under {median:.1f} long, and "
             f"{np.mean(putts == 1):.0%} are holed, which looks like metres or yards. Give the "
@@ -58,8 +58,11 @@ def give_units() -> str:
 
 
 def _log_prior(feet: np.ndarray, floor: float) -> float:
-    """Normal in the mean log length, but no lower than `floor` for short putts."""
-    excess = np.log(feet[feet > 0] / _USUAL_FEET).mean()
+    """Normal in the mean log length, but no lower than `floor` for short putts.
+
+    A tap-in counts as a foot, since its logarithm would outweigh all the others.
+    """
+    excess = np.log(np.maximum(feet, 1) / _USUAL_FEET).mean()
     density = -0.5 * excess**2 / (_USUAL_SPREAD**2 + 1 / len(feet))
     return float(density if excess > 0 else max(density, floor))
 

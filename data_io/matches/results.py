@@ -13,16 +13,16 @@ from sportsbayes.data_io.matches.fields.part import FACTORS, read_part
 from sportsbayes.data_io.matches.fields.sides import one_row_a_game
 from sportsbayes.data_io.matches.fields.squads import separate_squads
 from sportsbayes.data_io.matches.fields.stages import without_exhibitions
-from sportsbayes.data_io.matches.fields.unread import with_unread
 from sportsbayes.data_io.matches.review.calendar import oldest_first, refuse_stray_dates
 from sportsbayes.data_io.matches.review.overlap import align_labels, merge_overlaps
 from sportsbayes.data_io.matches.review.repeats import without_repeats
 from sportsbayes.data_io.matches.review.slips import refuse_slips
-from sportsbayes.data_io.matches.review.unexplained import ask_about_unexplained
 from sportsbayes.data_io.matches.roster import Roster, read_teams
 from sportsbayes.data_io.matches.seasons import fill_seasons
 from sportsbayes.data_io.matches.slots import undecided
 from sportsbayes.data_io.matches.teams import check_sources_agree
+from sportsbayes.data_io.matches.unread.adoption import with_unread
+from sportsbayes.data_io.matches.unread.unexplained import ask_about_unexplained
 from sportsbayes.data_io.tables.account import notice
 from sportsbayes.data_io.tables.cells import clean_label
 from sportsbayes.data_io.tables.columns import Columns, origin, select, stack, to_frame

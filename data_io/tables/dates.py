@@ -46,6 +46,8 @@ _REMARK = re.compile(r"\s*\([^()]*\)$")
 _NUMERIC = re.compile(r"(\d{1,4}) ?[-/. 年년] ?(\d{1,2}) ?[-/. 月월] ?(\d{1,4})[.日일]?")
 _ISO = r"^(1[89]|2[01])\d\d-\d\d-\d\d([T ]\d\d:\d\d.*)?$"
 _SHORT = re.compile(r"(\d\d)[-/.](\d\d)[-/.](\d\d)(?!\S)")
+_SHORT_YEAR = re.compile(r"\d\d?[-/.]\d\d?[-/.]\d\d(?!\d)")
+_MOST_DAYS_AHEAD = 5 * 365
 _DAY_NUMBER = re.compile(r"\d{5}([.,]\d+)?")
 _SPREADSHEETS_1970 = 25_569  # R counts days from 1970, and spreadsheets from the end of 1899
 _IMPOSSIBLE = "which is not a possible date. Write it like 2024-08-31."
@@ -128,6 +130,10 @@ def _from_text(sheet: Sheet, field: str, dayfirst: bool | None) -> np.ndarray:
         f"which is impossible when the {'day' if dayfirst else 'month'} comes first. "
         "Write all dates in one order.",
     )
+    if (ahead := days > np.datetime64("today") + np.timedelta64(_MOST_DAYS_AHEAD, "D")).any():
+        short = np.array([bool(_SHORT_YEAR.match(text)) for text in texts], dtype=bool)
+        problem = "whose century is in doubt. Write years in full."
+        sheet.refuse((ahead & short)[codes], field, problem)
     counted = np.array([bool(_DAY_NUMBER.fullmatch(text)) for text in texts], dtype=bool)
     if counted.any() and days[counted].max() < np.datetime64("1970-01-01"):
         return _from_either_epoch(sheet, field, days[codes], counted[codes])

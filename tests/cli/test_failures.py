@@ -13,14 +13,10 @@ from support.command import run, run_alone, snapshot, started, visible, wait_unt
 QUICK = ["--draws", 20, "--tune", 10, "--chains", 1]
 # Leaves a file once the chains are under way.
 WATCHED = """
-import pathlib
+import contextlib, pathlib
 from sportsbayes.cli import main
-from sportsbayes.models.sampling.step import KernelStep
-draw_batch = KernelStep.draw_batch
-def watched(step, point):
-    pathlib.Path("sampling").touch()
-    return draw_batch(step, point)
-KernelStep.draw_batch = watched
+from sportsbayes.models.sampling import drawing
+drawing.progress_bar = lambda *_: contextlib.nullcontext(lambda _: pathlib.Path("sampling").touch())
 main()
 """
 
@@ -57,7 +53,7 @@ main()
         ("refit nowhere", "does not exist"),
         ("refit . --jobs 0", "jobs"),
         ("refit . --model dynamic", "--model"),
-        ("report league.csv", "not a whole sportsbayes fit"),
+        ("report l*.csv", "not a whole sportsbayes fit"),
         ("compare league.csv league.csv", "two or more"),
     ],
 )

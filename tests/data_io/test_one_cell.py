@@ -22,6 +22,7 @@ def season():
     matches = drifting_league(12, 1, 22, evidence=("shots", "xg", "odds"))
     names = dict(zip(matches["home"].unique(), NAMES.split(), strict=True))
     matches = matches.replace(names).assign(season="2020/21", competition="Top")
+    matches["date"] = matches["date"].astype(str)
     return matches.drop(columns=["neutral", "status"], errors="ignore").round(2).astype(str)
 
 

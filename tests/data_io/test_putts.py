@@ -140,6 +140,12 @@ def test_a_good_putters_short_sheet_in_metres_is_always_asked_about(holes, most_
     assert asked[1] <= most_in_feet
 
 
+def test_a_tap_in_does_not_make_feet_look_like_metres():
+    assert len(
+        read_putts(sheet(distance=[5, 12.7, 14, 0.01], putts=[1, 2, 2, 1], hole=range(1, 5)))
+    )
+
+
 def test_a_drill_from_two_lengths_is_asked_its_unit_unless_it_is_evidently_feet(write):
     with pytest.raises(DataError, match="looks like metres"):
         read_putts(write("distance,made\n1,9 of 10\n2,5 of 10"))

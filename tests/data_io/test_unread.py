@@ -19,6 +19,7 @@ def two(first, second):
     [
         ("schedule_season", two(2022, 2023), "season", two("2022", "2023")),
         ("kausi", two("2021/22", "2022/23"), "season", two("2021/22", "2022/23")),
+        ("season", two("2,022", "2.023"), "season", two("2022", "2023")),
         ("kausi", 2022, "season", two("2022", "2022")),
         ("sarja", two("Top League", "FA Cup"), "competition", two("Top League", "FA Cup")),
         ("leagueName", two("Top", "Cup"), "competition", two("Top", "Cup")),
@@ -120,6 +121,11 @@ def test_a_column_of_ours_whose_cells_cannot_be_read_is_asked_about(heading, cel
 def test_dates_in_other_languages(text):
     table = SEASON[:1].drop(columns="date").assign(wann=text)
     assert read_matches(table, dayfirst=True).date[0] == pd.Timestamp("2023-03-12")
+
+
+def test_a_short_year_that_would_lie_far_ahead_is_refused():
+    with pytest.raises(DataError, match="'23/08/49', whose century is in doubt"):
+        read_matches(SEASON[:1].assign(date="23/08/49"))
 
 
 def last_rows(count, usual, other):

@@ -25,12 +25,17 @@ _WORKER_SETTING = "distributed.scheduler.no-workers-timeout"
 _log = logging.getLogger(__name__)
 
 
+class _Client(Client):
+    def __del__(self) -> None:
+        """Dask's would close a failed client whenever it is collected, which can deadlock."""
+
+
 @contextmanager
 def dask_cluster(address: str) -> Iterator["Cluster"]:
     """The workers of the scheduler at `address`. Unfinished tasks are dropped as the block ends."""
     with _without_log("distributed.client"), _without_log("distributed.batched"):
         try:
-            client = Client(address, timeout=_ANSWER_SECONDS, set_as_default=False)
+            client = _Client(address, timeout=_ANSWER_SECONDS, set_as_default=False)
         except ValueError as error:
             raise OptionError(
                 "scheduler", f"must be an address such as tcp://127.0.0.1:8786, not {address!r}."

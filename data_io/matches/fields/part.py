@@ -22,6 +22,7 @@ FACTORS = ("home_factor", "away_factor")
 _MOST_FACTOR = 10
 _DIVISIONS = ("home_division", "away_division")
 _TITLE = re.compile(r"(.*?)\s*(\d{4}(?:[/-]\d{2,4})?)?", re.DOTALL)
+_YEAR_AS_NUMBER = re.compile(r"(1[,. ][89]|2[,. ]0)\d\d(E\+03)?")  # 2,024 or 2.024E+03
 _COUNTRY_CODES = {"home": re.compile(r"(.+) [a-z]{2,3}"), "away": re.compile(r"[a-z]{2,3} (.+)")}
 
 
@@ -82,7 +83,10 @@ def _labels(sheet: Sheet) -> Columns:
         "season": labels(sheet, "season") if "season" in sheet else constant(season, len(sheet)),
     }
     if "season_code" in sheet and "season" not in sheet:
-        part["season"] = sheet.map("season_code", lambda text: text[1:])
+        part["season"] = sheet.map("season_code", lambda text: clean_label(text)[1:])
+    elif "season" in sheet:
+        spelt = filter(_YEAR_AS_NUMBER.fullmatch, sheet.distinct("season")[0])
+        part["season"] = renamed(part["season"], {text: text[0] + text[2:5] for text in spelt})
     if any(field in sheet for field in _DIVISIONS):
         part |= {field: labels(sheet, field) for field in _DIVISIONS}
     part |= {field: sheet.map(field, clean_label) for field in ("round", "group") if field in sheet}

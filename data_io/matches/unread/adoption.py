@@ -5,8 +5,10 @@ from dataclasses import replace
 import pyarrow as pa
 
 from sportsbayes.data_io.errors import DataError, listed, option, quoted
-from sportsbayes.data_io.matches.fields.roles import NUMBER, ROLES, Column, holds_dates
 from sportsbayes.data_io.matches.fields.squads import squad_of
+from sportsbayes.data_io.matches.unread.calendar import reads_as_dates
+from sportsbayes.data_io.matches.unread.column import NUMBER, Column
+from sportsbayes.data_io.matches.unread.roles import ROLES
 from sportsbayes.data_io.tables.account import current_notes, notice
 from sportsbayes.data_io.tables.cells import truth
 from sportsbayes.data_io.tables.rows import data_rows
@@ -81,7 +83,7 @@ def _with_dates_released(sheet: Sheet) -> Sheet:
         cells, heading = dict(sheet.cells), sheet.headings[field]
         unread = sheet.unread | {heading: cells.pop(field)}
         released = replace(sheet, cells=cells, unread=unread)
-        if field not in sheet.chosen and holds_dates(Column(heading, released)):
+        if field not in sheet.chosen and reads_as_dates(Column(heading, released)):
             # A kick-off time still tells the games of a double-header apart.
             return replace(sheet, unread=unread) if field == "time" else released
     return sheet

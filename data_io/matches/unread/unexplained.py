@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from sportsbayes.data_io.errors import DataError, option, quoted
-from sportsbayes.data_io.matches.fields.roles import NUMBER, Column, is_level
 from sportsbayes.data_io.matches.fields.words import state_of
+from sportsbayes.data_io.matches.unread.column import NUMBER, Column
+from sportsbayes.data_io.matches.unread.contests import is_level
 from sportsbayes.data_io.tables.columns import Columns, group_codes, select
 from sportsbayes.data_io.tables.layout import heading_key
 from sportsbayes.data_io.tables.sheet import Sheet

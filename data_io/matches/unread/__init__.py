@@ -1,0 +1,1 @@
+"""Columns under headings that we do not know: what each may be, and when to ask."""
