@@ -1,6 +1,6 @@
 """The static goals models: speed beside nutpie and penaltyblog, scaling, and their accuracy.
 
-python benchmarks/goals.py [speed] [scaling] [seasons] [accuracy]
+python benchmarks/goals.py [speed] [scaling] [seasons] [backtests] [accuracy]
 """
 
 import logging
@@ -19,6 +19,7 @@ from threadpoolctl import threadpool_limits
 
 from sportsbayes.data_io import read_matches
 from sportsbayes.models import CompositePoisson, SimplifiedPoisson, season_totals, simulate_matches
+from sportsbayes.workflows import backtest
 
 MATCHES = DATA / "matches"
 SEEDS = range(1, 6)
@@ -65,6 +66,7 @@ def compare_samplers(spec, matches):
     samplers = {
         "default fit": ours,
         "draws=10000": partial(ours, draws=10_000),
+        "classic": partial(ours, sampler="classic", draws=2000),
         "nutpie": peer,
         "nutpie, 4000 draws": partial(peer, draws=4000),
     }
@@ -128,6 +130,22 @@ def seasons():
     print_table(rows)
 
 
+def backtests():
+    """A season of weekly refits."""
+    football = [MATCHES / f"football-data/E0_{season}.csv" for season in ("2122", "2223", "2324")]
+    cases = {
+        "Premier League 2023/24, after two seasons": (CompositePoisson(), football, "2023-08-01"),
+        "AUDL 2017": (SimplifiedPoisson(), MATCHES / "audl/audl_2017_games.csv", "2017-04-12"),
+    }
+    rows = []
+    for name, (spec, files, start) in cases.items():
+        matches = read_matches(files)
+        spec.fit(matches[:50], draws=10).predict(matches[:1])
+        run = timed(partial(backtest, spec, matches, start, seed=1, progress=False))
+        rows.append({"weekly backtest of": name, "CPU s": f"{run.cpu:.1f}"})
+    print_table(rows)
+
+
 def totals_coverage(divisions, leagues=150):
     """How often the 89% interval from a season's totals holds the true strength."""
     covered = []
@@ -158,7 +176,7 @@ def accuracy():
 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
-    parts = {part.__name__: part for part in (speed, scaling, seasons, accuracy)}
+    parts = {part.__name__: part for part in (speed, scaling, seasons, backtests, accuracy)}
     with threadpool_limits(1):
         for name in sys.argv[1:] or parts:
             parts[name]()

@@ -25,7 +25,7 @@ class Round(NamedTuple):
     key: int
     forecast: Callable[[int], Forecasts]
     # Its part of the plan's `count`.
-    count: int = 1
+    fits: int = 1
 
 
 @dataclass(frozen=True)

@@ -53,13 +53,13 @@ def backtest(
         def unfinished() -> Iterator[tuple[Round, int]]:
             for each in plan.rounds:
                 if each.key in finished:
-                    advance(each.count)
+                    advance(each.fits)
                 else:
                     yield each, seed
 
         for _, done in run_jobs(_forecast, unfinished(), jobs=jobs, scheduler=scheduler):
-            key, count, finished[key] = done
-            advance(count)
+            key, fits, finished[key] = done
+            advance(fits)
     tables, converged = zip(*finished.values(), strict=True)
     if not all(converged):
         _log.warning("At least %d of %d fits did not converge.", converged.count(False), plan.count)
@@ -78,6 +78,6 @@ def _day(start: date | str) -> pd.Timestamp:
 
 
 def _forecast(job: tuple[Round, int]) -> tuple[int, int, Forecasts]:
-    (key, forecast, count), seed = job
+    (key, forecast, fits), seed = job
     with held_notices():  # They would repeat in every round.
-        return key, count, forecast(seed_for(key, seed))
+        return key, fits, forecast(seed_for(key, seed))

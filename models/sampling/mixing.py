@@ -128,13 +128,14 @@ def _variances(series: np.ndarray) -> tuple[float, float]:
         for i in range(draws):
             series[chain, i] -= mean
         means, squared_means = means + mean, squared_means + mean**2
+    # Not a plain 0, for which numba would compile another copy.
     spread = _autocovariance(series, np.int64(0))
     between = (squared_means - means**2 / chains) / (chains - 1)
     return spread * draws / (draws - 1), spread + between
 
 
 @kernel
-def _autocovariance(centred: np.ndarray, lag: int) -> float:
+def _autocovariance(centred: np.ndarray, lag: int | np.int64) -> float:
     total = 0.0
     for chain in range(len(centred)):
         earlier, later = centred[chain], centred[chain, lag:]

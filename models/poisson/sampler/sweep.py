@@ -53,7 +53,8 @@ def sweeps(
     accepted.fill(0.0)
     if factors is not None:
         regression.expose(target.cells, factors, effects)
-    unmoved, last_ridge = np.bool_(False), work.ridge_acceptance
+    # Not a plain False, for which numba would compile the move a second time.
+    unmoved, last_ridge = draws < 0, work.ridge_acceptance
     for draw in range(draws):
         rates = accepted[draw]
         for _ in range(thin):
