@@ -90,8 +90,13 @@ class Design:
 
     def laws(self, fixtures: Schedule | None = None) -> Laws:
         """The score law, roughly, in each of `fixtures`, or else in each match."""
-        schedule = self.timeline.schedule if fixtures is None else fixtures
-        return self.sport.laws(self.timeline.competitions, schedule.played_in)
+        if fixtures is None:
+            return self._laws
+        return self.sport.laws(self.timeline.competitions, fixtures.played_in)
+
+    @cached_property
+    def _laws(self) -> Laws:
+        return self.laws(self.timeline.schedule)
 
     @cached_property
     def priors(self) -> dict[str, Distribution]:

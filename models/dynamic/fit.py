@@ -18,6 +18,7 @@ from sportsbayes.data_io.errors import DataError, OptionError, counted, listed
 from ..competitions.matches import SIDES
 from ..fit import summarise
 from ..goals.fit import GoalsFit
+from . import packing
 from .forecasts.between import outlook_between, play_between
 from .forecasts.fixtures import Fixtures
 from .forecasts.ratings import Ratings
@@ -53,12 +54,24 @@ class DynamicFit(GoalsFit):
         walks = (
             [rv.name for rv in self.model.free_RVs if "_steps" in rv.name] if self.changed else []
         )
-        return self._with_users_variables(["offence", "defence", *self.design.priors], walks)
+        stock = ["offence", "defence", *self.design.priors, packing.SETTINGS]
+        return self._with_users_variables(stock, walks)
 
     @property
     def with_priors(self) -> list[str]:
         """Ratings that drift have no prior of their own."""
-        return [name for name in self.reported if name not in ("offence", "defence")]
+        unlisted = "offence", "defence", packing.SETTINGS
+        return [name for name in self.reported if name not in unlisted]
+
+    def draws(self, name: str) -> np.ndarray:
+        if name not in self._packed:
+            return super().draws(name)
+        holder, place = self._packed[name]
+        return super().draws(holder)[:, place]
+
+    @cached_property
+    def _packed(self) -> dict[str, tuple[str, int | slice]]:
+        return packing.places(self.idata.posterior.to_dataset())
 
     def scored_rows(self) -> pd.DataFrame:
         raise DataError(
@@ -236,7 +249,9 @@ class DynamicFit(GoalsFit):
         if self.changed:
             return super().prior(draws, var_names)
         if var_names is None or not self.design.priors.keys() >= set(var_names):
-            return super().prior(draws, var_names or [*self.reported, "score"])
+            return super().prior(
+                draws, var_names or ["offence", "defence", *self.with_priors, "score"]
+            )
         rng = np.random.default_rng(self.seed)
         drawn: dict[str, tuple] = {}
         for pool in self.design.members:

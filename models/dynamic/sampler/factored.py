@@ -25,8 +25,7 @@ class FactoredFilter(Filter):
     def _start(self, smooth: bool) -> int:
         tracks: dict[str, list[np.ndarray]] = {}
         for name, walk in self.channel.walks.items():
-            place = self.layout[name]
-            tracks.setdefault(walk.track, []).append(np.arange(place.start, place.stop))
+            tracks.setdefault(walk.track, []).append(np.r_[self.layout[name]])
         shape = len(self.mean), max(map(len, tracks.values()))
         self.blocks = blocks.Blocks(np.zeros(shape), np.full(shape, -1), np.zeros(shape[0], int))
         for walks in tracks.values():

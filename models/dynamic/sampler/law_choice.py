@@ -47,12 +47,12 @@ class Trial:
 
     def with_noises(self, rows: Rows = slice(None)) -> Sport:
         """With the noises at which these matches' innovations would have their stated variance."""
-        noises = {}
-        for name, run in self.runs.items():
+        noises = []
+        for run in self.runs.values():
             squares = (run.standardised_innovations**2 * run.evidence.noise[:, 0])[rows]
             total = squares.sum() + PRIOR_MATCHES * POISSON_NOISE**2
-            noises[f"{name}_noise"] = float(np.sqrt(total / (len(squares) + PRIOR_MATCHES)))
-        return self.sport._replace(**noises)
+            noises.append(float(np.sqrt(total / (len(squares) + PRIOR_MATCHES))))
+        return self.sport._replace(strength_noise=noises[0], tempo_noise=noises[1])
 
     def chances(self, sport: Sport, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Under `sport`'s noises: each score's log chance given whether it tied, and a tie's.
@@ -83,8 +83,10 @@ def with_laws(design: Design, sport: Sport) -> Sport:
     """`sport` has normal roots. The result has the laws that forecast the latest scores best."""
     trials = {False: Trial(design, sport)}
     if sport.tempo < HIGH_TEMPO:
-        noises = {f"{name}_noise": POISSON_NOISE for name in SCORED}
-        trials[True] = Trial(design, sport._replace(counts=True, **noises))
+        counts = sport._replace(
+            counts=True, strength_noise=POISSON_NOISE, tempo_noise=POISSON_NOISE
+        )
+        trials[True] = Trial(design, counts)
     codes, names = design.timeline.schedule.competition, design.timeline.competitions
     sizes = np.bincount(codes)
     order = np.argsort(-sizes, kind="stable")[: (sizes >= _FEWEST_MATCHES).sum() * (len(sizes) > 1)]

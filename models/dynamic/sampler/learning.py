@@ -88,7 +88,7 @@ def learning_window(design: Design) -> Design:
     size = max(WINDOW, lately, _MATCHES_A_TEAM * len(np.unique(teams[-lately:])))
     size = min(size, _LONGEST_WINDOW)
     recent = design if size >= len(design) else design.only(slice(-size, None))
-    factored = len(recent.timeline.teams) > _MOST_DENSE_TEAMS
+    factored = max(recent.timeline.owners.values()) > _MOST_DENSE_TEAMS
     return replace(recent, sport=recent.sport._replace(factored=factored))
 
 

@@ -9,6 +9,7 @@ import xarray as xr
 
 from ...sampling.threads import one_blas_thread
 from ..design import Design
+from ..packing import MOST_UNPACKED, packed
 from ..pools import Pools
 from ..scale import rates_apart
 from ..terms.state import against_average, layout, rating_walks
@@ -33,20 +34,24 @@ def filtered_posterior(
     """The hyperparameters and where each rating walk stands now, as (chain, draw)."""
     variables: dict[str, tuple] = {}
     coords: dict[str, Any] = dict(zip(_SAMPLE, map(range, shape), strict=True))
+    more: dict[str, np.ndarray] = {}
     now = []
     with one_blas_thread():
         for design, laplace in zip(pools.members, learned, strict=True):
             # Each pool has the stream that it would have alone, so that none disturbs another.
             rng = np.random.default_rng([seed, len(design), int(design.scores.sum())])
             own, ratings = _draws(design, laplace, shape, rng)
+            now.append(ratings)
+            if design.number > MOST_UNPACKED:
+                more |= {design.named(name): values for name, (_, values) in own.items()}
+                continue
             variables |= {design.named(name): value for name, value in own.items()}
             used = {dim for dims, _ in own.values() for dim in dims}
             coords |= {design.dim(k): v for k, v in design.coords.items() if design.dim(k) in used}
-            now.append(ratings)
     ratings = np.concatenate(now, axis=-1)[..., pools.by_team]
     for name, rate in zip(("offence", "defence"), ratings, strict=True):
         variables[name] = (*_SAMPLE, "team"), rate
-    return xr.Dataset(variables, coords | {"team": list(pools.teams)})
+    return xr.Dataset(variables, coords | {"team": list(pools.teams)}).assign(packed(more))
 
 
 def _draws(

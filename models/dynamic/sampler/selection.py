@@ -14,8 +14,10 @@ from .filtering import new_filter, usual_tempo
 from .law_choice import HIGH_TEMPO, PRIOR_MATCHES, Trial, usual_tempo_of, with_laws
 from .learning import learning_window, medians
 
-# Past this many teams, the whole covariance costs too much even for a fit's one last pass.
+# Past this many teams or competitions, the whole covariance costs too much even for a few passes,
 _MOST_DENSE_TEAMS = 400
+# and past this many of them times the matches, the smoother's gains take too much memory.
+_MOST_DENSE_GAINS = 25_000_000
 # The log odds beforehand against dynamics other than those that the tempo suggests.
 _UNUSUAL = 8.0
 # For high scores: each straightness of their curve, and the log odds beforehand against it.
@@ -49,7 +51,8 @@ def with_sport(design: Design) -> Design:
     sport = Trial(recent, sport).with_noises()
     sport = with_laws(recent, _with_curve(recent, sport) if high else sport)
     sport = _with_close_games(window, sport) if high else sport
-    factored = len(design.timeline.teams) > _MOST_DENSE_TEAMS
+    owners = max(design.timeline.owners.values())
+    factored = owners > _MOST_DENSE_TEAMS or owners * len(design) > _MOST_DENSE_GAINS
     return replace(design, sport=sport._replace(factored=factored))
 
 

@@ -1,5 +1,6 @@
 """The past as it looks given every match: ratings through time, and each match's two channels."""
 
+from collections.abc import Iterator
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -86,7 +87,7 @@ def _smooth_dense(
     periods: list[_Period],
 ) -> _Channel:
     run = DenseFilter(name, design, hyperparameters, other, smooth=True)
-    snapshots = [_snapshot(run, design, period) for period in periods]
+    snapshots = list(_snapshots(run, design, periods))
     forecasts, revised = run.moments, []
     gradient, information = np.zeros_like(run.mean), np.zeros_like(run.cov)
     for period, (mean, variance, with_state) in zip(periods[::-1], snapshots[::-1], strict=True):
@@ -98,14 +99,18 @@ def _smooth_dense(
     return _Channel(np.hstack(revised[::-1]), run.moments.T, forecasts)
 
 
-def _snapshot(run: DenseFilter, design: Design, period: _Period) -> tuple[np.ndarray, ...]:
+def _snapshots(
+    run: DenseFilter, design: Design, periods: list[_Period]
+) -> Iterator[tuple[np.ndarray, ...]]:
     """The mean and variance of each playing team's rating, and its covariance with the state."""
-
-    def ratings(states: np.ndarray) -> np.ndarray:
-        return against_average(run.channel, design, period.active, states)[:, period.playing]
-
-    with_state = ratings(run.advance(period.stop).cov).T
-    return ratings(run.mean[None])[0], ratings(with_state).diagonal(), with_state.astype(np.float32)
+    active = np.zeros(0, bool)
+    for period in periods:
+        if not np.array_equal(active, period.active):
+            active = period.active
+            of_teams = against_average(run.channel, design, active, np.eye(len(run.mean))).T
+        weights = of_teams[period.playing]
+        with_state = weights @ run.advance(period.stop).cov
+        yield weights @ run.mean, (with_state * weights).sum(axis=1), with_state.astype(np.float32)
 
 
 def _smooth_factored(

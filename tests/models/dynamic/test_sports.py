@@ -70,6 +70,22 @@ def test_sports_that_share_a_file_do_not_disturb_each_other(football, named, tmp
         both.score_grid("Club 1", "Team 1")
 
 
+def test_a_pool_whose_draws_are_packed_says_what_it_would_alone(tmp_path):
+    leagues = [
+        drifting_league(6, 1, 16 - number, seed=number)
+        .replace("Club", f"Side {number}", regex=True)
+        .assign(competition=f"League {number}")
+        for number in range(6)
+    ]
+    fitted(pd.concat(leagues)).save(tmp_path / "six.nc")
+    fit, alone = load(tmp_path / "six.nc"), fitted(leagues[-1])
+    assert fit.converged and not fit.has("pool6_strength_core")
+    np.testing.assert_array_equal(fit.draws("pool6_strength_core"), alone.draws("strength_core"))
+    assert fit.settings["pool6_ties"] == alone.settings["ties"]
+    pairs = all_pairs(alone)
+    np.testing.assert_allclose(fit.predict(pairs)[CHANCES], pairs[CHANCES], atol=1e-9)
+
+
 def test_nor_in_a_backtest_where_two_pools_later_meet(football):
     other = drifting_league(10, 2, 18, seed=1).replace(
         {"Club": "Side", "Newcomer": "New"}, regex=True
