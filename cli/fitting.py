@@ -86,12 +86,15 @@ def putting(
 
     Writes fit.nc, strokes_gained.csv (by round) and report.html.
     """
+    from sportsbayes.models.putting.design import greens_called
+
     with terminal.notices() as notices:
         spec = settings.spec("putting", model)
         with understanding(notices) as understood:
             table = data_io.read_putts(files, **reading.options(spec))
             table = data_io.narrowed(table, season=season, tournament=tournament)
             understood(table)
+        greens_called(table, green)  # Refuses an unknown one now, not after sampling.
         output = Output.of(out, (FIT, STROKES_GAINED), no_report)
         inputs = [*files, *reading.files, gains.baseline]
         options = gains.options() | {"green": green, "title": title}

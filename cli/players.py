@@ -135,7 +135,8 @@ def backtest(
             table = data_io.read_rounds(files, **reading.options(spec))
             understood(table)
         output.check([*files, *reading.files])
-        forecasts = workflows.backtest(spec, table, **options)
+        with workflows.checkpoint(output.folder, options["seed"]) as kept:
+            forecasts = workflows.backtest(spec, table, checkpoint=kept, **options)
         with output.writing() as stage:
             data_io.write_csv(forecasts, stage / BACKTEST)
             if REPORT in output.names:

@@ -121,4 +121,7 @@ def thinned[F: Fit](fit: F, draws: int) -> F:
         return fit
     idata = fit.idata.drop_nodes(whole)
     idata["posterior"] = posterior.thin(draw=step).copy(deep=step > 1)
-    return replace(fit, idata=idata)
+    view = replace(fit, idata=idata)
+    # These do not depend on the draws, and a large fit's are slow to make.
+    vars(view).update({name: vars(fit)[name] for name in vars(fit).keys() & {"design", "model"}})
+    return view

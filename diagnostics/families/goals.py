@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from sportsbayes.models.dynamic.fit import DynamicFit
 
 _NOTABLE_Z = 3
+# Replicates times matches: this bounds memory.
+_MOST_REPLICATED, _LEAST_REPLICATES = 20_000_000, 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +107,8 @@ class Goals(Family[GoalsFit]):
         if self.from_totals:
             (seen, drawn), *_ = replicates(fit).values()
             return seen.reshape(len(fit.teams), -1), drawn.reshape(len(drawn), len(fit.teams), -1)
-        return fit.played[SCORES].to_numpy(), np.stack(fit.replicated_scores(REPLICATES), axis=-1)
+        count = min(REPLICATES, max(_LEAST_REPLICATES, _MOST_REPLICATED // len(fit.played)))
+        return fit.played[SCORES].to_numpy(), np.stack(fit.replicated_scores(count), axis=-1)
 
     @property
     def misfit_advice(self) -> str:
