@@ -12,14 +12,7 @@ from .groups import with_groups
 from .messages import as_flag
 from .status import Status, was_interrupted
 
-app = typer.Typer(
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-    epilog="Exit status: 0 done, 1 a fault in the code, 2 bad input or usage, "
-    "3 written but not converged, 4 a process or the cluster was lost, 130 interrupted.",
-)
-for command in (
+_COMMANDS = (
     fitting.demo,
     checking.check,
     fitting.putting,
@@ -30,8 +23,7 @@ for command in (
     refitting.refit,
     saved.report,
     saved.compare,
-):
-    app.command()(with_groups(command))
+)
 
 
 def _show_version(asked: bool) -> None:
@@ -42,7 +34,6 @@ def _show_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _program(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
@@ -54,9 +45,27 @@ def _program(
     """
 
 
+def _application(arguments: list[str]) -> typer.Typer:
+    """With just the command asked for, which is quicker, unless a TOML file has others' flags."""
+    app = typer.Typer(
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+        epilog="Exit status: 0 done, 1 a fault in the code, 2 bad input or usage, "
+        "3 written but not converged, 4 a process or the cluster was lost, 130 interrupted.",
+    )
+    app.callback()(_program)
+    asked = [command for command in _COMMANDS if [command.__name__] == arguments[:1]]
+    configured = any(argument.startswith("--config") for argument in arguments)
+    for command in _COMMANDS if configured or not asked else asked:
+        app.command()(with_groups(command))
+    return app
+
+
 @options_spelt(as_flag)
 def run(arguments: list[str]) -> int:
     """The status of the command in `arguments`, with one message for any bad input."""
+    app = _application(arguments)
     try:
         return app(arguments, prog_name="sportsbayes", standalone_mode=False) or Status.DONE
     except typer.TyperException as error:

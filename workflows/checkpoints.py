@@ -40,7 +40,7 @@ class Checkpoint:
         path = self._folder / f"{name}.parquet"
         found = self._rounds[path] = _read(path)
         if found:
-            _log.warning("Going on from %s of an earlier run.", counted(len(found), "round"))
+            _log.warning("Going on from %s of an earlier run.", counted(len(found), "finished job"))
         return found
 
     def save(self) -> int:
@@ -73,7 +73,7 @@ def checkpoint(out: str | Path, seed: int | None = None) -> Iterator[Checkpoint]
     except LOST as error:
         if count := kept.save():
             raise type(error)(
-                f"{error} The next run goes on from the {counted(count, 'round')} that finished."
+                f"{error} The next run goes on from the {counted(count, 'job')} that finished."
             ) from error
         raise
     kept.clear()

@@ -4,10 +4,10 @@ import io
 import json
 import re
 import zipfile
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
-import python_calamine
 
 from sportsbayes.data_io.errors import DataError, InputError
 from sportsbayes.data_io.formats.grid import Grid, grid_of_frame, grid_of_rows
@@ -25,16 +25,23 @@ def grids_of_workbook(name: str, data: bytes) -> list[Grid]:
     """A grid for each worksheet that holds anything."""
     if zipfile.is_zipfile(io.BytesIO(data)):
         _check_size(name, zipfile.ZipFile(io.BytesIO(data)))
-    book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
-    sheets = {}
-    for title in book.sheet_names:
-        sheet = book.get_sheet_by_name(title, load_merged_cells=False)
-        if rows := sheet.to_python(skip_empty_area=False):
-            sheets[title] = rows
+    sheets = {title: rows for title, rows in _worksheets(data) if rows}
     return [
         grid_of_rows(f"{name} [{title}]" if len(sheets) > 1 else name, rows)
         for title, rows in sheets.items()
     ]
+
+
+def _worksheets(data: bytes) -> Iterator[tuple[str, list[list[Any]]]]:
+    from python_calamine import CalamineError, CalamineWorkbook  # Text files need not wait for it.
+
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        for title in book.sheet_names:
+            sheet = book.get_sheet_by_name(title, load_merged_cells=False)
+            yield title, sheet.to_python(skip_empty_area=False)
+    except CalamineError as error:
+        raise ValueError(error) from error
 
 
 def _check_size(name: str, archive: zipfile.ZipFile) -> None:

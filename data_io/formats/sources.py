@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
-from python_calamine import CalamineError
 
 from sportsbayes.data_io.errors import DataError, quoted
 from sportsbayes.data_io.formats.archives import unpacked
@@ -25,7 +24,6 @@ type Source = OneSource | Iterable[OneSource]
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _PARSER_ERRORS = (
     ArithmeticError,
-    CalamineError,
     EOFError,
     LookupError,
     OSError,

@@ -25,7 +25,7 @@ from sportsbayes.data_io.matches.unread.adoption import with_unread
 from sportsbayes.data_io.matches.unread.unexplained import ask_about_unexplained
 from sportsbayes.data_io.tables.account import notice
 from sportsbayes.data_io.tables.cells import clean_label
-from sportsbayes.data_io.tables.columns import Columns, origin, select, stack, to_frame
+from sportsbayes.data_io.tables.columns import EXTRA, Columns, origin, select, stack, to_frame
 from sportsbayes.data_io.tables.extras import carry_extras
 from sportsbayes.data_io.tables.faults import collecting
 from sportsbayes.data_io.tables.header import Renaming, read_sheets
@@ -103,6 +103,8 @@ def read_fixtures(
     roster = read_teams(teams, read_aliases(aliases))
     table = _combine(sheets, roster, dayfirst, season, competition, neutral)
     fill_seasons(table, sheets, announce=False)
+    if "squad" in table:  # One squad's fixtures share no names, though the results may.
+        table[f"{EXTRA}squad"] = table["squad"]
     return to_frame(table, _ORDER)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from sportsbayes.data_io.errors import DataError, listed, option, quoted
+from sportsbayes.data_io.matches.fields.squads import with_squads
 from sportsbayes.data_io.matches.seasons import SHORTEST_BREAK_DAYS
 from sportsbayes.data_io.matches.spellings import nearest, same_team
 from sportsbayes.data_io.tables.cells import clean_label
@@ -30,6 +31,7 @@ def match_teams(
     A team that is in neither raises `DataError` with the nearest known names.
     """
     known = [str(team) for team in known_teams]
+    fixtures = with_squads(fixtures, known)
     spelling = {name_key(team): team for team in [*_names(new), *known]}
     exact = set(known)  # an old fit may hold two teams whose names are now one
     sides = {}
@@ -54,6 +56,7 @@ def new_teams(fixtures: pd.DataFrame, history: pd.DataFrame, new: Iterable[str] 
     Otherwise raises `DataError` with the unmatched names on both sides. Teams in `new` are taken
     on trust. Both tables are a reader's output.
     """
+    fixtures = with_squads(fixtures, {*history["home"].unique(), *history["away"].unique()})
     later, earlier = (
         {key: table[key].to_numpy() for key in _KEYS} for table in (fixtures, history)
     )

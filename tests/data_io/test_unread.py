@@ -3,7 +3,14 @@
 import pandas as pd
 import pytest
 
-from sportsbayes.data_io import DataError, read_matches, recording
+from sportsbayes.data_io import (
+    DataError,
+    match_teams,
+    new_teams,
+    read_fixtures,
+    read_matches,
+    recording,
+)
 from support.files import league
 
 SEASON = league()
@@ -69,6 +76,7 @@ def test_a_column_is_known_by_its_words_or_its_values(heading, cells, ours, expe
         ("level_1", two(1, 2)),
         ("event", range(30)),
         ("roof", "Open"),
+        ("importance", ["high"] + ["normal"] * 5 + ["high", "normal", "normal", "normal"] * 6),
         ("weather", ["Dry"] * 28 + ["Rain"] * 2),
         ("alusta", ["Tekonurmi" if home == "Club A" else "Nurmi" for home in SEASON["home"]]),
         ("goalless", SEASON["home_score"] + SEASON["away_score"] == 0),
@@ -143,6 +151,7 @@ def ending(count, score):
     "table",
     [
         SEASON.assign(olek=last_rows(1, "Lõppenud", "Katkestatud")),
+        SEASON.assign(olek=last_rows(6, "Lõppenud", "Käib")),
         ending(12, 0).assign(olek=last_rows(12, "Lõppenud", "Tulemas")),
         ending(12, 0).assign(peetud=last_rows(12, 1, 0)),
         ending(9, None).assign(olek=["Lõppenud"] * 15 + ["Käib"] * 6 + ["Tulemas"] * 9),
@@ -209,6 +218,9 @@ def test_a_clubs_squads_are_different_teams_in_different_competitions(heading, c
     assert matches.groupby("competition", sort=False).size().to_list() == [30, 30]
     assert list(matches.home[[0, 30]]) == [f"Club A ({squad})" for squad in squads]
     pd.testing.assert_frame_equal(read_matches(matches), matches)
+    fixture = read_fixtures(read_fixtures(SEASON[:1].assign(**{heading: cells[1]})))
+    assert not new_teams(fixture, matches)
+    assert match_teams(fixture, matches.home).home[0] == f"Club A ({squads[1]})"
 
 
 @pytest.mark.parametrize("heading", ["level", "event", "sex"])

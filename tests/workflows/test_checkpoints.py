@@ -24,7 +24,7 @@ def test_the_next_run_does_only_the_missing_rounds_with_the_same_result(tmp_path
     monkeypatch.setattr("sportsbayes.workflows.backtesting.run_jobs", losing_the_cluster)
     lost = run(*command, tmp_path / "out", "--seed", 7)
     assert lost.status == 4
-    assert "goes on from the 2 rounds" in lost.err
+    assert "goes on from the 2 jobs" in lost.err
     assert "The seed was 7" in run(*command, tmp_path / "out").out
     in_both_runs = len(done)
     run(*command, tmp_path / "whole", "--seed", 7)

@@ -153,7 +153,7 @@ def test_files_of_round_scores_are_rated_together(folder):
     assert not fitted(run(folder))
 
 
-def test_bad_files_fail_alone_and_side_files_are_named(folder, caplog):
+def test_bad_files_fail_alone_and_side_files_are_named(folder, caplog, no_season):
     (folder / "corrupt.csv").write_bytes(bytes(range(256)))
     (folder / "no_points_against.csv").write_text("team,division,GP,PF\nAsh,East,2,30\n")
     (folder / "teams.csv").write_text("abbr,team_name\nASH,Ashwick\n")
@@ -208,7 +208,7 @@ def test_results_inside_the_folder_are_not_input(folder, no_season):
         refit(folder, folder)
 
 
-def test_one_season_can_be_chosen(folder):
+def test_one_season_can_be_chosen(folder, no_season):
     tournament("Open").assign(season="2027").to_csv(folder / "next.csv", index=False)
     assert fitted(run(folder, season="2027")) == {"Open 2027"}
 

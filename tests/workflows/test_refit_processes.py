@@ -10,7 +10,7 @@ import xarray as xr
 
 from sportsbayes.models import load, simulate_matches
 from sportsbayes.workflows import refit
-from support.cluster import two_workers
+from support.cluster import local_cluster
 from support.command import run_alone, skip_reports, snapshot, started, wait_until
 
 QUICK = {"draws": 50, "tune": 10, "chains": 2}
@@ -71,7 +71,7 @@ def test_after_a_kill_two_runs_at_once_finish_the_rest_and_a_third_needs_no_pymc
 
 
 def test_a_dask_cluster_gives_the_same_results(folder, reference, tmp_path):
-    with two_workers() as address:
-        manifest = refit(folder, tmp_path, scheduler=address, **QUICK)
+    with local_cluster(1) as cluster:
+        manifest = refit(folder, tmp_path, scheduler=cluster.scheduler_address, **QUICK)
     assert set(manifest["action"]) == {"fitted"}
     assert_same_results(tmp_path, reference)

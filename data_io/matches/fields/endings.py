@@ -65,7 +65,8 @@ def _flagged(sheet: Sheet, field: str) -> np.ndarray:
         unknown = sheet.map(field, lambda text: truth(text) < 0 and not _is_no_result(text), bool)
         problem = (
             "which is neither yes nor no. Write TRUE or FALSE, or pass "
-            f"{option('columns', {field: sheet.headings[field]})} if any such text means yes."
+            f"{option('columns', {field: sheet.headings[field]})} if any such text means yes, "
+            f"or {option('columns', {field: ''})} if the column is about something else."
         )
         sheet.refuse(unknown, field, problem)
     return marked(sheet, field)

@@ -1,6 +1,7 @@
 """A club's squads, such as its men's and its women's: different teams under one name."""
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,9 @@ from sportsbayes.data_io.matches.fields.words import plain
 from sportsbayes.data_io.tables.account import notice
 from sportsbayes.data_io.tables.cells import MISSING, clean_label
 from sportsbayes.data_io.tables.columns import Columns, group_codes
+from sportsbayes.data_io.tables.names import name_key
 
+_TEAM = "{} ({})"
 _SEXES = {
     "men": re.compile(
         r"m|men'?s?|males?|herren|männer|hommes|masculino?|maschile|heren|herr(ar|er)?|miehet"
@@ -50,13 +53,24 @@ def separate_squads(table: Columns, teams: np.ndarray) -> np.ndarray:
         table["competition"] = _joined("{} {}", table["competition"], squads)
     if not _is_shared(teams, both := np.tile(squads, 2)):
         return teams
-    apart = _joined("{} ({})", teams, both)
+    apart = _joined(_TEAM, teams, both)
     notice(
         f"The squads {listed(map(quoted, found))} are different teams, named like "
         f"{quoted(apart[np.argmax(both != '')])}. If they are not, pass "
         f"{option('columns', {'squad': ''})}."
     )
     return apart
+
+
+def with_squads(fixtures: pd.DataFrame, known: Iterable[str]) -> pd.DataFrame:
+    """`fixtures` with each team's `squad` in its name, where that is how it is `known`."""
+    if "squad" not in fixtures:
+        return fixtures
+    keys, sides = set(map(name_key, known)), {}
+    for side in ("home", "away"):
+        apart = _joined(_TEAM, fixtures[side].to_numpy(), fixtures["squad"].to_numpy())
+        sides[side] = fixtures[side].mask([name_key(name) in keys for name in apart], apart)
+    return fixtures.assign(**sides)
 
 
 def _is_shared(names: np.ndarray, squads: np.ndarray) -> bool:

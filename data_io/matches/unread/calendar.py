@@ -1,6 +1,7 @@
 """Whether an unread column holds dates or seasons."""
 
 import re
+from itertools import pairwise
 
 import numpy as np
 
@@ -17,7 +18,7 @@ _NAMED_YEAR = re.compile(r"[^\W\d_]+ (19|20)\d\d")  # Apertura 2023
 _PART_OF_A_DATE = re.compile(r"(?i).*(\d[./]\d|\d\.? [^\W\d]{3}|[^\W\d]{3}\.? \d).*")
 _DAY = r"([012]?\d|3[01])"
 _FOREIGN_DATE = re.compile(
-    rf"(\D+)?({_DAY}\D+(\d\d?\D+)?\d{{4}}|\d{{4}}\D+[^\W\d]\D+{_DAY}|\d\d?月\d\d?日|{_DAY}\.\d\d?\.)"
+    rf"(\D+)?({_DAY}\D+(\d\d?\D+)?[12]\d{{3}}|[12]\d{{3}}\D+[^\W\d]\D+{_DAY}|\d\d?月\d\d?日|{_DAY}\.\d\d?\.)"
     r"(\D.*)?"
 )
 _DAY_AND_WORD = re.compile(rf"{_DAY}\.? ([^\W\d]+)\.?")
@@ -47,7 +48,8 @@ def _shaped_like_dates(column: Column) -> bool:
     found = [day for day in map(_DAY_AND_WORD.fullmatch, column.values) if day]
     months = {day[2] for day in found}
     yearless = len(found) == len(column.values) > len(months) >= 3
-    if yearless and max(int(day[1]) for day in found) > 20:
+    changes = sum(before[2] != after[2] for before, after in pairwise(found))
+    if yearless and 2 * changes < len(found) and max(int(day[1]) for day in found) > 20:
         return True
     # "Round 12, 2024" has the same shape, but names no second month.
     words = {re.sub(r"[\W\d]", "", text) for text in column.values}

@@ -20,7 +20,8 @@ _MOST_VALUES = 6
 _FEWEST_MATCHES = 10
 _FEWEST_PLACEHOLDERS = 4  # as many real matches are all 0-0 about once in 20,000 times
 _MOST_GOALLESS = 0.25
-_USUALLY_FINISHED = 0.8
+_FEW_ABANDONED, _SHARE_ABANDONED = 3, 0.02
+_MOST_UNFINISHED = 0.4
 _SAME_SCHEDULE = 0.8
 _SIDE_BY_SIDE = 0.2  # a season's two halves share one month at most
 _HARMLESS = (
@@ -91,14 +92,23 @@ def _unusual_results(cells: np.ndarray, rows: Columns) -> np.ndarray:
         return none
     usual = pd.Series(cells[scored]).mode()[0]
     others = scored & (cells != usual) & (cells != "")
-    least = 0.5 if (cells[unplayed] != "").any() else _USUALLY_FINISHED
-    if not state_of(usual) or usual in cells[unplayed] or (cells[scored] == usual).mean() < least:
+    if not state_of(usual) or usual in cells[unplayed] or others[scored].mean() > _MOST_UNFINISHED:
+        return none
+    # Few matches are abandoned, and those under way are the latest. Fixtures show a status too.
+    few = others.sum() <= max(_FEW_ABANDONED, _SHARE_ABANDONED * scored.sum())
+    if not (few or _come_last(others[scored], rows["date"][scored]) or any(cells[unplayed])):
         return none
     weekday = rows["date"].astype("datetime64[D]").astype(np.int64) % 7
+    goalless = rows["home_score"] + rows["away_score"] == 0
     known = [rows[name] for name in ("home", "competition", "season", "stage") if name in rows]
-    causes = [*known, rows["neutral"], rows["status"], weekday, np.sign(margin)]
+    causes = [*known, rows["neutral"], rows["status"], weekday, np.sign(margin), goalless]
     explained = any(_decides(cause[scored], cells[scored] == usual) for cause in causes)
     return none if explained else others
+
+
+def _come_last(chosen: np.ndarray, dates: np.ndarray) -> bool:
+    when = np.arange(len(dates)) if np.isnat(dates).any() else dates
+    return bool((when[chosen] >= when[~chosen].max()).mean() > 0.5)
 
 
 def _decides(cause: np.ndarray, effect: np.ndarray) -> bool:
