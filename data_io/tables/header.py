@@ -202,7 +202,8 @@ def _load(header: _Header, keep: Keep, chosen: Mapping[str, str]) -> Sheet:
 
 def _worth_a_look(header: _Header) -> dict[str, int]:
     """The unread columns that may hold one of ours under a heading that we do not know."""
-    if header.layout.clues is None or header.is_ours or "player" in header.found:
+    sought = {"putts": "player", "rounds": "date"}.get(header.layout.kind)
+    if header.layout.clues is None or header.is_ours or sought in header.found:
         return {}
     clues, read = re.compile(header.layout.clues), set(header.found.values())
     keys = enumerate(map(heading_key, header.headings))

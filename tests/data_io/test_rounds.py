@@ -126,3 +126,13 @@ def test_real_scores_keep_every_row_and_name(real_data):
     names = ["tournament", "player", "round", "to_par"]
     table = read_rounds(real_data / "golf/round_scores_2018_2022.csv")
     assert table[names].to_numpy().tolist() == source[names].to_numpy().tolist()
+
+
+def test_dates_under_an_unknown_heading_are_asked_about_but_birthdays_are_not():
+    table = pd.DataFrame({"event": ["Open", "Open", "Cup", "Cup"], "player": ["Ann", "Bo"] * 2})
+    table = table.assign(round=1, score=[70, 72, 71, 74], syntynyt=["1990-01-02", "1995-03-04"] * 2)
+    assert read_rounds(table).date.isna().all()
+    table["pvm"] = ["2030-05-01"] * 2 + ["2030-06-01"] * 2
+    with pytest.raises(DataError, match="If 'pvm' is it"):
+        read_rounds(table)
+    assert read_rounds(table, columns={"date": "pvm"}).date.nunique() == 2

@@ -83,3 +83,17 @@ def test_code_that_cannot_be_described_counts_as_changed(monkeypatch, caplog):
     cell = CELL + "import threading\nWEIGHTS = threading.Lock()"
     assert digest_of(cell, monkeypatch) != digest_of(cell, monkeypatch)
     assert "Whether Windy has changed cannot be told" in caplog.text
+
+
+def test_a_file_that_a_hook_names_counts(tmp_path):
+    path = tmp_path / "wind.csv"
+
+    class Reading(CompositePoisson):
+        def rates(self, matches):
+            return super().rates(matches) * float(path.read_text())
+
+    digests = []
+    for text in ("1", "1", "2"):
+        path.write_text(text)
+        digests.append(code_digest(Reading()))
+    assert digests[0] == digests[1] != digests[2]

@@ -112,15 +112,15 @@ def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("lose", "message"),
+    ("lose", "message", "said"),
     [
-        (lambda local: local.sync(local.scheduler.close), "was lost"),
-        (lambda local: local.sync(local.workers[0].close), "no worker"),
-        (lambda local: local.sync(pause, local.workers[0]), "no worker"),
+        (lambda local: local.sync(local.scheduler.close), "was lost", ""),
+        (lambda local: local.sync(local.workers[0].close), "no worker", "is gone"),
+        (lambda local: local.sync(pause, local.workers[0]), "no worker", "Waiting"),
     ],
     ids=["scheduler", "last worker", "paused worker"],
 )
-def test_a_cluster_that_cannot_go_on_ends_the_wait(lose, message, monkeypatch):
+def test_a_cluster_that_cannot_go_on_ends_the_wait(lose, message, said, monkeypatch, caplog):
     monkeypatch.setattr(executors, "_POLL_SECONDS", 0.02)
     monkeypatch.setattr(cluster, "_WORKER_SECONDS", 0.1)
     quick = dask.config.set({"distributed.comm.timeouts.connect": "0.5s"})
@@ -130,6 +130,7 @@ def test_a_cluster_that_cannot_go_on_ends_the_wait(lose, message, monkeypatch):
         lose(local)
         with pytest.raises(ConnectionError, match=message):
             list(results)
+    assert said in caplog.text
 
 
 async def pause(worker):

@@ -4,15 +4,22 @@ import hashlib
 import inspect
 import io
 import logging
+import os
 import pickle
 import secrets
 import site
 import sys
 from collections.abc import Iterator
 from functools import cached_property
+from pathlib import Path, PurePath
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+from sportsbayes.data_io import SUFFIXES
+
+from ..files.records import file_digest
+
+_DATA_SUFFIXES = (*SUFFIXES, ".nc", ".npy", ".npz", ".pkl", ".toml")
 _log = logging.getLogger(__name__)
 
 
@@ -20,7 +27,7 @@ def code_digest(spec: object) -> str:
     """A digest of the classes of `spec` that are not ours, and of all that their code refers to.
 
     It is taken from compiled code, which a notebook has too. Comments and line numbers do not
-    count. Data that a hook reads from a file as it runs cannot be seen.
+    count. A data file counts if its whole path is a constant or an option.
     """
     packages = {_package(cls.__module__) for cls in type(spec).__mro__}
     packages -= {"sportsbayes", *sys.stdlib_module_names}
@@ -48,6 +55,8 @@ class _Describer(pickle.Pickler):
         self.seen: dict[object, int] = {}
 
     def persistent_id(self, value: Any) -> Any:
+        if isinstance(value, str | PurePath) and _is_data_file(str(value)):
+            return f"{value} {file_digest(Path(value))}".encode(errors="replace")
         return sorted(value, key=repr) if isinstance(value, set | frozenset) else None
 
     def reducer_override(self, value: Any) -> Any:
@@ -95,6 +104,12 @@ class _Describer(pickle.Pickler):
         file = getattr(sys.modules.get(package), "__file__", None) or ""
         installed = (*site.getsitepackages(), site.getusersitepackages())
         return package in self.packages or not file.startswith(installed)
+
+
+def _is_data_file(text: str) -> bool:
+    return (
+        text.lower().endswith(_DATA_SUFFIXES) and os.access(text, os.R_OK) and Path(text).is_file()
+    )
 
 
 def _package(module: str) -> str:

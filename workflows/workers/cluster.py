@@ -13,7 +13,7 @@ import dask
 from distributed import Client, KilledWorker
 from distributed.scheduler import NoWorkerError
 
-from sportsbayes.data_io.errors import OptionError
+from sportsbayes.data_io.errors import InputError, OptionError
 
 from ..failures import KILLED
 
@@ -62,6 +62,7 @@ class Cluster:
         setting = dask.config.get(_WORKER_SETTING, None)
         self._patience = dask.utils.parse_timedelta(setting or _WORKER_SECONDS)
         self._deadline: float | None = None
+        self._addresses: set[str] = set()
 
     def capacity(self) -> int:
         # None in hand: Dask blames a worker's death on the tasks that queue there too.
@@ -90,6 +91,8 @@ class Cluster:
                 f"{KILLED} each time that one job ran, perhaps for want of memory. "
                 "Raise the Dask workers' --memory-limit."
             ) from error
+        except ModuleNotFoundError as error:
+            raise InputError(f"A Dask worker lacks {error.name!r}. Install it on all.") from error
         except NoWorkerError as error:
             raise self._no_worker(error.timeout) from error
         except CancelledError as error:
@@ -102,6 +105,9 @@ class Cluster:
             state = self._client.sync(self._scheduler.identity, callback_timeout=_ANSWER_SECONDS)
         except (OSError, RuntimeError) as error:  # The second, once the client has given up.
             raise self._lost() from error
+        for address in self._addresses - state["workers"].keys():
+            _log.warning("The Dask worker at %s is gone. Any job of its is run again.", address)
+        self._addresses = set(state["workers"])
         return list(state["workers"].values())
 
     def _lost(self) -> ConnectionError:

@@ -5,9 +5,11 @@ from pathlib import PurePath
 
 import numpy as np
 
-from sportsbayes.data_io.errors import DataError, option
+from sportsbayes.data_io.errors import DataError, option, quoted
 from sportsbayes.data_io.golf.rounds import scores
 from sportsbayes.data_io.golf.rounds.events import WITHDRAWN
+from sportsbayes.data_io.matches.unread.calendar import holds_date
+from sportsbayes.data_io.matches.unread.column import Column
 from sportsbayes.data_io.tables.account import notice
 from sportsbayes.data_io.tables.cells import clean_label, counts, labels, numbers
 from sportsbayes.data_io.tables.columns import Columns, group_codes, select
@@ -30,6 +32,7 @@ def rounds_of_sheet(sheet: Sheet, dayfirst: bool | None, per_round: bool | None)
             f"{sheet.name} has a row for each hole. To rate players, give each round's total. "
             "To measure putting, add the putts and the first putt's distance."
         )
+    _ask_about_dates(sheet)
     entries = {name: labels(sheet, name) for name in ("tournament", "course", "player_id")}
     entries |= {
         "player": labels(sheet, "player", required=True),
@@ -48,6 +51,19 @@ def rounds_of_sheet(sheet: Sheet, dayfirst: bool | None, per_round: bool | None)
     if not sheet.is_ours:
         entries["tournament"] = _event_names(sheet, entries)
     return _long(sheet, entries, per_round) if sheet.layout is ROUNDS else _wide(sheet, entries)
+
+
+def _ask_about_dates(sheet: Sheet) -> None:
+    """Without dates skill cannot drift, so a column that seems to hold them is not passed over."""
+    for heading in () if "date" in sheet.chosen else sheet.unread:
+        column, players = Column(heading, sheet), sheet.distinct("player")[1]
+        # A date of birth has one value for each player.
+        if holds_date(column) and group_codes(players, column.cells).max() > players.max():
+            raise DataError(
+                f"{sheet.name} has no date column. If {quoted(heading)} is it, pass "
+                f"{option('columns', {'date': heading})}; if not, "
+                f"{option('columns', {'date': ''})}."
+            )
 
 
 def _event_names(sheet: Sheet, entries: Columns) -> np.ndarray:

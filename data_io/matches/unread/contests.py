@@ -43,7 +43,7 @@ def holds_level_or_event(column: Column) -> bool:
     """These headings have other senses too, so they count only where no other names the league."""
     words = column.words - {"name"}
     event = words == {"event"} and not column.most(NUMBER.fullmatch) and _has_many_teams(column)
-    whole = column.count > 1 and column.alone.filled(column.heading).all()
+    whole = column.count > 1 and bool(column.alone.filled(column.heading).all())
     other = column.is_flag or column.most(_STAGE_WORD.search) or column.most(_is_stage_name)
     return (event or is_level(column.heading)) and whole and column.repeats and not other
 

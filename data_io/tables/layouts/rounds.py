@@ -45,6 +45,7 @@ LEADERBOARD = Layout(
     | {r: " ".join(f"{word}{r[1:]}" for word in ("r", "rd", "rnd", "round")) for r in BY_ROUND}
     | {f"{r}_course": f"{r}course course{r[1:]}" for r in BY_ROUND},
     needs=("player", "r1"),
+    clues="",
 )
 ROUNDS = Layout(
     kind="rounds",
@@ -60,6 +61,7 @@ ROUNDS = Layout(
     | GAINS,
     needs=("player", " | ".join([*SCORES, *GAINS])),
     output=("tournament", "date", "course", "player", "round", "status"),
+    clues="",
     decimals=("rounds", *SCORES, *GAINS),
 )
 FIELD = replace(LEADERBOARD, needs=("player",))
