@@ -147,10 +147,16 @@ def log_posterior_given(
     result += log_hyperprior(target.prior, hypers)
     for population in range(len(hypers) // 2):
         log_alpha, log_mu = hypers[2 * population], hypers[2 * population + 1]
-        alpha, rate = math.exp(log_alpha), math.exp(log_alpha - log_mu)
-        result += size * (alpha * (log_alpha - log_mu) - math.lgamma(alpha))
+        # Written so that nothing of alpha's size cancels. Rounding would otherwise let a path
+        # that diverges to a huge alpha be accepted, and its chain would never come back.
+        alpha, per_mu, misfit = math.exp(log_alpha), math.exp(-log_mu), 0.0
         for i in range(np.uint64(population * size), np.uint64((population + 1) * size)):
-            result += alpha * state[i] - rate * terms[i]
+            gap = state[i] - log_mu
+            series = gap**2 / 2 * (1 + gap / 3 + gap**2 / 12)
+            misfit += series if abs(gap) < 1e-3 else terms[i] * per_mu - 1 - gap
+        stirling = (log_alpha - math.log(2 * math.pi)) / 2 - 1 / (12 * alpha)
+        constant = stirling if alpha > 1e3 else alpha * (log_alpha - 1) - math.lgamma(alpha)
+        result += size * constant - alpha * misfit
     return result
 
 

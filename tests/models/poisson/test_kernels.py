@@ -19,7 +19,7 @@ from sportsbayes.models.poisson.sampler import classic, density, hamiltonian
 from sportsbayes.models.poisson.sampler.adaptation import Adaptation
 from sportsbayes.models.poisson.sampler.target import Layout, starting_state, target_of
 from sportsbayes.models.poisson.scores import PoissonScores
-from sportsbayes.models.sampling.prior_density import SD, normal, stacked
+from sportsbayes.models.sampling.prior_density import SD, log_prior, normal, stacked
 from support.samplers import density_gap
 
 MATCHES = simulate_matches(teams=5, seasons=2, unplayed=0.2).assign(
@@ -104,6 +104,19 @@ def test_the_normal_scores_can_be_undone(log_term):
     position = hamiltonian.position_of(tuning, work, state)
     hamiltonian.gradient(target, tuning, work, position, back, force)
     np.testing.assert_allclose(back, state, rtol=1e-9, atol=1e-9)
+
+
+def test_rounding_never_makes_a_huge_alpha_look_likely():
+    """There the terms' normal scores are standard normal, so only alpha's prior changes."""
+    design = CompositePoisson().design(MATCHES)
+    target, state = target_of(design)[0], states(design)[0]
+    tuning, work = Adaptation(target, state, 1).tuning, hamiltonian.Work.of(target)
+    position, heights = hamiltonian.position_of(tuning, work, state), []
+    for position[-2] in (20, 30, 38, 42):
+        hamiltonian.gradient(target, tuning, work, position, state, np.empty_like(state))
+        prior = log_prior(target.prior[-2], position[-2])
+        heights.append(hamiltonian.potential(target, work, state) + prior)
+    assert np.ptp(heights) < 0.01
 
 
 def test_digamma():
