@@ -10,11 +10,12 @@ from sportsbayes.models import LearnedCurve, PuttingFit, SpatialPutting
 from sportsbayes.models.fit import summarise
 from sportsbayes.models.interval import INTERVAL
 
-from ..comparison import beyond_noise, leave_one_out
+from ..comparison import beyond_noise
 from ..posterior import thinned
-from ..psis import LEAST_DRAWS
+from ..psis import LEAST_DRAWS, psis_loo
 
-_SIZE_DRAWS = 200
+# A log score is a mean over draws, and needs far fewer than an interval does.
+_SCORE_DRAWS, _SIZE_DRAWS = 400, 200
 # One slow parameter leaves the scores roughly right. Most of them being slow does not.
 _UNMIXED_RHAT = 1.1
 
@@ -63,7 +64,7 @@ def _has_own_terms(fit: PuttingFit) -> bool:
 
 
 def _judged(fit: PuttingFit) -> DirectionEffect:
-    scores = leave_one_out(fit).elpd_i.values
+    scores = _scores(fit)
     gain, error = _gain(scores, fit, fit.data)
     if beyond_noise(gain, error) and fit.data["round"].nunique() > 1:
         # The field also takes up a green that is harder all over on one day, which is no
@@ -77,14 +78,22 @@ def _judged(fit: PuttingFit) -> DirectionEffect:
     return replace(found, sentence=_sentence(found, fit) + caveat)
 
 
+def _scores(fit: PuttingFit) -> np.ndarray:
+    """Each putt's leave-one-out log score, from draws far enough apart to be independent."""
+    pointwise = thinned(fit, _SCORE_DRAWS).log_likelihood()
+    draws = pointwise.sizes["chain"] * pointwise.sizes["draw"]
+    values = np.hstack([each.values.reshape(draws, -1) for each in pointwise.data_vars.values()])
+    return psis_loo(values).elpd_i.values
+
+
 def _gain(scores: np.ndarray, fit: PuttingFit, putts: pd.DataFrame) -> tuple[float, float]:
-    # A log score is a mean over draws, and needs far fewer than an interval does.
+    tune = 100 if fit.changed else 30
     rival = _without_direction(fit.spec, putts).fit(
-        putts, seed=fit.seed, draws=400, tune=100, chains=2, cores=1, progress=False
+        putts, seed=fit.seed, draws=_SCORE_DRAWS // 2, tune=tune, chains=2, cores=1, progress=False
     )
     if rival.convergence["r_hat"].median() > _UNMIXED_RHAT:
         raise InputError("A quick refit without direction was too far from converged to score.")
-    gains = scores - leave_one_out(rival).elpd_i.values
+    gains = scores - _scores(rival)
     return float(gains.sum()), float(np.sqrt(len(gains) * gains.var()))
 
 
@@ -101,6 +110,8 @@ def _without_direction(spec: SpatialPutting, putts: pd.DataFrame) -> SpatialPutt
         sigma_hole=spec.sigma_hole or usual.sigma_hole,
         sigma_player=spec.sigma_player or usual.sigma_player,
     )
+    if not spec.changed:
+        return rival
     try:
         inseparable = bool({"beta", "field"} & rival.build(putts).named_vars.keys())
     except (KeyError, AttributeError):  # The subclass asks the model for a term that is now gone.

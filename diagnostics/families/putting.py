@@ -98,11 +98,15 @@ class Putting(Family[PuttingFit]):
         return _ranked(self.fit.skill(self.baseline, self.adjust))
 
     @cached_property
+    def _by_distance(self) -> pd.DataFrame:
+        table = self.fit.by_distance(self.baseline, self.adjust)
+        names = [f"{band_name(*ends)} ft" for ends in table[["from", "to"]].to_numpy()]
+        return table.assign(band=names)
+
+    @cached_property
     def bands(self) -> dict[str, pd.DataFrame]:
         """Each player's rows of `by_distance`, by their id."""
-        table = self.fit.by_distance(self.baseline, self.adjust)
-        table["band"] = [f"{band_name(*ends)} ft" for ends in table[["from", "to"]].to_numpy()]
-        return {str(player): rows for player, rows in table.groupby("player_id")}
+        return {str(player): rows for player, rows in self._by_distance.groupby("player_id")}
 
     @cached_property
     def trends(self) -> dict[str, Any]:
@@ -116,10 +120,8 @@ class Putting(Family[PuttingFit]):
     @property
     def singled_out(self) -> set[str]:
         """The ids of the players who have a band or a trend that is clear of zero."""
-        rows = [row for table in self.bands.values() for row in table.itertuples()]
-        return {
-            row.player_id for row in [*rows, *self.trends.values()] if row.lower * row.upper > 0
-        }
+        rows = [*self._by_distance.itertuples(), *self.trends.values()]
+        return {row.player_id for row in rows if row.lower * row.upper > 0}
 
     @cached_property
     def direction(self) -> DirectionEffect:

@@ -103,6 +103,9 @@ class HookedCounts:
     def expected_putts(self, log_rate: np.ndarray) -> np.ndarray:
         return self.moments(log_rate, orders=1)[0]
 
+    def putts_and_holing(self, log_rate: np.ndarray) -> np.ndarray:
+        return np.array([self.expected_putts(log_rate), self.chances(log_rate)[0]])
+
     def log_likelihood(self, count: np.ndarray, log_rate: np.ndarray) -> np.ndarray:
         rates = np.exp(log_rate)[..., None]
         return self._likelihood.log_likelihood(count[:, None], rates, self._draws)[..., 0]

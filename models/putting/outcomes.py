@@ -19,7 +19,7 @@ from .sampler.likelihood import (
 from .sampler.proposals import overwrite
 
 # Putts are taken in runs, so that no (draw, putt) array outgrows the processor's cache by much.
-_NUMBERS_PER_RUN = 500_000
+_NUMBERS_PER_RUN = 250_000
 
 
 class DistanceModel(NamedTuple):
@@ -45,9 +45,11 @@ class DistanceModel(NamedTuple):
         return (putts[start : start + size] for start in range(0, len(putts), size))
 
     def curve(self, feet: np.ndarray, beta: np.ndarray | float = 0.0) -> np.ndarray:
-        """g(feet (1 + beta))."""
-        betas = np.zeros((len(self.nu), len(feet))) + beta
-        return _curves(self.knots, self.level, self.rises, np.array(feet, dtype=float), betas)
+        """g(feet (1 + beta)), where `beta` is one number or is (draw, putt)."""
+        feet = np.array(feet, dtype=float)
+        if np.ndim(beta):
+            return _curves(self.knots, self.level, self.rises, feet, _dense(beta))
+        return self.level[:, None] + self.rises @ ramps(self.knots, feet, float(beta))
 
     def chances(self, log_rate: np.ndarray) -> np.ndarray:
         """(count, draw, putt): the chance of one putt, of two, and so on."""
@@ -61,15 +63,28 @@ class DistanceModel(NamedTuple):
     def expected_putts(self, log_rate: np.ndarray) -> np.ndarray:
         return self.moments(log_rate, orders=1)[0]
 
+    def putts_and_holing(self, log_rate: np.ndarray) -> np.ndarray:
+        """(2, draw, putt): the expected putts, and the chance of one."""
+        putts = np.arange(1.0, self.max_putts + 1)
+        return _expectations(_dense(log_rate), self.nu, np.array([putts, putts == 1]))
+
     def log_likelihood(self, count: np.ndarray, log_rate: np.ndarray) -> np.ndarray:
         partial = _log_likelihoods(count.astype(float), _dense(log_rate), self.nu, self.max_putts)
-        return partial - self.nu[:, None] * log_factorials(self.max_putts)[count]
+        partial -= np.outer(self.nu, log_factorials(self.max_putts)[count])
+        return partial
 
     def replicate(self, rng: np.random.Generator, log_rate: np.ndarray) -> np.ndarray:
         """A random count of putts after the first."""
         at_most = np.tri(self.max_putts - 1, self.max_putts)
         below = _expectations(_dense(log_rate), self.nu, at_most)
         return (rng.random(log_rate.shape) > below).sum(axis=0)
+
+
+def ramps(knots: Knots, feet: np.ndarray, beta: float = 0.0) -> np.ndarray:
+    """(segment, putt): what each segment's rise is multiplied by in g."""
+    segments = len(knots.places) - 1
+    betas = np.full((segments, len(feet)), beta)
+    return _curves(knots, np.zeros(segments), np.eye(segments), feet, betas)
 
 
 def _dense(values: np.ndarray) -> np.ndarray:

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import softmax
 
 from ..curve import FixedCurve
 from ..predictor import Predictor
@@ -16,9 +15,7 @@ def expectations(predictor: Predictor) -> pd.DataFrame:
     plug_in = isinstance(spec.curve, FixedCurve) and not (spec.pooled or spec.changed)
 
     def expect(putts: np.ndarray) -> np.ndarray:
-        curve = predictor.by_distance(design.feet[putts])
-        by_distance = counts.expected_putts(curve)
-        holing = counts.chances(curve)[0].mean(axis=0)
+        by_distance, holing = counts.putts_and_holing(predictor.by_distance(design.feet[putts]))
         log_rate = predictor.log_rate(putts, with_player=False)
         if plug_in:
             stock = predictor.distance_model
@@ -30,11 +27,12 @@ def expectations(predictor: Predictor) -> pd.DataFrame:
             own = counts.log_likelihood(
                 design.count[putts], log_rate + predictor.player_effect(putts)
             )
-            weights = softmax(-own, axis=0)
+            weights = np.exp(np.subtract(own.min(axis=0), own, out=own), out=own)
+            weights /= weights.sum(axis=0)
             mean, square = np.einsum("odp,dp->op", counts.moments(log_rate), weights)
             premium = mean - np.einsum("dp,dp->p", by_distance, weights)
         variance = np.maximum(square - mean**2, 0)
-        return np.array([by_distance.mean(axis=0), mean, premium, variance, holing])
+        return np.array([by_distance.mean(axis=0), mean, premium, variance, holing.mean(axis=0)])
 
     columns = ["distance", "spatial", "premium", "variance", "holing"]
     return pd.DataFrame(predictor.by_putt(expect).T, columns=columns)

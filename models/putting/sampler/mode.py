@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...sampling.prior_density import MEAN, SD, within_support
-from ..outcomes import DistanceModel
+from ..outcomes import DistanceModel, ramps
 from .state import Putts
 
 _MOST_STEPS = 50
@@ -55,14 +55,10 @@ class _Regression:
 
     def __init__(self, putts: Putts) -> None:
         self._putts, self._count = putts, putts.counts.astype(int)
-        segments = len(putts.knots.places) - 1
-        unit = DistanceModel(
-            putts.knots, np.zeros(segments), np.eye(segments), np.ones(segments), 3
-        )
         ones = np.ones((1, len(putts.feet)))
         # What each element multiplies in the log rate. Nu has no part in it.
-        self._columns = np.vstack([ones, unit.curve(putts.feet), 0 * ones, putts.covariates])
-        self._at_nu = segments + 1
+        self._columns = np.vstack([ones, ramps(putts.knots, putts.feet), 0 * ones, putts.covariates])
+        self._at_nu = len(putts.knots.places)
 
     def log_likelihood(self, theta: np.ndarray) -> float:
         model = distance_model(self._putts, theta)

@@ -94,8 +94,8 @@ def kernel_log_density(step, point):
     return density - np.square(users).sum() / 2
 
 
-def prior_draws(model, draws, seed):
-    variables = model.unobserved_RVs + model.observed_RVs
+def prior_draws(model, draws, seed, with_data=False):
+    variables = model.free_RVs + model.observed_RVs * with_data
     values = pm.draw(variables, draws, random_seed=seed, mode=INTERPRETED)
     return {variable.name: value for variable, value in zip(variables, values, strict=True)}
 
@@ -286,7 +286,7 @@ def test_each_block_has_a_step_and_each_variable_has_one():
 def calibration(spec, data, simulations, broken, **how):
     """A control stops early if it has already failed by far."""
     model = spec.build(data, how.get("sampler", "gibbs"))
-    prior, ranks = prior_draws(model, simulations, seed=6), []
+    prior, ranks = prior_draws(model, simulations, seed=6, with_data=True), []
     for index in range(simulations):
         simulated = data.assign(
             **dict.fromkeys(["putts", "strokes"], prior["extra_putts"][index] + 1)
