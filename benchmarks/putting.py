@@ -1,6 +1,6 @@
-"""The putting sampler against nutpie on one green, and its cost as greens are added.
+"""The putting sampler against nutpie on one green, and the command from one tournament to a season.
 
-python benchmarks/putting.py [greens] [tournaments] [scaling]
+python benchmarks/putting.py [greens] [tournaments] [season]
 """
 
 import statistics
@@ -8,13 +8,15 @@ import sys
 import tempfile
 from pathlib import Path
 
+import arviz as az
+import pandas as pd
 import pymc as pm
 import pytensor.tensor as pt
-from common import DATA, least_bulk_ess, nutpie_sampler, print_table, run_command, timed
+from common import DATA, nutpie_sampler, print_table, run_command, timed
 from threadpoolctl import threadpool_limits
 
 from sportsbayes.data_io import read_putts
-from sportsbayes.models import SpatialPutting, TruncatedPoisson, simulate_putts
+from sportsbayes.models import SpatialPutting, TruncatedPoisson, load, simulate_putts
 from sportsbayes.models.putting.covariance import JITTER
 from sportsbayes.models.putting.declaration import curve_at
 
@@ -46,10 +48,16 @@ def lean_model(green, centred=False):
     return model
 
 
+def least_ess(idata):
+    """Of bulk and tail, over the parameters."""
+    sizes = [az.ess(idata, var_names=NAMES, method=method) for method in ("bulk", "tail")]
+    return min(float(each[name].min()) for each in sizes for name in NAMES)
+
+
 def measure(sample, seeds=SEEDS):
-    """The median least bulk ESS per CPU-second, and the median wait."""
+    """The median least ESS per CPU-second, and the median wait."""
     runs = [timed(lambda seed=seed: sample(seed)) for seed in seeds]
-    speeds = [least_bulk_ess(run.result, NAMES) / run.cpu for run in runs]
+    speeds = [least_ess(run.result) / run.cpu for run in runs]
     return statistics.median(speeds), statistics.median(run.wall for run in runs)
 
 
@@ -80,34 +88,30 @@ def one_green(green):
     ]
 
 
-def by_greens(rounds):
-    putts = simulate_putts(players=100, rounds=rounds, seed=rounds)
-    run = timed(lambda: SpatialPutting().fit(putts, seed=1, draws=500, cores=1))
-    greens = 18 * rounds
-    return {
-        "Greens": greens,
-        "CPU-s": f"{run.cpu:.1f}",
-        "CPU-ms a green": f"{1000 * run.cpu / greens:.0f}",
-    }
-
-
-def tournament(name):
-    putts = read_putts(DATA / "golf" / name)
-    fit, wall, cpu = timed(lambda: SpatialPutting().fit(putts, seed=1))
+def command(name, path, *flags):
+    """A row for `sportsbayes putting` on one file, in a new process."""
     with tempfile.TemporaryDirectory() as out:
-        command = run_command("putting", DATA / "golf" / name, "--out", out, "--seed", 1)
+        run = run_command("putting", path, "--out", out, "--seed", 1, *flags)
         saved = (Path(out) / "fit.nc").stat().st_size
+        fit = load(Path(out) / "fit.nc")
     return {
-        "File": name,
-        "Putts": f"{len(putts):,}",
-        "Fit (s)": f"{wall:.1f}",
-        "CPU-s": f"{cpu:.1f}",
+        "Data": " ".join([name, *flags]),
+        "Putts": f"{len(fit.data):,}",
+        "CPU-s": f"{run.cpu:.1f}",
+        "Wait (s)": f"{run.wall:.1f}",
         "R-hat": f"{fit.max_rhat:.3f}",
-        "Least ESS": f"{fit.min_ess:.0f}",
-        "File to report (s)": f"{command.wall:.1f}",
-        "Peak MB": round(command.megabytes),
+        "Least ESS": f"{fit.min_ess:,.0f}",
+        "Peak MB": f"{run.megabytes:,.0f}",
         "Saved MB": round(saved / 1e6),
     }
+
+
+def simulated(events):
+    """Tournaments of 101 players and 7,272 putts."""
+    tables = [simulate_putts(101, tournament=f"Open {k + 1}", seed=k) for k in range(events)]
+    with tempfile.TemporaryDirectory() as folder:
+        pd.concat(tables).to_csv(path := Path(folder) / "putts.csv", index=False)
+        return command(f"{events} simulated", path)
 
 
 def greens():
@@ -120,15 +124,16 @@ def greens():
 
 
 def tournaments():
-    print_table([tournament(name) for name in FILES])
+    rows = [command(name, DATA / "golf" / name) for name in FILES]
+    print_table([*rows, command(FILES[-1], DATA / "golf" / FILES[-1], "--no-report")])
 
 
-def scaling():
-    print_table([by_greens(rounds) for rounds in (1, 4, 16)])
+def season():
+    print_table([simulated(events) for events in (1, 10, 40)])
 
 
 if __name__ == "__main__":
     SpatialPutting().fit(simulate_putts(10, 1, 2), draws=10).strokes_gained()
-    parts = {part.__name__: part for part in (greens, tournaments, scaling)}
+    parts = {part.__name__: part for part in (greens, tournaments, season)}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -170,4 +170,4 @@ class SpatialPutting(PuttingOptions, TunedSpec["Design", "PuttingFit"]):
         if putts <= _ONE_GREEN_OR_SO:
             return Run(draws=2500, tune=100)
         # Draws are nearly independent. It is the largest R-hat, of thousands, that needs so many.
-        return Run(1000 if putts <= _SMALL_TOURNAMENT else 550, tune=50, cores=cores)
+        return Run(1000 if putts <= _SMALL_TOURNAMENT else 500, tune=40, cores=cores)

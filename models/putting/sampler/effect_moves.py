@@ -114,7 +114,9 @@ def move_effects(
     bends = effects.stretches and rng.random() < (state.scales[kind] / _BENDING_SD) ** 2
     layers = len(effects.member)
     renewals = (2 * layers if bends else layers) * (steps[own] > 0)
-    for move in range(renewals + (steps[own + 1] > 0)):
+    moves, rounds = renewals + (steps[own + 1] > 0), kinds.rounds[kind]
+    for turn in range(rounds * moves):
+        move = turn % moves
         renews, layer, scale = move < renewals, move % layers, state.scales[kind]
         block = own if renews else own + 1
         wide = layers <= move < renewals
@@ -123,7 +125,7 @@ def move_effects(
             prior = effects.scale_prior
             new_scale, hastings = propose_scale(rng, scale, prior, step, gradient, curvature)
             if new_scale == scale:
-                break
+                continue
         correlation = math.cos(step * WHOLE_TURN)
         proposal, log_ratio = values.copy(), np.zeros(len(values))
         for k in range(len(values)):
@@ -143,14 +145,14 @@ def move_effects(
             for k in range(len(values)):
                 if kept[k]:
                     values[k] = proposal[k]
-                    accepted[block] += layers / renewals / len(values)
+                    accepted[block] += layers / (rounds * renewals * len(values))
         elif accepts(
             rng, hastings + total(log_ratio) + total(likelihood) - total(now.log_likelihood)
         ):
             state.scales[kind] = new_scale
             overwrite(values, proposal, 0, len(values))
             adopt(now, log_rate, likelihood, 0, size)
-            accepted[block] += 1
+            accepted[block] += 1 / rounds
 
 
 @kernel

@@ -72,7 +72,7 @@ def move_field(
     steps, greens, owners = tuning.steps, len(field.owner), len(state.sigma)
     work = _expand(putts, field, tuning.centre.field, state.field, now)
     correlation = math.cos(varied(rng, steps[LAMBDA]) * WHOLE_TURN)
-    for green in range(greens):
+    for green in range(greens - 1, -1, -1):  # The other moves end where this begins, in the cache.
         sigma, delta = state.sigma[field.owner[green]], state.delta[field.owner[green]]
         node, balls = nearest_node(field.nodes, delta), _balls(field, green, green + 1)
         basis, deviation = _basis(field, green, node), work.rows[_DEVIATION][balls]

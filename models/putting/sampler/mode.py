@@ -57,7 +57,9 @@ class _Regression:
         self._putts, self._count = putts, putts.counts.astype(int)
         ones = np.ones((1, len(putts.feet)))
         # What each element multiplies in the log rate. Nu has no part in it.
-        self._columns = np.vstack([ones, ramps(putts.knots, putts.feet), 0 * ones, putts.covariates])
+        self._columns = np.vstack(
+            [ones, ramps(putts.knots, putts.feet), 0 * ones, putts.covariates]
+        )
         self._at_nu = len(putts.knots.places)
 
     def log_likelihood(self, theta: np.ndarray) -> float:

@@ -22,6 +22,8 @@ from .state import CurvePrior, EffectKinds, Problem, Putts
 
 # The slope of g is taken over a typical stretch each way, up to this.
 _WIDEST_STRETCH = 0.15
+# The error of that slope grows with the putts, and holds the betas' sd back until they are renewed.
+_MORE_ROUNDS_PAST = (1000, 15_000, 50_000)
 
 
 class SetUp(NamedTuple):
@@ -102,6 +104,7 @@ def _effects(
         layer=np.concatenate([np.empty(0, np.int64), *layer]),
         slope=np.where(stretches[:, None], slope, 1.0),
         stretches=stretches,
+        rounds=np.where(stretches, 1 + np.searchsorted(_MORE_ROUNDS_PAST, len(order)), 1),
         scale_prior=stacked([kernel_prior(term.prior) for term in terms]),
         layer_starts=np.cumsum([0, *used]),
         value_starts=np.cumsum([0, *map(len, layer)]),

@@ -115,6 +115,7 @@ def propose_guided(
     new, ratio = old + guide[GUIDE_SD] * noise, 0.0
     if rng.random() < guide[GUIDE_SHARE]:
         new += guide[GUIDE_MEAN] - old
-        ratio = (noise**2 - ((old - guide[GUIDE_MEAN]) / guide[GUIDE_SD]) ** 2) / 2
+        back = (old - guide[GUIDE_MEAN]) / guide[GUIDE_SD]
+        ratio = (noise * noise - back * back) / 2
     ratio += log_prior(prior, new) - log_prior(prior, old)
     return (math.exp(new), ratio) if ratio > -math.inf else (value, -math.inf)

@@ -57,6 +57,7 @@ class EffectKinds(NamedTuple):
     layer: np.ndarray
     slope: np.ndarray
     stretches: np.ndarray
+    rounds: np.ndarray  # how many times a sweep moves each kind, and then its sd
     scale_prior: np.ndarray
     layer_starts: np.ndarray
     value_starts: np.ndarray
