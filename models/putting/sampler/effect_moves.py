@@ -111,15 +111,16 @@ def move_effects(
         gradient[k] += curvature[k] * centre[k]
 
     # Where g bends, the betas get a second turn, with wider proposals that reach the tails.
-    bends = effects.stretches and rng.random() < (state.scales[kind] / _BENDING_SD) ** 2
-    layers = len(effects.member)
-    renewals = (2 * layers if bends else layers) * (steps[own] > 0)
-    moves, rounds = renewals + (steps[own + 1] > 0), kinds.rounds[kind]
+    layers, rounds = len(effects.member), kinds.rounds[kind]
+    renewals = (2 * layers if effects.stretches else layers) * (steps[own] > 0)
+    moves = renewals + (steps[own + 1] > 0)
     for turn in range(rounds * moves):
-        move = turn % moves
-        renews, layer, scale = move < renewals, move % layers, state.scales[kind]
+        move, scale = turn % moves, state.scales[kind]
+        renews, layer = move < renewals, move % layers
         block = own if renews else own + 1
         wide = layers <= move < renewals
+        if wide and rng.random() > (scale / _BENDING_SD) ** 2:
+            continue
         step, new_scale, hastings = varied(rng, steps[block]), scale, 0.0
         if not renews:
             prior = effects.scale_prior
@@ -145,7 +146,7 @@ def move_effects(
             for k in range(len(values)):
                 if kept[k]:
                     values[k] = proposal[k]
-                    accepted[block] += layers / (rounds * renewals * len(values))
+                    accepted[block] += (not wide) / (rounds * len(values))
         elif accepts(
             rng, hastings + total(log_ratio) + total(likelihood) - total(now.log_likelihood)
         ):

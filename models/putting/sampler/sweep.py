@@ -61,10 +61,8 @@ def run_sweeps(
                     rng, putts, curve, state.theta, places, now, steps[CURVE]
                 )
             for kind in range(len(state.scales)):
-                renews, rescales = (
-                    steps[FIRST_EFFECT + 2 * kind],
-                    steps[FIRST_EFFECT + 2 * kind + 1],
-                )
+                own = FIRST_EFFECT + 2 * kind
+                renews, rescales = steps[own], steps[own + 1]
                 values = values_of(kinds, kind, state.effects)
                 if renews or rescales:
                     move_effects(rng, putts, kinds, kind, tuning, state, now, accepted)

@@ -58,7 +58,7 @@ def plant_error(broken, monkeypatch):
 
 @pytest.fixture
 def guided_with_error(broken, monkeypatch):
-    """Propose delta as for a season. The error is in its prior, which only that move reads."""
+    """Sample as for a season. The error is in delta's prior, which only the guided move reads."""
 
     def with_a_shifted_prior(spec, *arguments):
         shared = problem.set_up(spec, *arguments)
@@ -66,6 +66,7 @@ def guided_with_error(broken, monkeypatch):
         return shared
 
     monkeypatch.setattr(guide, "_INFORMATIVE_BALLS", 8)
+    monkeypatch.setattr(problem, "_MORE_ROUNDS_PAST", (2, 4))
     monkeypatch.setattr(gibbs, "set_up", with_a_shifted_prior)
     monkeypatch.setattr(chains, "set_up", with_a_shifted_prior)
 
@@ -303,8 +304,10 @@ def calibration(spec, data, simulations, broken, **how):
 @sound_and_broken
 @pytest.mark.parametrize("setting", FITTED)
 def test_simulation_based_calibration(setting, broken):
-    # These two have the fewest log-normals to get wrong, so their controls need more runs.
-    simulations = 120 if setting in ("distance_only", "priors_matern52") else 80
+    # These three have the fewest log-normals to get wrong, so their controls need more runs.
+    simulations = (
+        120 if setting in ("distance_only", "priors_matern52", "numbers_exponential") else 80
+    )
     p = calibration(SPECS[setting], few_putts(players=10), simulations, broken, draws=200, tune=50)
     assert (p < P_LIMIT) == broken, p
 
