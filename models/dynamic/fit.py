@@ -149,7 +149,8 @@ class DynamicFit(GoalsFit):
     def competitions(self) -> pd.DataFrame:
         """`pool, competition, matches, law, own_law, total, home_advantage`, for each.
 
-        `total` and `home_advantage` are the expected total and margin of two average teams now.
+        `total` and `home_advantage` are the expected total and margin, now, of two teams that are
+        average for it.
         """
         return _by_pool([pool.competitions() for pool in self._stock_pools])
 

@@ -2,8 +2,9 @@
 
 Scales are in square roots of scores, where a count's noise is the same at any rate. The medians
 for close teams were fitted to league football before 2012/13, for wide ones to the AUDL's 2012
-and 2013 and the NFL before 2010, and for lasting ones to internationals before 2010. Those for xG
-come from reasoning alone. A plain number is not learned.
+and 2013 and the NFL before 2010, for even ones to the NBA's 2015/16, and for lasting ones to
+internationals before 2010. Those for xG come from reasoning alone. A plain number is not learned,
+so a saved fit relies on it: change one only with an entry in `older_formats.py`.
 """
 
 from collections.abc import Collection, Mapping

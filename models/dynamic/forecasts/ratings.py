@@ -35,6 +35,7 @@ from .seasons import Ahead, Reaction, play_seasons
 
 # Fixtures whose draws are summed at once: few enough to stay in the processor's cache.
 _BATCH = 16
+_RECENT_MATCHES = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +88,7 @@ class Ratings:
         return np.subtract(*rates(home, tempo, self.design.sport.curve))
 
     def competitions(self) -> pd.DataFrame:
-        """Each one's law, and what that expects of a match between two average teams."""
+        """Each one's law, and what that expects of a match between two of its average teams."""
         design, names = self.design, self.design.timeline.competitions
         each = design.timeline.schedule._replace(played_in=np.arange(len(names)))
         strength, tempo = (draws.mean(axis=0) for draws in self._between_average_teams())
@@ -106,12 +107,16 @@ class Ratings:
         )
 
     def _between_average_teams(self) -> tuple[np.ndarray, np.ndarray]:
-        """Strength and tempo as (draw, competition)."""
-        timeline = self.design.timeline
-        tempo = self.against_average("tempo")[:, self.design.current].mean(axis=1, keepdims=True)
-        strength, tempo = np.broadcast_arrays(
-            self.draws("strength_home"), tempo + np.zeros(len(timeline.competitions))
+        """Strength and tempo as (draw, competition), for the teams of its latest matches."""
+        timeline, schedule = self.design.timeline, self.design.timeline.schedule
+        of_teams, rows = self.against_average("tempo"), pd.Series(schedule.competition)
+        latest = [each[-_RECENT_MATCHES:] for each in rows.groupby(rows).indices.values()]
+        theirs = np.column_stack(
+            [of_teams[:, schedule.teams[r].ravel()].mean(axis=1) for r in latest]
         )
+        # Each team's tempo counts an average rival, of whom there is now none.
+        tempo = 2 * theirs - of_teams[:, self.design.current].mean(axis=1, keepdims=True)
+        strength = self.draws("strength_home") + np.zeros(len(latest))
         if "competition" in self.channels["strength"].walks:
             strength = strength + self.draws("strength_competition")
         if "competition" in self.channels["tempo"].walks:
