@@ -151,13 +151,13 @@ def nfl():
         ]
     )
     expected = plain["home_mean"] - plain["away_mean"]
-    margin, favourite = plain["home_score"] - plain["away_score"], -np.sign(plain["handicap_line"])
-    covered = np.sign(margin + plain["handicap_line"]) * favourite
-    given = 0.5 + favourite * (HANDICAP.decided(plain) - 0.5)
+    margin = plain["home_score"] - plain["away_score"]
+    at_three = plain[plain["handicap_line"].abs() == 3]
+    pushes = (margin + plain["handicap_line"] == 0)[at_three.index].mean()
+    foreseen = 1 - at_three[list(HANDICAP.chances)].sum(axis=1).mean()
     print(
         f"Margins were {margin @ expected / (expected @ expected):.3f} of those expected. "
-        f"Favourites were given {given.mean():.1%} to cover, and "
-        f"{(covered[covered != 0] > 0).mean():.1%} did.\n"
+        f"At a line of 3, {pushes:.1%} of stakes came back, against {foreseen:.1%} forecast.\n"
     )
 
 

@@ -51,7 +51,8 @@ def _declare_pool(design: Design) -> tuple[Any, Any]:
         in_matches[name], now[name] = _declare_channel(of, design)
         other = in_matches[name]
     law = score_law(design, hyperparameters, in_matches.get("draw", 0.0))
-    rows = [in_matches[name] for name in SCORED] + [value + pt.zeros(len(design)) for value in law]
+    # The last of the law, its weights on margins, are constants that `_declare_scores` looks up.
+    rows = [*map(in_matches.get, SCORED), *(value + pt.zeros(len(design)) for value in law[:-1])]
     mismatch = hyperparameters["tempo_mismatch"]
     ratings = rates_apart(now["strength"], now["tempo"], mismatch, design.sport.curve)
     return pt.stack(rows), pt.stack(ratings)
@@ -122,22 +123,26 @@ def _by_owner(owner: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _declare_scores(pools: Pools, in_matches: Any) -> None:
     """Each match's two scores in turn, in the input's order, under its own law."""
     counts = np.concatenate([pool.laws().counts for pool in pools.members])[pools.as_given]
+    width = max(len(pool.sport.margins) for pool in pools.members)
+    by_pool = [pool.sport.margins or (0.0,) * width for pool in pools.members]
+    margins = np.repeat(by_pool, list(map(len, pools.members)), axis=0)[pools.as_given]
 
     def logp(value: Any, *parameters: Any) -> Any:
         strength, tempo, *law = (each[::2] for each in parameters)
         scores = value.reshape((-1, 2))
         return log_probability_by_law(
-            scores, strength, tempo, ScoreLaw(*law), counts, pt, pt
+            scores, strength, tempo, ScoreLaw._make([*law, margins]), counts, pt, pt
         ).ravel()
 
     def random(*parameters: np.ndarray, rng: np.random.Generator, size: Any) -> np.ndarray:
         strength, tempo, *law = (
             np.broadcast_to(each, size).ravel()[::2].copy() for each in parameters
         )
-        return draw_scores(strength, tempo, ScoreLaw(*law).rows(len(strength)), rng).reshape(size)
+        laws = ScoreLaw._make([*law, np.tile(margins, (len(strength) // len(margins), 1))])
+        return draw_scores(strength, tempo, laws.rows(len(strength)), rng).reshape(size)
 
     observed = pools.whole.scores[pools.whole.as_given].astype(int).ravel()
-    parameters = [pt.repeat(in_matches[row], 2) for row in range(2 + len(ScoreLaw._fields))]
+    parameters = [pt.repeat(in_matches[row], 2) for row in range(1 + len(ScoreLaw._fields))]
     pm.CustomDist(
         "score",
         *parameters,

@@ -208,15 +208,13 @@ class DynamicFit(GoalsFit):
         return table if len(self._pools) > 1 else table.drop(columns="pool")
 
     def replicated_scores(self, draws: int = 200) -> tuple[np.ndarray, np.ndarray]:
-        rng, parts = np.random.default_rng(self.seed), []
+        rng = np.random.default_rng(self.seed)
+        scores = np.empty((draws, len(self.design.whole), 2), np.int32)
         for pool in self._stock_pools:
-            strength, tempo = self._match_draws(pool, draws, rng)
-            scores = draw_scores(
-                strength.ravel(), tempo.ravel(), pool.law_in_matches.rows(len(pool.design)), rng
-            )
-            parts.append(scores.reshape(draws, -1, 2))
-        home, away = np.hstack(parts)[:, self.design.as_given].transpose(2, 0, 1)
-        return home, away
+            laws = pool.law_in_matches.rows(len(pool.design))
+            for draw, (strength, tempo) in enumerate(self._match_draws(pool, draws, rng)):
+                scores[draw, pool.design.order] = draw_scores(strength, tempo, laws, rng)
+        return scores[..., 0], scores[..., 1]
 
     def posterior_predictive(self) -> xr.Dataset:
         if self.changed:
@@ -240,7 +238,7 @@ class DynamicFit(GoalsFit):
             parts.append(
                 [
                     log_probability_by_law(design.scores, strength, tempo, law, counts)
-                    for strength, tempo in zip(*channels, strict=True)
+                    for strength, tempo in channels
                 ]
             )
         return self._like_observed(np.hstack(parts)[:, self.design.as_given])
@@ -311,13 +309,18 @@ class DynamicFit(GoalsFit):
         days = np.where(dated, np.fmax(day_numbers(table["date"]), latest), latest + wait)
         return Fixtures.of(table, days, self.design.whole.covariates)
 
-    def _match_draws(self, pool: Ratings, draws: int, rng: np.random.Generator) -> np.ndarray:
-        """(channel, draw, match of the pool)."""
+    def _match_draws(
+        self, pool: Ratings, draws: int, rng: np.random.Generator
+    ) -> Iterator[np.ndarray]:
+        """Each draw's (channel, match of the pool)."""
         if self.sampler == "nuts":
-            chosen = np.linspace(0, self._draw_count - 1, draws).round().astype(int)
-            return np.array([pool.draws(f"match_{name}")[chosen] for name in SCORED])
-        mean, variance = pool.smoothed.matches[:, :, None]
-        return rng.normal(mean, np.sqrt(np.maximum(variance, 0)), (2, draws, len(pool.design)))
+            for draw in np.linspace(0, self._draw_count - 1, draws).round().astype(int):
+                yield np.array([pool.draws(f"match_{name}")[draw] for name in SCORED])
+            return
+        mean, variance = pool.smoothed.matches
+        sd = np.sqrt(np.maximum(variance, 0))
+        for _ in range(draws):
+            yield np.ascontiguousarray(mean + sd * rng.standard_normal(mean.shape))
 
     @cached_property
     def _pools(self) -> list[Ratings]:

@@ -58,6 +58,7 @@ class Sport(NamedTuple):
     # The widest margin of a close game, or 0 for none, and how far those go to the better side.
     narrow: int = 0
     close_wins: float = 0.0
+    margins: tuple[float, ...] = ()  # As `ties`, for each from 1, if they are plainly uneven.
     by_competition: bool = False  # Whether each has its own level and home advantage.
     own_laws: tuple[OwnLaw, ...] = ()
     factored: bool = False  # Whether it has too many teams for the filter's whole covariance.
@@ -66,7 +67,9 @@ class Sport(NamedTuple):
     def as_saved(cls, fields: Mapping[str, Any]) -> Sport:
         """From its `_asdict`, after a trip through JSON."""
         sport = cls(**fields)
-        return sport._replace(own_laws=tuple(map(OwnLaw._make, sport.own_laws)))
+        return sport._replace(
+            margins=tuple(sport.margins), own_laws=tuple(map(OwnLaw._make, sport.own_laws))
+        )
 
     @property
     def curve(self) -> Curve:

@@ -68,7 +68,13 @@ def priced_strengths(
     tempo = _priced_tempo(observed, sport, laws, by_result)
     slope = curve_slope(np.where(tempo > 0, tempo, sport.tempo) / 2, *sport.curve)
     line, lean = observed["handicap"].T
-    return by_result, lean * laws.strength_noise - line / slope
+    return by_result, lean * laws.strength_noise - _smooth_line(line, sport.margins) / slope
+
+
+def _smooth_line(line: np.ndarray, margins: tuple[float, ...]) -> np.ndarray:
+    """The line that would be as hard to beat if no margins were commoner than others."""
+    added = np.append(0, np.expm1(margins).cumsum())
+    return line + np.sign(line) * np.interp(np.abs(line), np.arange(len(added)) + 0.5, added)
 
 
 def _market_view(observed: Observations, sport: Sport, laws: Laws) -> tuple[np.ndarray, np.ndarray]:

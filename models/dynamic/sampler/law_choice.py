@@ -10,7 +10,7 @@ from ..scale import POISSON_NOISE, SCORED
 from ..sport import OwnLaw, Sport
 from ..terms.laws import pool_law
 from ..terms.score_kernels import score_chances
-from ..terms.scores import weighted_chances
+from ..terms.scores import WEIGHTED_MARGINS, margin_chances, weighted_chances
 from .belief import Filter
 from .filtering import new_filter, usual_tempo
 from .learning import WINDOW, medians
@@ -27,6 +27,8 @@ _LAW_SLOPE = 20
 _CLEAR_GAIN = 0.015
 # A competition needs this many matches for a law of its own, which must gain this log likelihood.
 _FEWEST_MATCHES, _PLAIN_GAIN = 30, 8.0
+# Of chi-squared over its mean, for margins to get weights: some eight standard deviations.
+_PLAIN_EXCESS = 50
 
 type Rows = np.ndarray | slice
 
@@ -108,6 +110,31 @@ def with_laws(design: Design, sport: Sport) -> Sport:
         apart = departures(pooled)
     own = (OwnLaw(name, *(getattr(best[name], k) for k in OwnLaw._fields[1:])) for name in apart)
     return pooled._replace(own_laws=tuple(own))
+
+
+def with_common_margins(design: Design, sport: Sport) -> Sport:
+    """With a weight for each margin, if their counts stray far from what the smooth law expects.
+
+    Each is the posterior mean of a Poisson-gamma model, whose spread is estimated by moments.
+    """
+    runs = Trial(design, sport).runs
+    (strength, variance), tempo = runs["strength"].moments.T, runs["tempo"].forecasts
+    noises = {"strength_noise": np.sqrt(sport.strength_noise**2 + variance)}
+    law = pool_law(replace(design, sport=sport), noises | {"tempo_noise": sport.tempo_noise})
+    chances = np.add(*margin_chances(WEIGHTED_MARGINS, strength, tempo, law))
+    tie = weighted_chances(strength, tempo, law, counts=False)[1]
+    margins = np.abs(np.subtract(*design.scores.T)).astype(int)
+    observed = np.bincount(margins, minlength=WEIGHTED_MARGINS + 1)[1 : WEIGHTED_MARGINS + 1]
+    expected = chances.sum(axis=1) * (observed.sum() + 1) / (chances.sum() + 1)
+    excess = ((observed - expected) ** 2 / (expected + 1)).sum() - WEIGHTED_MARGINS
+    if excess < _PLAIN_EXCESS:
+        return sport
+    shape = expected.sum() / excess
+    # Wider margins have a weight of 1, so these are measured against how often those came.
+    wider, foreseen = (margins > WEIGHTED_MARGINS).sum(), (1 - chances.sum(axis=0) - tie).sum()
+    level = (observed.sum() + 1) / (chances.sum() + 1) * (foreseen + shape) / (wider + shape)
+    weights = level * (observed + shape) / (expected + shape)
+    return sport._replace(margins=tuple(np.log(weights).tolist()))
 
 
 def _best_law(trials: dict[bool, Trial], rows: np.ndarray) -> Sport:

@@ -11,7 +11,14 @@ from ..scale import SCORED, curve_slope
 from ..sport import Dynamics, Sport
 from .belief import Filter
 from .filtering import new_filter, usual_tempo
-from .law_choice import HIGH_TEMPO, PRIOR_MATCHES, Trial, usual_tempo_of, with_laws
+from .law_choice import (
+    HIGH_TEMPO,
+    PRIOR_MATCHES,
+    Trial,
+    usual_tempo_of,
+    with_common_margins,
+    with_laws,
+)
 from .learning import learning_window, medians
 
 # Past this many teams or competitions, the whole covariance costs too much even for a few passes,
@@ -50,7 +57,8 @@ def with_sport(design: Design) -> Design:
     sport = _with_dynamics(recent, Trial(recent, sport).with_noises())
     sport = Trial(recent, sport).with_noises()
     sport = with_laws(recent, _with_curve(recent, sport) if high else sport)
-    sport = _with_close_games(window, sport) if high else sport
+    if high:
+        sport = _with_close_games(window, with_common_margins(recent, sport))
     owners = max(design.timeline.owners.values())
     factored = owners > _MOST_DENSE_TEAMS or owners * len(design) > _MOST_DENSE_GAINS
     return replace(design, sport=sport._replace(factored=factored))

@@ -11,7 +11,8 @@ from .scores import ScoreLaw
 def pool_law(design: Design, hyperparameters: Hyperparameters) -> ScoreLaw:
     """The law of every competition that has none of its own."""
     learned = {name: hyperparameters[name] for name in ScoreLaw._fields if name in hyperparameters}
-    return ScoreLaw(**learned, **design.sport.curve._asdict(), narrow=design.sport.narrow)
+    sport = design.sport
+    return ScoreLaw(**learned, **sport.curve._asdict(), narrow=sport.narrow, margins=sport.margins)
 
 
 def score_law(

@@ -14,6 +14,7 @@ from .scores import (
     CENTRE,
     HOME_FACTOR,
     KIND,
+    MARGIN,
     NARROW,
     NODES,
     SHARED,
@@ -21,6 +22,7 @@ from .scores import (
     STRENGTH_NOISE,
     TEMPO_NOISE,
     TILT,
+    WEIGHTED_MARGINS,
     WEIGHTS,
     common_rate,
     narrow_winner,
@@ -88,6 +90,8 @@ def score_chances(moments: np.ndarray, laws: np.ndarray, scores: np.ndarray) -> 
 @kernel
 def _weight(home: int, away: int, strength: float, law: np.ndarray) -> float:
     weight, winner = law[KIND + _score_kind(home, away)], _narrow_winner(home, away, law[NARROW])
+    margin = abs(home - away)
+    weight *= law[MARGIN + (margin - 1 if 0 < margin <= WEIGHTED_MARGINS else WEIGHTED_MARGINS)]
     return weight * np.exp(winner * law[TILT] * strength) if winner else weight
 
 

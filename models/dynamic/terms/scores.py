@@ -16,7 +16,10 @@ WEIGHTS /= WEIGHTS.sum()
 
 # The columns of `ScoreLaw.rows`. Those of the kinds' weights start at `KIND`.
 STRENGTH_NOISE, TEMPO_NOISE, SHARED, STRAIGHTNESS, CENTRE, NARROW, TILT = range(7)
-HOME_FACTOR, AWAY_FACTOR, KIND, LAW_COLUMNS = 7, 8, 9, 13
+HOME_FACTOR, AWAY_FACTOR, KIND, MARGIN = 7, 8, 9, 13
+# The margins, from 1, that can have weights of their own. Their columns start at `MARGIN`.
+WEIGHTED_MARGINS = 21
+LAW_COLUMNS = MARGIN + WEIGHTED_MARGINS + 1  # The last is the weight of any wider one.
 # The most that the count common to both sides is taken to reach.
 MOST_SHARED = 6
 
@@ -30,6 +33,7 @@ class ScoreLaw(NamedTuple):
 
     Normal roots lie on the `Curve` of `straightness` and `centre`. Margins up to `narrow` lean to
     the better side, so that the probit of its chance is about 1 + `close_wins` times as large.
+    `margins` are the log weights of margins from 1, where some are common, as 3 and 7 in gridiron.
     """
 
     ties: Any = 0.0
@@ -41,6 +45,7 @@ class ScoreLaw(NamedTuple):
     straightness: Any = 0.0
     centre: Any = 0.0
     narrow: Any = 0.0
+    margins: tuple[float, ...] | np.ndarray = ()  # An array has a row for each match.
 
     @property
     def curve(self) -> Curve:
@@ -62,16 +67,18 @@ class ScoreLaw(NamedTuple):
     def rows(self, matches: int, factors: Any = 1.0) -> np.ndarray:
         """As the kernels take it, a row for each match.
 
-        The `factors` multiply the two sides' expected scores. A kind's weight is over the largest.
+        The `factors` multiply the two sides' expected scores. Each weight is over the largest.
         """
-        laws = np.empty((matches, LAW_COLUMNS))
+        laws = np.zeros((matches, LAW_COLUMNS))
         noises = self.strength_noise, self.tempo_noise
         for column, value in enumerate([*noises, self.shared, *self.curve, self.narrow, self.tilt]):
             laws[:, column] = value
         laws[:, HOME_FACTOR:KIND] = factors
         for column, value in enumerate(self.log_weights(), KIND):
             laws[:, column] = value
-        laws[:, KIND:] = np.exp(laws[:, KIND:] - laws[:, KIND:].max(axis=1, keepdims=True))
+        laws[:, MARGIN : MARGIN + np.shape(self.margins)[-1]] = self.margins
+        for weights in (laws[:, KIND:MARGIN], laws[:, MARGIN:]):
+            weights[:] = np.exp(weights - weights.max(axis=1, keepdims=True))
         return laws
 
 
@@ -110,16 +117,45 @@ def weighted_chances(
         low_tie, one_nil = nil * (1 + home * away + common), nil * (home + away)
         chances, weights = [1 - tie - one_nil, tie - low_tie, low_tie, one_nil], law.log_weights()
     else:
-        # The mean, to second order, of the gap between the roots that is one point of margin.
-        slope = curve_slope(xp.maximum(tempo, 1.5) / 2, *law.curve)
-        point = (1 + ((1 - law.straightness) * law.tempo_noise / slope) ** 2) / slope
+        edges = (law.narrow + 0.5, 0.5, -0.5, -law.narrow - 0.5)
         top, above, below, bottom = (
-            sp.erf((margin * point - strength) / (law.strength_noise * 2**0.5)) / 2
-            for margin in (law.narrow + 0.5, 0.5, -0.5, -law.narrow - 0.5)
+            margin_below(edge, strength, tempo, law, xp, sp) for edge in edges
         )
         chances = [1 - top + bottom, above - below, top - above, below - bottom]
+        if count := np.shape(law.margins)[-1]:
+            narrow = np.arange(1, count + 1)[:, None] <= law.narrow
+            wins, losses = (
+                each * np.expm1(np.atleast_2d(law.margins)).T
+                for each in margin_chances(count, strength, tempo, law, xp, sp)
+            )
+            extras = (wins + losses) * (1 - narrow), 0 * wins, wins * narrow, losses * narrow
+            chances = [c + extra.sum(axis=0) for c, extra in zip(chances, extras, strict=True)]
         weights = [*law.log_weights()[:2], law.tilt * strength, -law.tilt * strength]
     return [chance * xp.exp(weight) for chance, weight in zip(chances, weights, strict=True)]
+
+
+def margin_below(
+    margin: Any, strength: Any, tempo: Any, law: ScoreLaw, xp: ModuleType, sp: ModuleType
+) -> Any:
+    """The margin's distribution function under normal roots, before any weights."""
+    # The mean, to second order, of the gap between the roots that is one point of margin.
+    slope = curve_slope(xp.maximum(tempo, 1.5) / 2, *law.curve)
+    point = (1 + ((1 - law.straightness) * law.tempo_noise / slope) ** 2) / slope
+    return (1 + sp.erf((margin * point - strength) / (law.strength_noise * 2**0.5))) / 2
+
+
+def margin_chances(
+    count: int,
+    strength: Any,
+    tempo: Any,
+    law: ScoreLaw,
+    xp: ModuleType = np,
+    sp: ModuleType = special,
+) -> tuple[Any, Any]:
+    """Of a home win, and of an away one, by each margin up to `count`, as (margin, match)."""
+    edges = np.arange(count + 1)[:, None] + 0.5
+    wins, losses = (margin_below(edges, side, tempo, law, xp, sp) for side in (strength, -strength))
+    return wins[1:] - wins[:-1], losses[1:] - losses[:-1]
 
 
 def draw_log_odds(
@@ -160,6 +196,9 @@ def log_probability(
         joint = _log_normal(x - y, strength, law.strength_noise, xp) + np.log(2) - sum(slopes)
         joint += _log_normal(x + y, tempo, law.tempo_noise, xp)
         second = joint - first + law.tilt * strength * narrow_winner(home, away, law.narrow)
+        if count := np.shape(law.margins)[-1]:
+            is_margin = abs(abs(home - away)[:, None] - np.arange(1, count + 1)) < 1
+            second += (is_margin * np.asarray(law.margins)).sum(axis=1)
     total, kinds = (
         sum(weighted_chances(strength, tempo, law, counts, xp, sp)),
         score_kind(home, away),

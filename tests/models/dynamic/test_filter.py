@@ -170,7 +170,9 @@ def test_the_declared_likelihood_is_the_law_that_forecasts_use_in_every_pool(mon
         chosen, cup = with_laws(design, sport), OwnLaw("Cup", False, 0.5, 0.6, -1.0)
         return chosen._replace(own_laws=(cup,) * chosen.counts)
 
+    margins = (0.5, -0.5, 0.3, 0.0, 0.2)
     monkeypatch.setattr(selection, "with_laws", with_a_cup)
+    monkeypatch.setattr(selection, "with_common_margins", lambda _, s: s._replace(margins=margins))
     football = drifting_league(4, 1, 4, evidence=("odds",))
     football.loc[6:, ["competition", "home_score", "away_score"]] = "Cup", 3, 2
     ultimate = drifting_league(4, 1, 3, sport="ultimate").replace("Club", "Side", regex=True)
@@ -191,7 +193,8 @@ def test_the_declared_likelihood_is_the_law_that_forecasts_use_in_every_pool(mon
     )(point)
     strength, tempo, *law = (each[::2] for each in parameters)
     moments = np.column_stack([strength, 0 * strength, tempo, 0 * tempo])
-    grids = score_grids(moments, ScoreLaw(*law).rows(len(matches)))
+    weights = np.outer(matches["competition"] == "UFA", margins)
+    grids = score_grids(moments, ScoreLaw(*law, weights).rows(len(matches)))
     scores = matches[["home_score", "away_score"]].to_numpy(int)
     expected = [grid[home, away] for grid, (home, away) in zip(grids, scores, strict=True)]
     cup, gaps = matches["competition"] == "Cup", logp.reshape(-1, 2).sum(axis=1) - np.log(expected)

@@ -17,8 +17,9 @@ from support.dynamic import ODDS
 LOW, MANY_TIES = ScoreLaw(ties=-0.4, low_scores=0.2, shared=0.3), ScoreLaw(0.5, -0.1)
 HIGH = ScoreLaw(ties=-2.0, strength_noise=0.5, tempo_noise=0.8)
 GRIDIRON = HIGH._replace(strength_noise=1.0, straightness=0.5, centre=4.7, narrow=3, close_wins=0.2)
+COMMON_MARGINS = GRIDIRON._replace(margins=(-0.4, -0.5, 1.0, 0.0, -0.4, 0.1, 0.7, -0.2))
 SPORTS = pytest.mark.parametrize(
-    ("law", "tempo"), [(LOW, 2.3), (MANY_TIES, 2.3), (HIGH, 9.0), (GRIDIRON, 9.0)]
+    ("law", "tempo"), [(LOW, 2.3), (MANY_TIES, 2.3), (HIGH, 9.0), (COMMON_MARGINS, 9.0)]
 )
 
 
@@ -77,7 +78,7 @@ def test_the_log_likelihood_follows_the_grid(law, tempo):
     st.floats(0, 1),
     st.floats(0, 20),
     st.floats(0, 1),
-    st.sampled_from([LOW, HIGH, GRIDIRON]),
+    st.sampled_from([LOW, HIGH, COMMON_MARGINS]),
 )
 def test_any_match_has_a_proper_grid_that_swaps_with_its_sides(gap, unsure, tempo, vague, law):
     law = law.rows(1)[0]

@@ -51,6 +51,18 @@ def test_gridiron_margins_are_as_wide_as_the_spreads_and_its_wins_as_steep_as_th
     assert abs(z["the error in the margin"]) < 2
 
 
+def test_common_margins_get_their_share_and_smooth_ones_no_weights():
+    matches = invented_sport(22, 8, 100)
+    assert not fitted(matches).design.members[0].sport.margins
+    margin = matches["home_score"] - matches["away_score"]
+    matches["home_score"] += np.sign(margin) * (3 - margin.abs()) * margin.abs().isin([2, 4])
+    share = ((matches["home_score"] - matches["away_score"]).abs() == 3).mean()
+    grids = fitted(matches).score_grids(matches[:50][["home", "away"]])
+    assert np.mean([grid.trace(3) + grid.trace(-3) for grid in grids]) == pytest.approx(
+        share, rel=0.1
+    )
+
+
 @pytest.fixture(scope="module")
 def football():
     return drifting_league(10, 2, 18, evidence=("odds",)).assign(competition="Football")
