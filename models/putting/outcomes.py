@@ -45,10 +45,11 @@ class DistanceModel(NamedTuple):
         return (putts[start : start + size] for start in range(0, len(putts), size))
 
     def curve(self, feet: np.ndarray, beta: np.ndarray | float = 0.0) -> np.ndarray:
-        """g(feet (1 + beta)), where `beta` is one number or is (draw, putt)."""
+        """g(feet (1 + beta)), where `beta` is one number, one for each putt, or (draw, putt)."""
         feet = np.array(feet, dtype=float)
         if np.ndim(beta):
-            return _curves(self.knots, self.level, self.rises, feet, _dense(beta))
+            betas = np.zeros((len(self.nu), len(feet))) + beta if np.ndim(beta) == 1 else beta
+            return _curves(self.knots, self.level, self.rises, feet, _dense(betas))
         return self.level[:, None] + self.rises @ ramps(self.knots, feet, float(beta))
 
     def chances(self, log_rate: np.ndarray) -> np.ndarray:
