@@ -35,11 +35,13 @@ def declare(pools: Pools) -> pm.Model:
         teams = pt.concatenate(now, axis=1)[:, pools.by_team]
         for name, rate in zip(("offence", "defence"), (teams[0], teams[1]), strict=True):
             pm.Deterministic(name, rate, dims="team")
-        _declare_scores(pools, pt.concatenate(in_matches, axis=1)[:, pools.as_given])
+        # Each is kept apart, so that PyTensor folds those that are constants.
+        parameters = zip(*in_matches, strict=True)
+        _declare_scores(pools, [pt.concatenate(each)[pools.as_given] for each in parameters])
     return model
 
 
-def _declare_pool(design: Design) -> tuple[Any, Any]:
+def _declare_pool(design: Design) -> tuple[list[Any], Any]:
     """Strength, tempo and the score law in each match, and each team's offence and defence."""
     hyperparameters = design.fixed | {
         name: declare_prior(prior, design.named(name), positive=is_positive(name))
@@ -55,7 +57,7 @@ def _declare_pool(design: Design) -> tuple[Any, Any]:
     rows = [*map(in_matches.get, SCORED), *(value + pt.zeros(len(design)) for value in law[:-1])]
     mismatch = hyperparameters["tempo_mismatch"]
     ratings = rates_apart(now["strength"], now["tempo"], mismatch, design.sport.curve)
-    return pt.stack(rows), pt.stack(ratings)
+    return rows, pt.stack(ratings)
 
 
 def _declare_channel(of: Channel, design: Design) -> tuple[Any, Any]:
@@ -120,7 +122,7 @@ def _by_owner(owner: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return entries, turn.reshape(owner.shape)
 
 
-def _declare_scores(pools: Pools, in_matches: Any) -> None:
+def _declare_scores(pools: Pools, in_matches: list[Any]) -> None:
     """Each match's two scores in turn, in the input's order, under its own law."""
     counts = np.concatenate([pool.laws().counts for pool in pools.members])[pools.as_given]
     width = max(len(pool.sport.margins) for pool in pools.members)
@@ -142,7 +144,7 @@ def _declare_scores(pools: Pools, in_matches: Any) -> None:
         return draw_scores(strength, tempo, laws.rows(len(strength)), rng).reshape(size)
 
     observed = pools.whole.scores[pools.whole.as_given].astype(int).ravel()
-    parameters = [pt.repeat(in_matches[row], 2) for row in range(1 + len(ScoreLaw._fields))]
+    parameters = [pt.repeat(each, 2) for each in in_matches]
     pm.CustomDist(
         "score",
         *parameters,

@@ -19,6 +19,7 @@ from ..competitions.matches import SIDES
 from ..fit import summarise
 from ..goals.fit import GoalsFit
 from . import packing
+from .forecasts import summaries
 from .forecasts.between import outlook_between, play_between
 from .forecasts.fixtures import Fixtures
 from .forecasts.ratings import Ratings
@@ -152,7 +153,7 @@ class DynamicFit(GoalsFit):
         `total` and `home_advantage` are the expected total and margin, now, of two teams that are
         average for it.
         """
-        return _by_pool([pool.competitions() for pool in self._stock_pools])
+        return _by_pool([summaries.competitions(pool) for pool in self._stock_pools])
 
     @cached_property
     def rated_teams(self) -> pd.Index:
@@ -185,7 +186,8 @@ class DynamicFit(GoalsFit):
         """The margin that playing at home is now worth, in each team's usual competition."""
         tables = []
         for pool in self._stock_pools:
-            teams, margins = pool.design.timeline.teams[pool.design.current], pool.home_advantages()
+            teams = pool.design.timeline.teams[pool.design.current]
+            margins = summaries.home_advantages(pool)
             tables.append(pd.DataFrame({"team": teams, **summarise("home_advantage", margins)}))
         return pd.concat(tables).sort_values("team", ignore_index=True)
 
@@ -201,7 +203,7 @@ class DynamicFit(GoalsFit):
         names = {"covariate": self.spec.covariates}
         table = _by_pool(
             [
-                pd.DataFrame(names | summarise("effect", pool.effects(rival=on == "rival")))
+                pd.DataFrame(names | summarise("effect", summaries.effects(pool, on == "rival")))
                 for pool in self._stock_pools
             ]
         )

@@ -5,21 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from ...goals.prices import forecast_table
 from ..design import Design
 from ..inputs.timeline import Schedule
 from ..sampler.filtering import law_in_matches, run_filters
 from ..sampler.smoothing import Smoothed, smooth
-from ..scale import SCORED, rates, root_slope
-from ..sport import LAW_NAMES
+from ..scale import SCORED, root_slope
 from ..terms.channels import Channel, channel
 from ..terms.laws import score_law
-from ..terms.score_kernels import score_grids
 from ..terms.scores import ScoreLaw
 from ..terms.state import (
     VarianceOf,
@@ -35,7 +30,6 @@ from .seasons import Ahead, Reaction, play_seasons
 
 # Fixtures whose draws are summed at once: few enough to stay in the processor's cache.
 _BATCH = 16
-_RECENT_MATCHES = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,65 +71,6 @@ class Ratings:
         of, design = self.channels[name], self.design
         return against_average(of, design, design.current, self._states(of, design.timeline.owners))
 
-    def home_advantages(self) -> np.ndarray:
-        """(draw, ranked team): the margin that home is worth in its usual competition."""
-        timeline, teams = self.design.timeline, np.flatnonzero(self.design.current)
-        known = np.full(len(teams), len(self.design))
-        usual = timeline.usual_competitions(teams[:, None], known)[:, 0]
-        home, tempo = (each[:, usual] for each in self._between_average_teams())
-        if "venue" in self.channels["strength"].walks:
-            home += self.draws("strength_venue")[:, teams]
-        return np.subtract(*rates(home, tempo, self.design.sport.curve))
-
-    def competitions(self) -> pd.DataFrame:
-        """Each one's law, and what that expects of a match between two of its average teams."""
-        design, names = self.design, self.design.timeline.competitions
-        each = design.timeline.schedule._replace(played_in=np.arange(len(names)))
-        strength, tempo = (draws.mean(axis=0) for draws in self._between_average_teams())
-        moments = np.column_stack([strength, 0 * strength, tempo, 0 * tempo])
-        law, laws = score_law(design, self.hyperparameters, fixtures=each), design.laws(each)
-        means = forecast_table(score_grids(moments, law.rows(len(names))), pd.DataFrame(moments))
-        return pd.DataFrame(
-            {
-                "competition": names,
-                "matches": np.bincount(design.timeline.schedule.competition),
-                "law": [LAW_NAMES[counts] for counts in laws.counts],
-                "own_law": laws.own,
-                "total": means["home_mean"] + means["away_mean"],
-                "home_advantage": means["home_mean"] - means["away_mean"],
-            }
-        )
-
-    def _between_average_teams(self) -> tuple[np.ndarray, np.ndarray]:
-        """Strength and tempo as (draw, competition), for the teams of its latest matches."""
-        timeline, schedule = self.design.timeline, self.design.timeline.schedule
-        of_teams, rows = self.against_average("tempo"), pd.Series(schedule.competition)
-        latest = [each[-_RECENT_MATCHES:] for each in rows.groupby(rows).indices.values()]
-        theirs = np.column_stack(
-            [of_teams[:, schedule.teams[r].ravel()].mean(axis=1) for r in latest]
-        )
-        # Each team's tempo counts an average rival, of whom there is now none.
-        tempo = 2 * theirs - of_teams[:, self.design.current].mean(axis=1, keepdims=True)
-        strength = self.draws("strength_home") + np.zeros(len(latest))
-        if "competition" in self.channels["strength"].walks:
-            strength = strength + self.draws("strength_competition")
-        if "competition" in self.channels["tempo"].walks:
-            levels = self.draws("tempo_competition")
-            tempo = tempo + levels - (levels @ timeline.shares("competition"))[:, None]
-        return strength, tempo
-
-    def effects(self, rival: bool) -> np.ndarray:
-        """(draw, covariate): the change in a side's own log rate, or its rival's, for one unit."""
-        effects = []
-        for index, paired in enumerate(self.design.covariates.paired):
-            effect = self.draws(f"tempo_effect_{index}")
-            if paired:
-                effect = (
-                    effect + (-1 if rival else 1) * self.draws(f"strength_effect_{index}")
-                ) / 2
-            effects.append(effect / self.design.sport.scales[index])
-        return np.hstack(effects)
-
     def circumstances(self, name: str, fixtures: Fixtures) -> np.ndarray:
         """(draw, fixture): what the venue and the covariates add to a channel."""
         of, schedule = self.channels[name], self.schedule(fixtures)
@@ -168,18 +103,17 @@ class Ratings:
             Ahead.of(self._states(each, owners), chosen, terms(each, owners, steps, schedule))
             for each in map(self.channels.__getitem__, SCORED)
         )
-        draw: Any = 0.0
+        mismatch, laws = self.hyperparameters["tempo_mismatch"], self._law(schedule, known)
+        rows = laws.rows(len(known), fixtures.factors)
+        return play_seasons(strength, tempo, mismatch, self._reaction(schedule), rows, rng)
+
+    def _law(self, fixtures: Schedule, known: np.ndarray) -> ScoreLaw:
+        design, timeline, draw = self.design, self.design.timeline, np.zeros(len(known))
         if "draw" in self.channels:
-            ahead = terms(
-                self.channels["draw"], timeline.owners, timeline.ahead(schedule, known), schedule
-            )
+            steps = timeline.ahead(fixtures, known)
+            ahead = terms(self.channels["draw"], timeline.owners, steps, fixtures)
             draw = project_mean(self._beliefs["draw"][0], ahead)
-        law = score_law(self.design, self.hyperparameters, draw, schedule)
-        mismatch, laws = (
-            self.hyperparameters["tempo_mismatch"],
-            law.rows(len(known), fixtures.factors),
-        )
-        return play_seasons(strength, tempo, mismatch, self._reaction(schedule), laws, rng)
+        return score_law(design, self.hyperparameters, draw, fixtures)
 
     def _reaction(self, fixtures: Schedule) -> Reaction:
         """To first order in the margin, of which a win's surprise is sqrt(2 / pi) / noise."""

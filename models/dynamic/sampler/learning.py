@@ -92,7 +92,7 @@ def learning_window(design: Design) -> Design:
     return replace(recent, sport=recent.sport._replace(factored=factored))
 
 
-def learn(design: Design, tolerance: float = 0.05) -> Laplace:
+def learn(design: Design, tolerance: float = 0.15) -> Laplace:
     """The hyperparameters' posterior.
 
     The search for its mode ends with steps shorter than `tolerance` standard errors.

@@ -217,7 +217,9 @@ def log_probability_by_law(
     sp: ModuleType = special,
 ) -> Any:
     """`log_probability`, where `counts` says which of the matches have Poisson scores."""
-    kinds = {kind: np.flatnonzero(counts == kind) for kind in np.unique(counts).tolist()}
+    if counts.all() or not counts.any():
+        return log_probability(scores, strength, tempo, law, bool(counts[0]), xp, sp)
+    kinds = {kind: np.flatnonzero(counts == kind) for kind in (False, True)}
     parts = [
         log_probability(scores[rows], strength[rows], tempo[rows], law.only(rows), kind, xp, sp)
         for kind, rows in kinds.items()

@@ -52,9 +52,12 @@ def test_the_filter_agrees_with_nuts(by_nuts, monkeypatch):
     assert max(gaps.values()) < 1, gaps
     for name in fit.design.priors:
         assert abs(fit.settings[name] - by_nuts.settings[name]) < 0.5 * by_nuts.draws(name).std()
-    ours, theirs = (
-        each.log_likelihood()["score"].mean(["chain", "draw"]) for each in (fit, by_nuts)
-    )
+    # Interpreting a fifth of the draws is quicker than compiling for them all.
+    thinned = replace(by_nuts, idata=by_nuts.idata.isel(draw=slice(None, None, 5)))
+    with pytensor.config.change_flags(mode=INTERPRETED):
+        ours, theirs = (
+            each.log_likelihood()["score"].mean(["chain", "draw"]) for each in (fit, thinned)
+        )
     assert np.abs(ours - theirs).mean() < 0.05
     assert {variable.name for variable in by_nuts.model.free_RVs} <= set(by_nuts.idata.posterior)
 
