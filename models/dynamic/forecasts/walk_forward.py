@@ -11,7 +11,7 @@ from ..design import Design
 from ..inputs.partition import pools_through_time
 from ..inputs.timeline import day_numbers
 from ..sampler.filtering import new_filter, rough_tempo
-from ..sampler.learning import WINDOW, learn, medians
+from ..sampler.learning import WINDOW, Laplace, learn, medians
 from ..sampler.selection import with_sport
 from ..terms.scores import LAW_COLUMNS
 from ..terms.state import outlook, project, rating_walks, terms
@@ -78,8 +78,23 @@ def _stage(pool: Design, refitted_at: int, fixtures: Fixtures, known: np.ndarray
     first = int(np.searchsorted(day, day[refitted_at - 1] - _RECALL_DAYS))
     first *= past.sport.dynamics != "lasting"
     design, known = replace(pool.only(slice(first, known.max())), sport=past.sport), known - first
-    hyperparameters = medians(design) | learned.hyperparameters
-    timeline = design.timeline
+    # A source brings its own terms, so a forecast must not know that one is about to begin.
+    sources = [values for each in design.readings.values() for values in each.values()]
+    begun = np.searchsorted(np.sort([np.isfinite(values).argmax() for values in sources]), known)
+    moments, laws = np.empty((len(known), 4)), np.empty((len(known), LAW_COLUMNS))
+    for rows in pd.Series(begun).groupby(begun).indices.values():
+        so_far = (
+            design if known[rows].max() == len(design) else design.only(slice(known[rows].max()))
+        )
+        moments[rows], laws[rows] = _outlooks(so_far, learned, fixtures.only(rows), known[rows])
+    return Outlooks(moments, laws, all(search.converged for search in learned.searches))
+
+
+def _outlooks(
+    design: Design, learned: Laplace, fixtures: Fixtures, known: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """One pass of each channel's filter, which stops to forecast at each count of `known`."""
+    hyperparameters, timeline = medians(design) | learned.hyperparameters, design.timeline
     schedule = timeline.code(fixtures.table, fixtures.day, known, fixtures.covariates)
     steps = timeline.ahead(schedule, known)
     rounds = pd.Series(known).groupby(known).indices
@@ -92,7 +107,4 @@ def _stage(pool: Design, refitted_at: int, fixtures: Fixtures, known: np.ndarray
             mean, theirs = run.advance(count).state_mean(), Terms(*(part[rows] for part in ahead))
             moments[name][rows] = project(mean, run.variance_of, theirs)
         other = run.advance().moments
-    converged = all(search.converged for search in learned.searches)
-    return Outlooks(
-        *outlook(moments, design, hyperparameters, schedule, fixtures.factors), converged
-    )
+    return outlook(moments, design, hyperparameters, schedule, fixtures.factors)

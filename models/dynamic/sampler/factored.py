@@ -15,7 +15,7 @@ from .belief import JITTER, Filter
 
 # The search ends when the preconditioned residual's root mean square is this small.
 _TOLERANCE = 1e-3
-_MOST_ITERATIONS = 500
+_MOST_ITERATIONS = 5000
 _NO_GAIN = np.zeros((0, 0, 0), np.float32)
 
 

@@ -221,6 +221,16 @@ def test_totals_prices_teach_the_tempo_and_handicaps_the_strength():
     assert (errors("goals", "odds") < 0.5 * errors("goals")).all()
 
 
+@pytest.mark.parametrize("columns", ["odds_(home|draw|away)", "over|under|total", "handicap", "xg"])
+def test_a_source_that_begins_later_changes_no_earlier_forecast(columns):
+    matches = drifting_league(8, 2, 10, evidence=("odds", "lines", "xg"))
+    bare, begun = matches.iloc[:, :9], matches.filter(regex=columns)[69:]
+    start, date = matches["date"][[60, 69]]
+    before, after = (backtest(DynamicRatings(), table, start) for table in (bare, bare.join(begun)))
+    gaps = (after[["home_mean", *CHANCES]] - before[["home_mean", *CHANCES]]).abs().max(axis=1)
+    assert gaps[before["date"] <= date].max() < 1e-9 < gaps.max()
+
+
 def test_draw_prices_teach_which_teams_draw(football):
     dour = football.copy()
     theirs = (dour[["home", "away"]] == "Club 1").any(axis=1)
