@@ -13,6 +13,8 @@ from scipy.special import softmax
 
 _VALUES_AT_ONCE = 250_000
 LEAST_DRAWS = 100
+# So few that their product overflows only for a Pareto k far past any use.
+_FACTORS = 8
 
 
 def psis_loo(
@@ -69,9 +71,23 @@ def _fit_pareto(excess: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     nodes = 30 + int(math.sqrt(size))
     quartile = excess[:, int(size / 4 - 0.5), None]
     grid = (1 - np.sqrt(nodes / np.arange(0.5, nodes))) / (3 * quartile) + 1 / excess[:, -1:]
-    shapes = np.log1p(-grid[:, :, None] * excess[:, None]).mean(axis=2)
+    shapes = _mean_log(grid, excess)
     support = softmax(size * (np.log(-grid / shapes) - shapes - 1), axis=1)
     rate = (grid * support).sum(axis=1, keepdims=True)
     shape = np.log1p(-rate * excess).mean(axis=1, keepdims=True)
     # The shape is pulled towards 0.5, as if by ten more draws.
     return (size * shape + 5) / (size + 10), -shape / rate
+
+
+def _mean_log(rates: np.ndarray, excess: np.ndarray) -> np.ndarray:
+    """The mean of log(1 - rate * excess) over a row's excesses, for each of its rates.
+
+    Logarithms would be most of the whole estimator's time, so they are taken of short products.
+    """
+    total = np.zeros(rates.shape)
+    for start in range(0, excess.shape[1], _FACTORS):
+        product = np.ones(rates.shape)
+        for column in excess.T[start : start + _FACTORS]:
+            product *= 1 - rates * column[:, None]
+        total += np.log(product)
+    return total / excess.shape[1]
