@@ -1,5 +1,6 @@
 """Fitting one event, wherever the job runs: data go in and files come out, as bytes."""
 
+import gc
 import math
 import tempfile
 import traceback
@@ -64,6 +65,8 @@ def run_job(job: Job) -> Outcome:
             message = f"{FAULT}: {type(error).__name__}: {error}"
             return Outcome({}, {}, [], message, traceback.format_exc())
         files = {file.name: file.read_bytes() for file in Path(scratch).iterdir()}
+    if job.report:
+        gc.collect()  # Figures hold cycles, which would otherwise pile up from event to event.
     return Outcome(files, figures, notices)
 
 
