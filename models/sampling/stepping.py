@@ -23,7 +23,7 @@ from pytensor.graph import Variable
 
 from .assignment import TARGET_ACCEPT
 from .options import Run
-from .step import KernelStep, Point, Stats
+from .step import Point, Stats, Step
 from .workers import Batch, stacked
 
 # What is kept of a point, by name.
@@ -47,13 +47,20 @@ def stepping_chains(
     """A chain of `steps`, and of PyMC's choice for any other variable, from each start."""
     rngs = np.random.default_rng(seed).spawn(run.chains)
     points, step = _starts_and_step(model, steps, [int(rng.integers(2**30)) for rng in rngs])
-    for each in flatten_steps(step):
-        if isinstance(each, KernelStep) and run.cores > 1:
-            each.warm_up()
+    if run.cores > 1:
+        _load_kernels(step, points[0])
     return [
         SteppingChain(_own_copy(step), points, index, keep, rng, run)
         for index, rng in enumerate(rngs)
     ]
+
+
+def _load_kernels(step: Any, start: Point) -> None:
+    """By one sweep of a copy of our steps. Otherwise each process would compile for itself."""
+    if ours := [each for each in flatten_steps(step) if isinstance(each, Step)]:
+        spare = _own_copy(CompoundStep(ours))
+        spare.setup_chain(np.random.default_rng(0), 1, 1)
+        spare.step(start)
 
 
 def is_population(steps: Sequence[BlockedStep]) -> bool:
@@ -92,16 +99,23 @@ class SteppingChain:
     ) -> None:
         self._step, self._points, self._index, self._keep = step, points, index, keep
         self._tuning_left, self._seconds = run.tune, _BATCH_SECONDS
+        self._setting: tuple | None = rng, run.tune, run.draws * run.thin
+
+    def _begin(self, rng: np.random.Generator, tune: int, draws: int) -> None:
+        """In the process that runs the chain, since what a step sets up may not pickle."""
+        step, self._setting = self._step, None
         for each in flatten_steps(step):
             if isinstance(each, PopulationArrayStepShared):
-                each.link_population(points, index)
+                each.link_population(self._points, self._index)
                 self._seconds = 0
-        step.setup_chain(rng, run.tune, run.draws * run.thin)
-        step.tune = run.tune > 0
+        step.setup_chain(rng, tune, draws)
+        step.tune = tune > 0
         if hasattr(step, "reset_tuning"):
             step.reset_tuning()
 
     def batches(self, draws: int, thin: int) -> Iterator[Batch]:
+        if self._setting:
+            self._begin(*self._setting)
         while self._tuning_left:
             size = len([self._sweep() for _ in self._for_a_while(self._tuning_left)])
             self._tuning_left -= size
@@ -141,7 +155,7 @@ class SteppingChain:
         }
 
 
-def _own_copy[Step](step: Step) -> Step:
+def _own_copy[Copied](step: Copied) -> Copied:
     """A copy that shares only the model, compiled code and classes that say `shared_by_chains`.
 
     `sampling_state` would miss what a user's step keeps in plain attributes, and `deepcopy` would

@@ -104,9 +104,10 @@ def test_a_continued_run_is_the_longer_run_on_any_number_of_cores(case):
     runs = first, replace(first, draws=40), replace(first, draws=30, thin=2)
     short, longer, thinned = posteriors(*CASES[case], *runs)
     (whole,) = posteriors(*CASES[case], replace(FIRST, draws=60))
-    expected = [(short, slice(20)), (longer, slice(40)), (thinned, slice(1, None, 2))]
+    assert short.equals(whole.isel(draw=slice(20)))
+    expected = [(longer, slice(40)), (thinned, slice(1, None, 2))]
     # A population's chains take turns by the draw, so thinning changes what each sees.
-    for found, kept in expected[: 2 if case == "a population" else 3]:
+    for found, kept in expected[: 1 if case == "a population" else 2]:
         for name, values in whole.isel(draw=kept).data_vars.items():
             np.testing.assert_allclose(found[name], values, rtol=1e-6)
     assert not multiprocessing.active_children()

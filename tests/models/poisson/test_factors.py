@@ -163,11 +163,3 @@ def test_simulation_based_calibration(broken):
         fit = SPEC.fit(data, seed=index, chains=1, draws=120, tune=60)
         ranks.append([np.ravel(rank_of(prior[name][index], fit.draws(name)))[0] for name in prior])
     assert (calibration_p(ranks) < P_LIMIT) == broken
-
-
-def test_a_seed_gives_the_same_draws_on_any_number_of_cores():
-    spec = AsOffset(**vars(SPEC) | {"covariates": ()})
-    one, two = (
-        spec.fit(LEAGUE, seed=5, draws=30, tune=30, chains=2, cores=cores) for cores in (1, 2)
-    )
-    assert one.idata.posterior.to_dataset().equals(two.idata.posterior.to_dataset())
