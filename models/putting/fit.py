@@ -233,7 +233,7 @@ class PuttingFit(Fit):
         return self._predictor_of(THINNED if THINNED in self.idata else "posterior")
 
     def _predictor_of(self, group: str) -> Predictor:
-        return Predictor(self.spec, self.design, self.idata[group], lambda: self.model)
+        return Predictor(self.spec, self.design, self.idata.children[group], lambda: self.model)
 
     @cached_property
     def _can_predict(self) -> bool:

@@ -47,10 +47,10 @@ class DistanceModel(NamedTuple):
     def curve(self, feet: np.ndarray, beta: np.ndarray | float = 0.0) -> np.ndarray:
         """g(feet (1 + beta)), where `beta` is one number, one for each putt, or (draw, putt)."""
         feet = np.array(feet, dtype=float)
-        if np.ndim(beta):
-            betas = np.zeros((len(self.nu), len(feet))) + beta if np.ndim(beta) == 1 else beta
-            return _curves(self.knots, self.level, self.rises, feet, _dense(betas))
-        return self.level[:, None] + self.rises @ ramps(self.knots, feet, float(beta))
+        if not isinstance(beta, np.ndarray):
+            return self.level[:, None] + self.rises @ ramps(self.knots, feet, float(beta))
+        betas = beta if beta.ndim == 2 else np.zeros((len(self.nu), len(feet))) + beta
+        return _curves(self.knots, self.level, self.rises, feet, _dense(betas))
 
     def chances(self, log_rate: np.ndarray) -> np.ndarray:
         """(count, draw, putt): the chance of one putt, of two, and so on."""

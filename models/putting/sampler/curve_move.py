@@ -102,7 +102,7 @@ def move_curve(
         for k in range(len(root)):
             momentum[k] += kick * inner(root[k], gradient)
             proposal = plus(proposal, drift * momentum[k], root[k])
-        then = implied(putts, proposal, places, rest, leap == leaps - 1)
+        then = implied(putts, proposal, places, rest, np.bool_(leap == leaps - 1))
         density, gradient = density_and_gradient(putts, prior, proposal, places, then)
         for k in range(len(root)):
             momentum[k] += kick * inner(root[k], gradient)

@@ -62,10 +62,10 @@ def _binned(gradient: np.ndarray, curvature: np.ndarray) -> tuple[np.ndarray, in
     curvature, and the sum of their squared gradients with the mean curvature that those weight."""
     largest, sums = 0, np.zeros((_BINS, 4))
     for k in range(len(curvature)):
-        largest = max(largest, np.float64(abs(curvature[k])).view(np.int64))
+        largest = max(largest, _bits(abs(curvature[k])))
     for k in range(len(curvature)):
         own, square = abs(curvature[k]), gradient[k] * gradient[k]
-        below = (largest - np.float64(own).view(np.int64)) >> _BITS_DROPPED
+        below = (largest - _bits(own)) >> _BITS_DROPPED
         at = min(below, _BINS - 1)
         sums[at, 0] += 1
         sums[at, 1] += own
@@ -78,6 +78,12 @@ def _binned(gradient: np.ndarray, curvature: np.ndarray) -> tuple[np.ndarray, in
             bins[2, used], bins[3, used] = sums[at, 2], sums[at, 3] / max(sums[at, 2], 1e-300)
             used += 1
     return bins, used
+
+
+@kernel
+def _bits(positive: float) -> int:
+    """A number's bits, which grow as its logarithm does."""
+    return int(np.float64(positive).view(np.int64))
 
 
 @kernel
