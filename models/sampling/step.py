@@ -11,7 +11,6 @@ from pymc.step_methods import BlockedStep
 
 from sportsbayes.data_io.errors import InputError
 
-from ..graph.evaluation import starting_point
 from .moves import Move
 
 # Value-variable names (`sigma_log__`, `beta`) to values.
@@ -92,11 +91,6 @@ class KernelStep(Step):
     @abstractmethod
     def adapt(self, states: np.ndarray, rates: np.ndarray) -> None:
         """Learn from one window of tuning."""
-
-    def warm_up(self) -> None:
-        """Compile or load the kernels now, or each worker would, out of Ctrl-C's reach."""
-        self.setup_chain(np.random.default_rng(0), tune=0, draws=1)
-        self.advance(({} if self.alone else starting_point(self._model)) | self.disperse(), 1)
 
     def setup_chain(self, rng: np.random.Generator, tune: int, draws: int) -> None:
         super().setup_chain(rng, tune, draws)
