@@ -99,7 +99,8 @@ def _sensitivity(run: Filter, design: Design, learned: Laplace) -> np.ndarray:
     )
     jacobian = np.zeros((len(learned.mode), len(run.mean)))
     for key, axis, row in zip(learned.priors, np.eye(len(jacobian)), jacobian, strict=True):
-        if key.startswith(name):
+        # One that no forecast depended on, as a break's in a single season, is as its prior.
+        if key.startswith(name) and axis @ learned.precision @ axis > 1:
             moved = refiltered(learned.mode + _FINITE_DIFFERENCE * axis).mean - at_mode.mean
             row[slots] = moved[: len(slots)] / _FINITE_DIFFERENCE
     return jacobian
