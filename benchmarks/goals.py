@@ -76,8 +76,8 @@ def compare_samplers(spec, matches):
 def speed():
     """The lesser of bulk and tail ESS per CPU-second. Peers' compile time is left out."""
     leagues = {
-        "Premier League 2023/24": (CompositePoisson(), "football-data/E0_2324.csv"),
-        "AUDL 2017": (SimplifiedPoisson(), "audl/audl_2017_games.csv"),
+        "La Liga 2021/22": (CompositePoisson(), "more/football-data/SP1_2122.csv"),
+        "AUDL 2016": (SimplifiedPoisson(), "audl/2016_audl_games.csv"),
     }
     for league, (spec, file) in leagues.items():
         matches = read_matches(MATCHES / file)

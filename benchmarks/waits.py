@@ -14,7 +14,7 @@ from common import DATA, print_table, run_command
 
 FOOTBALL = DATA / "matches/football-data"
 SMALL = {
-    "goals": ["goals", FOOTBALL / "SP1_2223.csv"],
+    "goals": ["goals", FOOTBALL / "E0_2223.csv"],
     "forecast": ["forecast", FOOTBALL / "D1_2223.csv", FOOTBALL / "D1_2324.csv"],
     "putting": ["putting", DATA / "golf/shriners_open_2013.csv"],
 }

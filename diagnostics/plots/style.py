@@ -12,6 +12,7 @@ import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
@@ -85,6 +86,16 @@ def render(figure: Figure, kind: str) -> bytes:
     with _our_style():
         figure.savefig(picture, format=kind, dpi=130, metadata={"Date": None})
     return picture.getvalue()
+
+
+def render_last(figure: Figure) -> bytes:
+    """As `render` to SVG, for a figure that is then dropped: it is drawn once, and not twice."""
+    if engine := figure.get_layout_engine():
+        FigureCanvasSVG(figure)
+        with _our_style():
+            engine.execute(figure)
+        figure.set_layout_engine(None)
+    return render(figure, "svg")
 
 
 def canvas(height: float, layout: Literal["constrained"] | None = "constrained") -> Figure:

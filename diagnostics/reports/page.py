@@ -117,5 +117,5 @@ class _Unmade:
 
 
 def _embedded(plot: Callable[[], Figure]) -> str:
-    picture = plots.style.render(plot(), "svg")
+    picture = plots.style.render_last(plot())
     return f"data:image/svg+xml;base64,{base64.b64encode(picture).decode()}"

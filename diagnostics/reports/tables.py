@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from .columns import CHANCE, COLUMNS, LESS_IS_BETTER
@@ -74,7 +75,7 @@ def still_possible(table: pd.DataFrame) -> pd.DataFrame:
         for name, teams in settled.items()
         if name in table and "team" in table
     }
-    return table.assign(**moved)
+    return table.assign(**moved) if moved else table
 
 
 def _texts(style: str, values: pd.Series) -> list[str]:
@@ -93,12 +94,13 @@ def _text(style: str, value: Any) -> str:
 
 
 def _bars(frame: pd.DataFrame, name: str) -> tuple[list[Bar | None], float | None]:
-    ends = frame[["lower", name, "upper"]].astype(float)
-    low, high = ends.min(axis=None), ends.max(axis=None)
+    ends = np.column_stack([frame[each].to_numpy(float) for each in ("lower", name, "upper")])
+    known = ends[~np.isnan(ends)]
+    low, high = (known.min(), known.max()) if known.size else (0.0, 0.0)
     span = (high - low) or 1.0
     places, has_zero = (100 * (ends - low) / span).round(1), low < 0 < high
     bars: list[Bar | None] = []
-    for (lower, _, upper), (left, dot, right) in zip(ends.values, places.values, strict=True):
+    for (lower, _, upper), (left, dot, right) in zip(ends, places, strict=True):
         above, below = ("bad", "good") if name in LESS_IS_BETTER else ("good", "bad")
         sign = above if lower > 0 else below if upper < 0 else "unsure"
         digits = ".0f" if lower % 1 == upper % 1 == 0 else "z.2f"

@@ -1,5 +1,7 @@
 """Checks and reports follow a model's covariates and hooks, or say what it lacks."""
 
+import re
+
 import numpy as np
 import pymc as pm
 import pytest
@@ -42,7 +44,7 @@ def test_a_term_of_the_user_s_own_is_reported_and_is_not_direction(spec, grainy_
     assert "do not show that direction matters beyond distance and the model's other terms" in text
     assert "left out" not in text.replace("itself left out", "")
     for row in fit.assignment.itertuples():
-        assert f"{row.variable} {row.step} {row.proposal}" in text
+        assert re.search(rf"{row.variable}(, \w+)* {re.escape(f'{row.step} {row.proposal}')}", text)
     for row in fit.effects().itertuples():
         assert f"grain {row.effect:+.3f}" in text
     assert ("divergences" in diagnose(fit).checks) == fit.changed
