@@ -195,8 +195,8 @@ def measure(features, folder):
         except StopIteration:
             return measured
         Path("/proc/self/clear_refs").write_text("5")
-        first = timed(job).wall
-        result, again, _ = timed(job)
+        first = timed(job).cpu
+        result, _, again = timed(job)
         measured[name] = f"{first:.2f} / {again:.2f}", peak_megabytes()
 
 
@@ -211,7 +211,7 @@ def through_python(folders):
         for scale, folder in folders.items():
             for name, (seconds, peak) in in_a_new_process(features, folder).items():
                 row = rows.setdefault(name, {"Feature": name})
-                row |= {f"{scale}x: first / again (s)": seconds, f"{scale}x: peak MB": peak}
+                row |= {f"{scale}x: first / again (CPU-s)": seconds, f"{scale}x: peak MB": peak}
     print_table(list(rows.values()))
 
 
@@ -246,13 +246,13 @@ def through_commands(folders, cold):
             row = rows.setdefault(name, {"Command": name})
             if cold and scale == 1:
                 with tempfile.TemporaryDirectory() as cache:
-                    row["Nothing compiled (s)"] = (
-                        f"{run_command(*arguments, NUMBA_CACHE_DIR=cache).wall:.1f}"
+                    row["Nothing compiled (CPU-s)"] = (
+                        f"{run_command(*arguments, NUMBA_CACHE_DIR=cache).cpu:.1f}"
                     )
             run = run_command(*arguments)
             flag = "" if run.status == 2 * (name == "an input error") else f" (exit {run.status})"
             row |= {
-                f"{scale}x (s)": f"{run.wall:.2f}{flag}",
+                f"{scale}x: CPU-s / wait": f"{run.cpu:.1f} / {run.wall:.1f}{flag}",
                 f"{scale}x: peak MB": round(run.megabytes),
             }
     print_table(list(rows.values()))
