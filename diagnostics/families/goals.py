@@ -22,6 +22,10 @@ if TYPE_CHECKING:
     from sportsbayes.models.dynamic.fit import DynamicFit
 
 _NOTABLE_Z = 3
+_FACTORED = (
+    "So many teams get a filter that leaves out the doubt they share. Between groups that have "
+    "barely met, its intervals are too narrow."
+)
 # Replicates times matches: this bounds memory.
 _MOST_REPLICATED, _LEAST_REPLICATES = 20_000_000, 20
 
@@ -141,6 +145,8 @@ class DynamicGoals(Goals):
 
     def own_checks(self) -> list[Check]:
         checks = [self._optimiser_check()] if len(self.fit.optimiser) else []
+        if any(pool.sport.factored for pool in self.fit.design.members):
+            checks.append(Check("filter", "note", pd.DataFrame(), _FACTORED))
         return checks + ([self._one_step_check()] if answers(lambda: self._one_step) else [])
 
     def remedy(self) -> str:

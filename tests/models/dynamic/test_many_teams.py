@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from sportsbayes.diagnostics import diagnose
 from sportsbayes.models import DynamicRatings, load
 from sportsbayes.models.dynamic.sampler import factored, learning, selection
 from sportsbayes.workflows import backtest
@@ -46,6 +47,7 @@ def test_ratings_history_and_forecasts_agree(conferences, dense, as_if_large, tm
     DynamicRatings().fit(conferences, seed=1).save(tmp_path / "fit.nc")
     fit = load(tmp_path / "fit.nc")
     assert fit.design.members[0].sport.factored and fit.converged
+    assert diagnose(fit).checks["filter"].verdict == "note"
     for tables in (
         [each.ratings().set_index("team") for each in (fit, dense)],
         [each.history() for each in (fit, dense)],
