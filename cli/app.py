@@ -7,7 +7,8 @@ import typer
 from sportsbayes.data_io.errors import options_spelt
 from sportsbayes.workflows.failures import LOST, MENDABLE
 
-from . import backtesting, checking, fitting, forecasting, players, refitting, saved, terminal
+from . import terminal
+from .commands import backtesting, checking, fitting, forecasting, players, refitting, saved
 from .groups import with_groups
 from .messages import as_flag
 from .status import Status, was_interrupted

@@ -25,7 +25,7 @@ from .covariates import EFFECT, Covariates
 from .display import html_table
 from .interval import INTERVAL_QUANTILES
 from .sampling.convergence import convergence_table, has_mixed
-from .sampling.moves import assignment_table
+from .sampling.steps.moves import assignment_table
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -170,7 +170,7 @@ class Fit:
     def assignment(self) -> pd.DataFrame:
         """`variable, step, proposal, acceptance`: what moved each free variable, and how well."""
         if not (description := self.idata.attrs.get("assignment")):
-            from .sampling.assignment import described
+            from .sampling.steps.assignment import described
 
             steps = self.spec._own_steps(self.model, self.sampler, True)
             description = described(self.model, steps)

@@ -124,7 +124,7 @@ class Spec[Design, Result: Fit](ABC):
 
         Ours go to the blocks that they are known to compute, and NUTS to the rest.
         """
-        from .sampling.assignment import with_nuts
+        from .sampling.steps.assignment import with_nuts
 
         sampler = self._checked_sampler(sampler)
         return with_nuts(model, [] if sampler == "nuts" else self._own_steps(model, sampler, False))
@@ -207,8 +207,8 @@ class Spec[Design, Result: Fit](ABC):
         self, table: pd.DataFrame, sampler: str, seed: int, design: Design
     ) -> Iterator[Callable[[Run], Result]]:
         """Yield a function from a run to its fit. Each run continues the one before."""
-        from .sampling.assignment import with_nuts
-        from .sampling.runs import Sampler
+        from .sampling.steps.assignment import with_nuts
+        from .sampling.steps.runs import Sampler
 
         model, sampler = self.sampled_model(table, design, sampler)
         steps = None

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 # This one explains a wait that is about to start, and says nothing about the data.
-_COMPILING = "sportsbayes.models.sampling.compiling"
+_COMPILING = "sportsbayes.models.sampling.kernels.compiling"
 
 
 class _Collector(logging.Handler):

@@ -7,7 +7,7 @@ import pandas as pd
 import pymc as pm
 import pytensor.tensor as pt
 
-from ..sampling.tabulating import declare_prior
+from ..sampling.kernels.tabulating import declare_prior
 from .design import Design
 from .hyperparameters import is_positive
 from .inputs.timeline import Steps, last_entries, previous

@@ -4,7 +4,7 @@ import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 
-from ..sampling.tabulating import declare_prior
+from ..sampling.kernels.tabulating import declare_prior
 from .design import COEFFICIENTS, SCALES, Design
 
 

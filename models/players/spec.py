@@ -94,7 +94,7 @@ class PlayerRatings(Spec[Design, "PlayerFit"]):
 
     def _is_filtered(self, design: Design, sampler: str) -> bool:
         """Whether our sampler was asked for, and is known to compute this model."""
-        from ..sampling.kernel_priors import kernels_know
+        from ..sampling.kernels.kernel_priors import kernels_know
 
         return (
             sampler == "gibbs"

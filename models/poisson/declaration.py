@@ -12,7 +12,7 @@ from pymc.logprob.transforms import Transform
 
 from ..covariates import EFFECT
 from ..graph.record import Record, current_record
-from ..sampling.tabulating import declare_prior
+from ..sampling.kernels.tabulating import declare_prior
 from ..truncated_poisson import TruncatedPoisson
 from .design import OBSERVED, Design, Terms, Totals
 

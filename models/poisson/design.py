@@ -236,7 +236,7 @@ class Design:
     @property
     def suits_kernels(self) -> bool:
         """Whether our kernels can evaluate every prior."""
-        from ..sampling.kernel_priors import kernels_know
+        from ..sampling.kernels.kernel_priors import kernels_know
 
         effects = [self.covariate_prior] if self.covariates else []
         return kernels_know(*self.hyperpriors.values()) and kernels_know(*effects, positive=False)

@@ -19,8 +19,8 @@ from ..competitions.matches import SCORES, SIDES
 from ..covariates import EFFECT, Covariates
 from ..fit import Fit, summarise
 from ..goals.fit import GoalsFit
-from ..sampling.kernel_priors import kernel_prior
-from ..sampling.prior_density import MEAN
+from ..sampling.kernels.kernel_priors import kernel_prior
+from ..sampling.kernels.prior_density import MEAN
 from ..sampling.threads import one_blas_thread
 from .design import Terms
 from .fixtures import Fixtures

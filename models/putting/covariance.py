@@ -5,8 +5,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from ..sampling.compiling import kernel
-from ..sampling.prior_density import MEAN, SD
+from ..sampling.kernels.compiling import kernel
+from ..sampling.kernels.prior_density import MEAN, SD
 
 # Added to the diagonal, because balls share spots and V is singular to working precision anyway.
 JITTER = 1e-4

@@ -11,8 +11,8 @@ import pytensor.tensor as pt
 from pytensor.tensor import TensorVariable
 
 from ..graph.record import Record, current_record
-from ..sampling.kernel_priors import kernel_prior, kernels_know
-from ..sampling.tabulating import declare_prior
+from ..sampling.kernels.kernel_priors import kernel_prior, kernels_know
+from ..sampling.kernels.tabulating import declare_prior
 from ..truncated_poisson import TruncatedPoisson
 from . import terms
 from .covariance import DeltaNodes

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..sampling.compiling import kernel
+from ..sampling.kernels.compiling import kernel
 from .curve import FixedCurve, LearnedCurve
 from .sampler.likelihood import (
     Knots,

@@ -13,7 +13,7 @@ import numpy as np
 
 from ..interval import INTERVAL
 from . import interrupts
-from .compiling import kernel
+from .kernels.compiling import kernel
 
 # As in `az.summary`.
 _TAILS = (1 - INTERVAL, INTERVAL)

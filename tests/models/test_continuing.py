@@ -20,7 +20,7 @@ from sportsbayes.models import (
     simulate_rounds,
 )
 from sportsbayes.models.sampling.options import Run
-from sportsbayes.models.sampling.runs import Sampler
+from sportsbayes.models.sampling.steps.runs import Sampler
 
 TABLE = pd.DataFrame({"y": [0.3, 1.1, 0.4]})
 LEAGUE = simulate_matches(teams=4, seed=1)

@@ -11,7 +11,7 @@ from numba.core.compiler import Compiler
 from pymc.backends.ndarray import NDArray
 from pymc.model.core import ValueGradFunction
 
-from sportsbayes.models.sampling import caching, compiling, linking, vector_math
+from sportsbayes.models.sampling.kernels import caching, compiling, linking, vector_math
 
 
 def test_numba_still_has_what_our_kernels_override():

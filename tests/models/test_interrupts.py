@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 
-from sportsbayes.models.sampling.compiling import kernel
+from sportsbayes.models.sampling.kernels.compiling import kernel
 
 
 def draw(rng):

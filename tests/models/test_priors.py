@@ -21,9 +21,9 @@ from sportsbayes.models import (
     simulate_matches,
 )
 from sportsbayes.models.graph.evaluation import INTERPRETED
-from sportsbayes.models.sampling.kernel_priors import kernel_prior, kernels_know
-from sportsbayes.models.sampling.prior_density import log_prior
-from sportsbayes.models.sampling.tabulating import declare_prior
+from sportsbayes.models.sampling.kernels.kernel_priors import kernel_prior, kernels_know
+from sportsbayes.models.sampling.kernels.prior_density import log_prior
+from sportsbayes.models.sampling.kernels.tabulating import declare_prior
 from support.putting import few_putts
 
 NESTED = Prior("Truncated", dist=Prior("Gamma", alpha=2, beta=1), upper=3)

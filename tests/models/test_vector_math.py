@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sportsbayes.models.sampling import vector_math
+from sportsbayes.models.sampling.kernels import vector_math
 
 
 @settings(derandomize=True, deadline=None)

@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ...sampling.compiling import kernel
+from ...sampling.kernels.compiling import kernel
 from ..scale import ROOT_OFFSET
 from ..terms.score_kernels import compiled_unsquared, draw_score
 from ..terms.scores import AWAY_FACTOR, CENTRE, HOME_FACTOR, STRAIGHTNESS

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...sampling.compiling import kernel
+from ...sampling.kernels.compiling import kernel
 from ..terms.transitions import Terms
 from .readings import Evidence, Record, read
 

@@ -28,7 +28,7 @@ def _normal_scores(prior: Distribution, positive: bool) -> tuple[np.ndarray, np.
     from scipy.special import ndtri_exp
 
     from ...graph.evaluation import INTERPRETED
-    from ...sampling.tabulating import declare_prior
+    from ...sampling.kernels.tabulating import declare_prior
 
     with pm.Model(model=None):
         variable = declare_prior(prior, "x", positive=positive)

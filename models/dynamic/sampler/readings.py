@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...sampling.compiling import kernel
+from ...sampling.kernels.compiling import kernel
 from ..noise import SCALES
 from ..scale import SOFTNESS
 from ..terms.score_kernels import compiled_root_rate

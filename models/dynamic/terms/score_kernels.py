@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...sampling.compiling import inlined, kernel
+from ...sampling.kernels.compiling import inlined, kernel
 from ..scale import ROOT_OFFSET, curve_slope, root_rate, squared, unsquared
 from .scores import (
     AWAY_FACTOR,

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...sampling import interrupts
-from ...sampling import prior_density as density
-from ...sampling.compiling import kernel
-from ...sampling.kernel_priors import kernel_prior
+from ...sampling.kernels import prior_density as density
+from ...sampling.kernels.compiling import kernel
+from ...sampling.kernels.kernel_priors import kernel_prior
 from ..design import COEFFICIENTS, SCALES, Design
 from . import kalman
 from .proposals import LogDensity, Proposal

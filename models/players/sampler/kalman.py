@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...sampling.compiling import kernel
+from ...sampling.kernels.compiling import kernel
 
 SIGMA, SKILL, DRIFT, FORM = range(4)
 # How many filters run side by side, in the processor's vectors.

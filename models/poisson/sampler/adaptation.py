@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from ...sampling.compiling import kernel
-from ...sampling.prior_density import SD
+from ...sampling.kernels.compiling import kernel
+from ...sampling.kernels.prior_density import SD
 from .density import TINY, likelihood_slopes
 from .hamiltonian import Tuning
 from .target import Cells, Target

@@ -11,9 +11,9 @@ import pymc as pm
 from pymc.step_methods import BlockedStep
 
 from ...graph.record import record_of
-from ...sampling.compiling import kernel
-from ...sampling.prior_density import SD
-from ...sampling.step import Move, Point, Stats, Step
+from ...sampling.kernels.compiling import kernel
+from ...sampling.kernels.prior_density import SD
+from ...sampling.steps.step import Move, Point, Stats, Step
 from ..design import Design
 from .density import log_hyperprior
 from .target import Cells, Layout, starting_state, target_of

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from ...sampling import vector_math
-from ...sampling.compiling import inlined, kernel
-from ...sampling.prior_density import log_prior
+from ...sampling.kernels import vector_math
+from ...sampling.kernels.compiling import inlined, kernel
+from ...sampling.kernels.prior_density import log_prior
 from .target import Cells, Target
 
 # The least rate, so that one that underflows still has a logarithm.

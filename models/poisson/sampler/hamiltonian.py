@@ -19,9 +19,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...sampling import vector_math
-from ...sampling.compiling import inlined, kernel
-from ...sampling.prior_density import FORM, MEAN, NORMAL, SD, log_prior_slope
+from ...sampling.kernels import vector_math
+from ...sampling.kernels.compiling import inlined, kernel
+from ...sampling.kernels.prior_density import FORM, MEAN, NORMAL, SD, log_prior_slope
 from .density import TINY, digamma, likelihood_slopes, log_posterior_given
 from .target import Target
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...sampling import vector_math
-from ...sampling.compiling import kernel
-from ...sampling.kernel_priors import kernel_prior
-from ...sampling.prior_density import MEAN, SD, log_prior, log_prior_slope, within_support
+from ...sampling.kernels import vector_math
+from ...sampling.kernels.compiling import kernel
+from ...sampling.kernels.kernel_priors import kernel_prior
+from ...sampling.kernels.prior_density import MEAN, SD, log_prior, log_prior_slope, within_support
 from ..design import Design, Matches
 from .density import cell_rates, log_mass_within, terms_of
 from .target import Cells, Target

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from ...sampling import vector_math
-from ...sampling.compiling import kernel
+from ...sampling.kernels import vector_math
+from ...sampling.kernels.compiling import kernel
 from .density import terms_of
 from .target import Target
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...sampling.compiling import kernel
-from ...sampling.prior_density import MEAN, SD
+from ...sampling.kernels.compiling import kernel
+from ...sampling.kernels.prior_density import MEAN, SD
 from .density import cell_rates, log_posterior, poisson_sum, terms_of
 from .target import Target
 

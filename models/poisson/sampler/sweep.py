@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...covariates import EFFECT
-from ...sampling.compiling import kernel
-from ...sampling.moves import Move
+from ...sampling.kernels.compiling import kernel
+from ...sampling.steps.moves import Move
 from ..design import Design
 from . import hamiltonian, regression, ridge, spikes
 from .adaptation import Adaptation

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...covariates import EFFECT
-from ...sampling.kernel_priors import kernel_prior
-from ...sampling.prior_density import MEAN, SD, stacked, within_support
+from ...sampling.kernels.kernel_priors import kernel_prior
+from ...sampling.kernels.prior_density import MEAN, SD, stacked, within_support
 from ..design import Design, Hyperprior, Matches, Totals
 
 type Point = dict[str, np.ndarray]

@@ -9,7 +9,7 @@ from pymc.step_methods import BlockedStep
 from ...covariates import EFFECT
 from ...graph.evaluation import at_point
 from ...graph.record import known_terms, record_of
-from ...sampling.step import KernelStep, Point
+from ...sampling.steps.step import KernelStep, Point
 from ..design import Design
 from .adaptation import window
 from .sweep import FUSED, Sweeper

@@ -12,8 +12,8 @@ from scipy.special import ndtri
 from sportsbayes.data_io import DataError, name_key, read_locations
 
 from ...fit import summarise
-from ...sampling.kernel_priors import kernel_prior
-from ...sampling.runs import one_blas_thread
+from ...sampling.kernels.kernel_priors import kernel_prior
+from ...sampling.steps.runs import one_blas_thread
 from .. import terms
 from ..covariance import JITTER, DeltaNodes, correlation, cross_correlation
 from ..design import GREEN_KEYS, HOLE_KEYS, Members, feet_from_hole, loadings
@@ -150,7 +150,7 @@ class _FieldOnGreen:
         self.sigma = sigma[:, None]
         if green == UNSEEN:
             if not spec.pooled:
-                from ...sampling.tabulating import prior_sample  # It imports PyMC.
+                from ...sampling.kernels.tabulating import prior_sample  # It imports PyMC.
 
                 self.sigma = prior_sample(spec.sigma, noise["sigma"])
             return

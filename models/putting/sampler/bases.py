@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ...sampling.kernel_priors import kernel_prior
+from ...sampling.kernels.kernel_priors import kernel_prior
 from ...sampling.threads import one_blas_thread
 from ..covariance import DeltaNodes, correlation
 from ..design import Design

@@ -9,7 +9,7 @@ import numpy as np
 import xarray as xr
 
 from ...sampling.drawing import Chains, Draws, storage_type
-from ...sampling.kernel_priors import kernels_know
+from ...sampling.kernels.kernel_priors import kernels_know
 from ...sampling.options import Run
 from ...sampling.workers import Batch
 from ..design import OBSERVED, Design

@@ -13,8 +13,8 @@ from pymc.step_methods import BlockedStep
 from scipy.linalg import lapack
 
 from ...graph.record import record_of
-from ...sampling.compiling import kernel
-from ...sampling.step import Move, Point, Stats, Step
+from ...sampling.kernels.compiling import kernel
+from ...sampling.steps.step import Move, Point, Stats, Step
 from ..covariance import JITTER, correlation_at, squared_gaps
 from ..design import Design
 from ..outcomes import DistanceModel

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from ...sampling.compiling import kernel
-from ...sampling.prior_density import log_prior, log_prior_slope
+from ...sampling.kernels.compiling import kernel
+from ...sampling.kernels.prior_density import log_prior, log_prior_slope
 from .likelihood import RUN, count_weights, curve_at, expectations, log_likelihood, ramp
 from .proposals import WHOLE_TURN, accepts, adopt, inner, overwrite, plus, total, varied
 from .state import Current, CurvePrior, Putts

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ...sampling.compiling import kernel
+from ...sampling.kernels.compiling import kernel
 from .likelihood import curve_at, curve_places, expectations, log_likelihood
 from .proposals import (
     WHOLE_TURN,

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...sampling.compiling import kernel
-from ...sampling.prior_density import log_prior
+from ...sampling.kernels.compiling import kernel
+from ...sampling.kernels.prior_density import log_prior
 from ..covariance import nearest_node
 from .likelihood import expectations, log_likelihood
 from .proposals import (

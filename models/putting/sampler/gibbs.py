@@ -8,7 +8,7 @@ from pymc.step_methods import BlockedStep
 
 from ...graph.evaluation import at_point, starting_point
 from ...graph.record import Known, Record, known_terms, record_of
-from ...sampling.step import KernelStep, Point
+from ...sampling.steps.step import KernelStep, Point
 from ..terms import FIELD
 from .layout import LOGGED, Layout
 from .problem import kernel_order, set_up

@@ -5,7 +5,7 @@ Proposals from the prior would then mostly fail, and a random walk would be slow
 
 import numpy as np
 
-from ...sampling.prior_density import SD
+from ...sampling.kernels.prior_density import SD
 from .state import GUIDE_SD, Field
 
 # About as many balls as halve the variance of log delta, on Tour greens.

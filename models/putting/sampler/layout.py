@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...covariates import EFFECT
-from ...sampling.kernel_priors import kernel_prior
-from ...sampling.prior_density import MEAN
+from ...sampling.kernels.kernel_priors import kernel_prior
+from ...sampling.kernels.prior_density import MEAN
 from ..curve import LearnedCurve
 from ..design import Design
 from ..options import PuttingOptions

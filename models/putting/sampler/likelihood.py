@@ -6,8 +6,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ...sampling.compiling import kernel
-from ...sampling.vector_math import exp, log
+from ...sampling.kernels.compiling import kernel
+from ...sampling.kernels.vector_math import exp, log
 from ..curve import FixedCurve, LearnedCurve
 
 SHORTEST_FEET = 0.1

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...sampling.prior_density import MEAN, SD, within_support
+from ...sampling.kernels.prior_density import MEAN, SD, within_support
 from ..outcomes import DistanceModel, ramps
 from .state import Putts
 

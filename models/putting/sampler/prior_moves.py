@@ -7,8 +7,8 @@ import math
 
 import numpy as np
 
-from ...sampling.compiling import kernel
-from ...sampling.prior_density import MEAN, SD, log_prior
+from ...sampling.kernels.compiling import kernel
+from ...sampling.kernels.prior_density import MEAN, SD, log_prior
 from ..covariance import nearest_node
 from .proposals import accepts, inner, total
 from .state import CurvePrior, Field, State

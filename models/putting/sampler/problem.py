@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...sampling.kernel_priors import kernel_prior
-from ...sampling.prior_density import MEAN, SD, normal, stacked
+from ...sampling.kernels.kernel_priors import kernel_prior
+from ...sampling.kernels.prior_density import MEAN, SD, normal, stacked
 from ...sampling.threads import one_blas_thread
 from ..curve import LearnedCurve
 from ..design import Design

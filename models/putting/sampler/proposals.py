@@ -10,8 +10,8 @@ import math
 
 import numpy as np
 
-from ...sampling.compiling import kernel
-from ...sampling.vector_math import log
+from ...sampling.kernels.compiling import kernel
+from ...sampling.kernels.vector_math import log
 from .state import Current
 
 # A whole step turns a standard normal a little past independence. That overrelaxation makes up

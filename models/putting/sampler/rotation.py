@@ -5,7 +5,7 @@ They are as fast as BLAS's at these sizes, and spare its import, its threads and
 
 import numpy as np
 
-from ...sampling.compiling import kernel
+from ...sampling.kernels.compiling import kernel
 
 
 @kernel

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from ...sampling.compiling import kernel
-from ...sampling.prior_density import (
+from ...sampling.kernels.compiling import kernel
+from ...sampling.kernels.prior_density import (
     FORM,
     HALF_NORMAL,
     MEAN,
@@ -14,7 +14,7 @@ from ...sampling.prior_density import (
     half_normal_sigma,
     log_prior,
 )
-from ...sampling.vector_math import log
+from ...sampling.kernels.vector_math import log
 from .proposals import pcn_proposal
 from .state import GUIDE_MEAN, GUIDE_SD, GUIDE_SHARE
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...sampling.compiling import kernel
+from ...sampling.kernels.compiling import kernel
 from .curve_move import implied, move_curve
 from .effect_moves import by_putt, effects_of, move_effects, values_of
 from .field_moves import move_field

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...sampling.moves import Move
-from ...sampling.prior_density import SD, within_support
+from ...sampling.kernels.prior_density import SD, within_support
+from ...sampling.steps.moves import Move
 from .guide import first_guide, learned_guide
 from .layout import THETA, Block, Layout
 from .problem import SetUp

@@ -13,7 +13,7 @@ from sportsbayes.models import DynamicRatings, LogNormal, Normal, Prior, Spec
 from sportsbayes.models.dynamic.sampler import learning
 from sportsbayes.models.dynamic.sampler.quantiles import quantile
 from sportsbayes.models.graph.evaluation import INTERPRETED
-from sportsbayes.models.sampling import runs
+from sportsbayes.models.sampling.steps import runs
 from sportsbayes.workflows import backtest
 from support.dynamic import drifting_league
 

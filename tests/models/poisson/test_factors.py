@@ -11,7 +11,7 @@ import pytest
 from sportsbayes.models import CompositePoisson, HalfNormal, LogNormal, Prior
 from sportsbayes.models.graph.evaluation import INTERPRETED
 from sportsbayes.models.poisson.sampler import density, regression, tuned
-from sportsbayes.models.sampling.prior_density import log_prior
+from sportsbayes.models.sampling.kernels.prior_density import log_prior
 from support.changed import windy_league
 from support.samplers import P_LIMIT, Z_LIMIT, calibration_p, density_gap, rank_of, worst_z
 

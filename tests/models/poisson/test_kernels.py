@@ -19,7 +19,7 @@ from sportsbayes.models.poisson.sampler import classic, density, hamiltonian
 from sportsbayes.models.poisson.sampler.adaptation import Adaptation
 from sportsbayes.models.poisson.sampler.target import Layout, starting_state, target_of
 from sportsbayes.models.poisson.scores import PoissonScores
-from sportsbayes.models.sampling.prior_density import SD, log_prior, normal, stacked
+from sportsbayes.models.sampling.kernels.prior_density import SD, log_prior, normal, stacked
 from support.samplers import density_gap
 
 MATCHES = simulate_matches(teams=5, seasons=2, unplayed=0.2).assign(

@@ -22,9 +22,9 @@ from sportsbayes.models.poisson.sampler import classic, density, hamiltonian, sp
 from sportsbayes.models.poisson.sampler.adaptation import Adaptation
 from sportsbayes.models.poisson.sampler.sweep import Moved, sweeps
 from sportsbayes.models.poisson.sampler.target import Layout, starting_state, target_of
+from sportsbayes.models.sampling.kernels.prior_density import SD
 from sportsbayes.models.sampling.options import Run
-from sportsbayes.models.sampling.prior_density import SD
-from sportsbayes.models.sampling.runs import Sampler
+from sportsbayes.models.sampling.steps.runs import Sampler
 from support.leagues import rates_by_hand, results
 from support.samplers import P_LIMIT, Z_LIMIT, calibration_p, rank_of, worst_z
 

@@ -14,7 +14,7 @@ from sportsbayes.models.putting.sampler import bases, chains, classic, gibbs, gu
 from sportsbayes.models.putting.sampler.curve_move import density_and_gradient
 from sportsbayes.models.putting.sampler.sweep import current, places_of
 from sportsbayes.models.sampling.interrupts import held
-from sportsbayes.models.sampling.prior_density import CENTRE, MEAN, SD, WIDTH, log_prior
+from sportsbayes.models.sampling.kernels.prior_density import CENTRE, MEAN, SD, WIDTH, log_prior
 from support.putting import EVERY_OPTION, OPTIONS, SETTINGS, few_putts, well_spread_green
 from support.samplers import P_LIMIT, Z_LIMIT, calibration_p, density_gap, rank_of, worst_z
 

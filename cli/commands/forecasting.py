@@ -18,12 +18,13 @@ from sportsbayes.workflows.results import (
     expected_bytes,
 )
 
-from . import flags, forecast_tables, tables, terminal
-from .flags import flag
-from .folders import Output
-from .settings import Settings
-from .status import Status
-from .understanding import understanding
+from .. import flags, tables, terminal
+from ..flags import flag
+from ..folders import Output
+from ..settings import Settings
+from ..status import Status
+from ..understanding import understanding
+from . import forecast_tables
 
 Model = Annotated[
     Literal["dynamic", "composite", "simplified"] | None,

@@ -10,12 +10,12 @@ from sportsbayes import data_io, diagnostics, workflows
 from sportsbayes.workflows import results
 from sportsbayes.workflows.results import BACKTEST, FIT, FORECAST, RATINGS, REPORT
 
-from . import flags, tables, terminal
-from .flags import flag
-from .folders import Output
-from .settings import Settings
-from .status import Status
-from .understanding import understanding
+from .. import flags, tables, terminal
+from ..flags import flag
+from ..folders import Output
+from ..settings import Settings
+from ..status import Status
+from ..understanding import understanding
 
 _MOST_ROWS = 25
 

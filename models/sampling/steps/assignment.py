@@ -10,7 +10,7 @@ from pymc.sampling.mcmc import assign_step_methods
 from pymc.step_methods import BlockedStep
 from pytensor.gradient import NullTypeGradError
 
-from ..graph.evaluation import parents, starting_point
+from ...graph.evaluation import parents, starting_point
 from .moves import Move
 from .step import Step
 

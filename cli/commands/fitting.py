@@ -12,12 +12,12 @@ from sportsbayes.data_io.errors import listed
 from sportsbayes.workflows import results
 from sportsbayes.workflows.results import FIT, RATINGS, REPORT, STROKES_GAINED
 
-from . import flags, tables, terminal
-from .flags import flag
-from .folders import Output
-from .settings import Settings
-from .status import Status
-from .understanding import tell, understanding
+from .. import flags, tables, terminal
+from ..flags import flag
+from ..folders import Output
+from ..settings import Settings
+from ..status import Status
+from ..understanding import tell, understanding
 
 _DEMO_ROWS = 8
 _log = logging.getLogger(__name__)

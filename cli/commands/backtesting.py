@@ -8,11 +8,12 @@ from typer import Option
 from sportsbayes import data_io, diagnostics, workflows
 from sportsbayes.workflows.results import BACKTEST, REPORT
 
-from . import flags, players, terminal
-from .folders import Output
-from .settings import Settings
-from .status import Status
-from .understanding import understanding
+from .. import flags, terminal
+from ..folders import Output
+from ..settings import Settings
+from ..status import Status
+from ..understanding import understanding
+from . import players
 
 
 def backtest(

@@ -21,10 +21,10 @@ from pymc.step_methods.compound import flatten_steps
 from pytensor.compile import Function
 from pytensor.graph import Variable
 
+from ..options import Run
+from ..workers import Batch, stacked
 from .assignment import TARGET_ACCEPT
-from .options import Run
 from .step import Point, Stats, Step
-from .workers import Batch, stacked
 
 # What is kept of a point, by name.
 type Keeper = Callable[[Point], dict[str, np.ndarray]]

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from ..priors import Distribution, HalfNormal, LogNormal, Normal
+from ...priors import Distribution, HalfNormal, LogNormal, Normal
 from . import prior_density as rows
 
 

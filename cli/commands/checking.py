@@ -7,9 +7,9 @@ from typing import Any
 from sportsbayes import data_io
 from sportsbayes.data_io.errors import DataError
 
-from . import flags, terminal
-from .settings import Config
-from .status import Status
+from .. import flags, terminal
+from ..settings import Config
+from ..status import Status
 
 
 def check(*, files: flags.Files, config: Config = None, reading: flags.AnyReading) -> int:

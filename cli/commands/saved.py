@@ -13,11 +13,11 @@ from sportsbayes import data_io, diagnostics, models
 from sportsbayes.data_io.errors import InputError
 from sportsbayes.workflows.results import COMPARISON, COMPARISON_PAGE, FIT, REPORT, main_table
 
-from . import flags, tables, terminal
-from .folders import Output
-from .settings import Settings
-from .status import Status
-from .understanding import tell
+from .. import flags, tables, terminal
+from ..folders import Output
+from ..settings import Settings
+from ..status import Status
+from ..understanding import tell
 
 Seed = Annotated[
     int | None, Option(min=0, metavar="N", help="No effect: a saved fit carries its own seed.")

@@ -9,10 +9,10 @@ from sportsbayes import workflows
 from sportsbayes.data_io.errors import InputError
 from sportsbayes.workflows.failures import FAULT, KILLED
 
-from . import flags, tables, terminal
-from .flags import flag
-from .settings import MODELS, Settings
-from .status import Status
+from .. import flags, tables, terminal
+from ..flags import flag
+from ..settings import MODELS, Settings
+from ..status import Status
 
 
 def refit(

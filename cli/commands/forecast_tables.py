@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from sportsbayes.data_io.errors import counted
 
+from ..terminal import printable, say, show, show_table
 from .backtesting import show_record
-from .terminal import printable, say, show, show_table
 
 if TYPE_CHECKING:
     import pandas as pd

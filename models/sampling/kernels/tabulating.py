@@ -15,8 +15,8 @@ from scipy.special import expit
 
 from sportsbayes.data_io.errors import InputError
 
-from ..graph.evaluation import INTERPRETED
-from ..priors import Distribution, HalfNormal, Normal, Prior
+from ...graph.evaluation import INTERPRETED
+from ...priors import Distribution, HalfNormal, Normal, Prior
 from . import prior_density as rows
 from .prior_density import REACH, TABULATED, UNKNOWN, closed_form
 

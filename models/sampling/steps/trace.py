@@ -8,8 +8,8 @@ import pymc as pm
 import xarray as xr
 from pymc.backends.arviz import coords_and_dims_for_inferencedata, dict_to_dataset
 
-from ..graph.evaluation import over_draws, starting_point
-from .drawing import storage_type
+from ...graph.evaluation import over_draws, starting_point
+from ..drawing import storage_type
 
 
 def value_shapes(model: pm.Model) -> dict[str, tuple[int, ...]]:

@@ -9,7 +9,7 @@ from typing import Any
 from numba.core import event, types
 from numba.core.registry import CPUDispatcher
 
-from . import interrupts
+from .. import interrupts
 from .caching import KernelCache
 from .linking import CalleeCompiler, SealingCompiler
 

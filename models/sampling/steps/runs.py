@@ -10,13 +10,13 @@ from pymc.backends.arviz import find_constants, find_observations
 from pymc.step_methods import BlockedStep
 from pymc.util import is_transformed_name
 
+from ..drawing import Chains
+from ..options import Run
+from ..threads import one_blas_thread
+from ..workers import InTurn, Processes
 from .assignment import described
-from .drawing import Chains
-from .options import Run
 from .stepping import Keeper, is_population, stepping_chains
-from .threads import one_blas_thread
 from .trace import as_dataset, can_keep_points, constrained, storage_types, value_shapes
-from .workers import InTurn, Processes
 
 
 class Sampler:

@@ -1,0 +1,1 @@
+"""Each command: its arguments, and the order of its work."""

@@ -1,0 +1,1 @@
+"""What every family's numba kernels share: compiling, caching, maths and priors."""

@@ -1,0 +1,1 @@
+"""Running PyMC's steps, and our kernels as such steps."""
