@@ -121,4 +121,5 @@ def test_fits_saved_by_earlier_releases_open_whole(path):
     else:
         asked = fit.data if "putts" in fit.data else pd.read_csv(path.parent / "fixtures.csv")
     np.testing.assert_allclose(fit.predict(asked)[expected.columns], expected, atol=1e-6)
-    assert fit.log_likelihood().sizes["draw"] == fit.idata.posterior.sizes["draw"]
+    whole = fit.idata.get("thinned_posterior", fit.idata.posterior)
+    assert fit.log_likelihood().sizes["draw"] == whole.sizes["draw"]
