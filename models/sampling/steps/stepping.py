@@ -134,7 +134,8 @@ class SteppingChain:
                 return
 
     def _sweep(self) -> Sequence[Stats]:
-        self._points[self._index], stats = self._step.step(self._points[self._index])
+        with np.errstate(over="ignore"):  # A path that overflows is reported as a divergence.
+            self._points[self._index], stats = self._step.step(self._points[self._index])
         return stats
 
     def _draw(self, thin: int) -> tuple[dict[str, np.ndarray], Sequence[Stats]]:
