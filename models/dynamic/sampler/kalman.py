@@ -7,7 +7,9 @@ from ..terms.transitions import Terms
 from .readings import Evidence, Record, read
 
 # Updates of the covariance wait until there are this many, and are then one matrix product.
-_BATCH = 24
+_BATCH = 40
+_TILE = 120
+_LEAST_FADED = 1e-3
 
 
 @kernel
@@ -26,24 +28,33 @@ def filter_forward(
     It writes to `mean`, `cov` and `record`.
     """
     size, width = len(mean), terms.slot.shape[1]
-    # The covariance is `cov` less the outer products of the first `waiting` rows of `pending`.
-    pending, waiting = np.zeros((_BATCH, size)), 0
-    product, gain, weights = np.empty((size, size)), np.empty(size), np.empty(width)
+    # The covariance is D (cov - U'U) D, where U is the first `waiting` rows of `pending`, and the
+    # diagonal D is `faded`. Scaling a column of `cov` at each match would cost a cache miss a row.
+    pending, waiting, faded = np.zeros((_BATCH, size)), 0, np.ones(size)
+    gain = np.empty(size)
+    weights, scaled = np.empty(width), np.empty(width)
     for match in range(start, stop):
         slots = terms.slot[match]
         for term in range(width):
             slot, decay = slots[term], terms.decay[match, term]
             mean[slot] = decay * mean[slot] + terms.shift[match, term]
-            _scale(cov, slot, decay)
-            for row in range(waiting):
-                pending[row, slot] *= decay
-            cov[slot, slot] += terms.variance[match, term]
+            faded[slot] *= decay
+            if faded[slot] < _LEAST_FADED:
+                _scale(cov, slot, faded[slot])
+                for row in range(waiting):
+                    pending[row, slot] *= faded[slot]
+                faded[slot] = 1.0
+            cov[slot, slot] += terms.variance[match, term] / faded[slot] ** 2
         for source in range(len(evidence.loadings)):
             if np.isnan(evidence.values[match, source]):
                 continue
             for term in range(width):
                 weights[term] = terms.sign[match, term] * evidence.loadings[source, term]
-            _covariance_with(gain, cov, pending, waiting, slots, weights)
+                scaled[term] = weights[term] * faded[slots[term]]
+            _covariance_with(gain, cov, pending, waiting, slots, scaled)
+            for i in range(size):
+                pending[waiting, i] = gain[i]
+                gain[i] *= faded[i]
             forecast, variance = _dot(mean, slots, weights), _dot(gain, slots, weights)
             innovation, innovation_variance = read(
                 evidence, record, match, source, forecast, variance
@@ -51,17 +62,20 @@ def filter_forward(
             step, scale = innovation / innovation_variance, innovation_variance**-0.5
             for i in range(size):
                 mean[i] += gain[i] * step
-                pending[waiting, i] = gain[i] * scale
+                pending[waiting, i] *= scale
             for i in range(record.gain.shape[2]):
                 record.gain[match, source, i] = gain[i]
             waiting += 1
             if waiting == _BATCH:
-                _downdate(cov, pending, product)
+                _downdate(cov, pending)
                 waiting = 0
         for term in range(width):
             mean[slots[term]] += evidence.kick[match, term]
     if waiting:
-        _downdate(cov, pending[:waiting], product)
+        _downdate(cov, pending[:waiting])
+    for i in range(size):
+        for j in range(size):
+            cov[i, j] *= faded[i] * faded[j]
 
 
 @kernel
@@ -155,8 +169,19 @@ def _scale(matrix: np.ndarray, slot: int, factor: float) -> None:
 
 
 @kernel
-def _downdate(cov: np.ndarray, pending: np.ndarray, product: np.ndarray) -> None:
-    np.dot(pending.T, pending, product)
-    for i in range(len(cov)):
-        for j in range(len(cov)):
-            cov[i, j] -= product[i, j]
+def _downdate(cov: np.ndarray, pending: np.ndarray) -> None:
+    """cov -= U'U, by tiles that stay in the cache. Those below the diagonal are the mirror's."""
+    size, columns, room = len(cov), pending.T.copy(), np.empty(_TILE * _TILE)
+    for top in range(0, size, _TILE):
+        for left in range(top, size, _TILE):
+            rows, others = columns[top : top + _TILE], columns[left : left + _TILE]
+            tile = room[: len(rows) * len(others)].reshape(len(rows), len(others))
+            np.dot(rows, others.T, tile)
+            for i in range(len(rows)):
+                row = cov[top + i, left:]
+                for j in range(len(others)):
+                    row[j] -= tile[i, j]
+            for j in range(len(others) if left > top else 0):
+                row = cov[left + j, top:]
+                for i in range(len(rows)):
+                    row[i] -= tile[i, j]
