@@ -1,6 +1,6 @@
 """Every public feature through Python and the command line, at the usual size and at ten times it.
 
-python benchmarks/everything.py [python] [commands] [cold]
+python benchmarks/everything.py [python] [commands] [cold] [1x] [10x]
 
 Linux only, because it resets a process's peak memory between features.
 """
@@ -259,8 +259,9 @@ def through_commands(folders, cold):
 
 
 def main(parts):
+    scales = [scale for scale in SCALES if f"{scale}x" in parts] or SCALES
     with tempfile.TemporaryDirectory() as scratch:
-        folders = {scale: Path(scratch) / f"{scale}x" for scale in SCALES}
+        folders = {scale: Path(scratch) / f"{scale}x" for scale in scales}
         for scale, folder in folders.items():
             write_inputs(folder, scale)
         if "python" in parts:
