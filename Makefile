@@ -1,8 +1,9 @@
 # uv is installed into .tools, so nothing but a Python 3.12+ has to be on the machine.
 UV := .tools/bin/uv
 RUN := $(UV) run --python .tools/bin/python
+PYTEST := OMP_NUM_THREADS=1 $(RUN) pytest -n auto --dist loadscope
 
-.PHONY: demo install test lint wheel
+.PHONY: demo install test test-all lint wheel
 
 demo: $(UV)
 	$(RUN) --no-dev sportsbayes demo
@@ -11,7 +12,10 @@ install: $(UV)
 	$(UV) sync --python .tools/bin/python
 
 test: $(UV)
-	$(RUN) pytest -n auto --dist loadscope
+	$(PYTEST) -m "not thorough"
+
+test-all: $(UV)
+	$(PYTEST)
 
 lint: $(UV)
 	$(RUN) ruff check .

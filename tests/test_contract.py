@@ -28,6 +28,7 @@ from support.changed import (
     grainy_putts,
     windy_league,
 )
+from support.samplers import thorough
 
 PUTTS, LEAGUE = grainy_putts(), windy_league()
 PUTTING = {
@@ -167,7 +168,9 @@ def test_the_comparison_is_arvizs_of_the_graphs(names):
         assert table.loc[name, "elpd"] == pytest.approx(az.loo(idata).elpd, abs=0.3)
 
 
-@pytest.mark.parametrize("name", ["goals options", "rates", "goals likelihood"])
+@pytest.mark.parametrize(
+    "name", thorough(["goals options", "rates", "goals likelihood"], "goals likelihood")
+)
 def test_a_backtest_is_a_refit_of_the_changed_model(name):
     played = LEAGUE.dropna(subset="home_score")
     last = played["date"] == played["date"].max()

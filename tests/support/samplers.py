@@ -4,6 +4,7 @@ Each returns a number, so that one test can require it small and its broken cont
 """
 
 import numpy as np
+import pytest
 from arviz_stats.base import array_stats
 from scipy import stats
 
@@ -69,3 +70,9 @@ def _features(pooled):
 
 def _standard_error(series):
     return series.std() and series.std() / np.sqrt(array_stats.ess(series, method="mean"))
+
+
+def thorough(cases, *slow):
+    """`cases` as parameters, of which the `slow` ones run only in `make test-all`."""
+    assert set(slow) <= set(cases)
+    return [pytest.param(case, marks=[pytest.mark.thorough] * (case in slow)) for case in cases]

@@ -16,7 +16,15 @@ from sportsbayes.models.putting.sampler.sweep import current, places_of
 from sportsbayes.models.sampling.interrupts import held
 from sportsbayes.models.sampling.kernels.prior_density import CENTRE, MEAN, SD, WIDTH, log_prior
 from support.putting import EVERY_OPTION, OPTIONS, SETTINGS, few_putts, well_spread_green
-from support.samplers import P_LIMIT, Z_LIMIT, calibration_p, density_gap, rank_of, worst_z
+from support.samplers import (
+    P_LIMIT,
+    Z_LIMIT,
+    calibration_p,
+    density_gap,
+    rank_of,
+    thorough,
+    worst_z,
+)
 
 
 class Grainy(SpatialPutting):
@@ -37,6 +45,7 @@ class BlockByBlock(SpatialPutting):
 
 FITTED = SETTINGS | OPTIONS
 SPECS = FITTED | {"every_option": EVERY_OPTION, "offset": Grainy(covariance="matern32")}
+RARER = "priors_matern52", "numbers_exponential"
 sound_and_broken = pytest.mark.parametrize("broken", [False, True], ids=["sound", "broken"])
 
 
@@ -232,7 +241,7 @@ def distance_from_nuts(fit, nuts):
 
 @pytest.mark.usefixtures("plant_error")
 @sound_and_broken
-@pytest.mark.parametrize("setting", FITTED)
+@pytest.mark.parametrize("setting", thorough(FITTED, "yousefi", *RARER))
 def test_agreement_with_nuts(setting, broken):
     nuts = nuts_posterior(setting)
     z, where = distance_from_nuts(SPECS[setting].fit(nuts.data, seed=5, draws=2000), nuts)
@@ -249,7 +258,9 @@ def test_agreement_with_nuts_with_a_learned_guide_to_delta(broken):
 
 @pytest.mark.usefixtures("plant_error")
 @sound_and_broken
-@pytest.mark.parametrize("how", ["block_by_block", "with_an_offset", "beside_pymcs"])
+@pytest.mark.parametrize(
+    "how", thorough(["block_by_block", "with_an_offset", "beside_pymcs"], "beside_pymcs")
+)
 def test_agreement_with_nuts_when_steps_are_mixed(how, broken):
     nuts = nuts_posterior("covariates_matern32")
     options = vars(nuts.spec)
@@ -302,7 +313,7 @@ def calibration(spec, data, simulations, broken, **how):
 
 @pytest.mark.usefixtures("plant_error")
 @sound_and_broken
-@pytest.mark.parametrize("setting", FITTED)
+@pytest.mark.parametrize("setting", thorough(FITTED, *RARER))
 def test_simulation_based_calibration(setting, broken):
     # These three have the fewest log-normals to get wrong, so their controls need more runs.
     simulations = (
