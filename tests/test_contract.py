@@ -179,7 +179,7 @@ def test_a_backtest_is_a_refit_of_the_changed_model(name):
     np.testing.assert_allclose(forecasts["p_draw"], direct["p_draw"], atol=0.015)
 
 
-@pytest.mark.parametrize("name", ["log_rate", "goals options", "new spec"])
+@pytest.mark.parametrize("name", thorough(["log_rate", "goals options", "new spec"], "log_rate"))
 def test_a_refit_is_of_the_changed_model(name, tmp_path):
     (tmp_path / "data").mkdir()
     data_of(name).to_csv(tmp_path / "data/event.csv", index=False)

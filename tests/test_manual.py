@@ -7,8 +7,11 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
+from support.samplers import thorough
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
 EXAMPLE = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
 LINK = re.compile(r"\]\((?!https?:)([^)# ]+)[)#]")
 
@@ -33,7 +36,7 @@ def test_links_lead_somewhere(page):
     ]
 
 
-@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=name)
+@pytest.mark.parametrize("path", thorough(NOTEBOOKS, NOTEBOOKS[3]), ids=name)
 def test_notebooks_run_and_draw_the_pictures_that_they_keep(path, tmp_path):
     def pictures(notebook):
         outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]

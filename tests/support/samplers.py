@@ -75,4 +75,10 @@ def _standard_error(series):
 def thorough(cases, *slow):
     """`cases` as parameters, of which the `slow` ones run only in `make test-all`."""
     assert set(slow) <= set(cases)
-    return [pytest.param(case, marks=[pytest.mark.thorough] * (case in slow)) for case in cases]
+    return [
+        pytest.param(
+            *(case if isinstance(case, tuple) else [case]),
+            marks=[pytest.mark.thorough] * (case in slow),
+        )
+        for case in cases
+    ]

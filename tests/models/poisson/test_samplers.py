@@ -26,7 +26,7 @@ from sportsbayes.models.sampling.kernels.prior_density import SD
 from sportsbayes.models.sampling.options import Run
 from sportsbayes.models.sampling.steps.runs import Sampler
 from support.leagues import rates_by_hand, results
-from support.samplers import P_LIMIT, Z_LIMIT, calibration_p, rank_of, worst_z
+from support.samplers import P_LIMIT, Z_LIMIT, calibration_p, rank_of, thorough, worst_z
 
 # Two groups, with neutral venues. These tests need priors that do not depend on the scores.
 SCHEDULE = results(
@@ -41,6 +41,8 @@ SPECS = {
     "bounded": CompositePoisson(**PRIORS, **HOME_PRIORS, max_score=3),
     "spiked": CompositePoisson(alpha=0.3, mu=0.6, home_alpha=0.2, home_mu=0.3),
 }
+WEIGHTED = "weighted and bounded", "gibbs"
+CLASSIC = ("composite", "classic"), ("simplified", "classic")
 EXACT = [
     *itertools.product(["composite", "simplified"], ["gibbs", "classic"]),
     ("bounded", "gibbs"),
@@ -183,7 +185,7 @@ def logged_draws(case, sampler):
 
 @pytest.mark.parametrize(
     ("case", "sampler"),
-    [*EXACT[:4], ("weighted and bounded", "gibbs"), ("totals", "gibbs")],
+    thorough([*EXACT[:4], WEIGHTED, ("totals", "gibbs")], WEIGHTED),
 )
 def test_agreement_with_nuts(case, sampler):
     z, where = worst_z(logged_draws(case, "nuts"), logged_draws(case, sampler))
@@ -221,7 +223,7 @@ def calibration(spec, sampler, schedule, simulations):
     return calibration_p(ranks)
 
 
-@pytest.mark.parametrize(("model", "sampler"), EXACT)
+@pytest.mark.parametrize(("model", "sampler"), thorough(EXACT, *CLASSIC))
 def test_simulation_based_calibration(model, sampler):
     assert calibration(SPECS[model], sampler, LEAGUE, 60) > P_LIMIT
 

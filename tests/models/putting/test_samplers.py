@@ -364,6 +364,7 @@ class TestClassic:
         z, where = geweke("classic", model, advance, 25_000, broken)
         assert (z > Z_LIMIT) == broken, (z, where)
 
+    @pytest.mark.thorough
     @sound_and_broken
     def test_agreement_with_nuts(self, broken):
         nuts = nuts_posterior("yousefi", well_spread=True)
@@ -371,6 +372,7 @@ class TestClassic:
         z, where = distance_from_nuts(fit, nuts)
         assert (z > Z_LIMIT) == broken, (z, where)
 
+    @pytest.mark.thorough
     @sound_and_broken
     def test_simulation_based_calibration(self, broken):
         how = {"sampler": "classic", "draws": 500, "tune": 100}
